@@ -79,6 +79,7 @@ class Findings:
 
     def _series_json(self) -> dict[str, Any]:
         series, volume = self.scan.series, self.scan.volume
+        acquired = series.acquired_at
         numbered = list(enumerate(self.source.candidates, 1))
         return {
             "number": next(number for number, one in numbered if one is series),
@@ -87,7 +88,8 @@ class Findings:
             "description": series.description,
             "uid": series.uid,
             "scanner": series.scanner,
-            "acquired_at": series.acquired_at and series.acquired_at.isoformat(),
+            "acquired_at": acquired and acquired.replace(tzinfo=None).isoformat(),
+            "utc_offset": (acquired and f"{acquired:%z}") or None,
             "files": len(series.files),
             "slices": self.scan.planes[-1].stop if volume else len(self.scan.slices),
             "spacing_mm_zyx": volume and [round(mm, 4) for mm in volume.spacing_mm_zyx],

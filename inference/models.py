@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
+
+from inference.runtime import load_onnxruntime
 
 SHIPPED = Path(__file__).parent / "weights"
 MANIFEST = "manifest.json"
@@ -22,7 +23,7 @@ PROVIDERS = ("CUDAExecutionProvider", "MIGraphXExecutionProvider", "CPUExecution
 class Model:
     version: str
     contract: dict[str, Any]  # What the manifest says that the inputs must be
-    session: onnxruntime.InferenceSession
+    session: Any  # An onnxruntime.InferenceSession
 
     def run(self, **inputs: NDArray[np.generic]) -> list[NDArray[np.float32]]:
         return list(self.session.run(None, inputs))
@@ -65,7 +66,8 @@ def verified(bundle: Traversable, entry: dict[str, Any]) -> bytes:
     return content
 
 
-def open_session(graph: bytes) -> onnxruntime.InferenceSession:
+def open_session(graph: bytes) -> Any:
+    onnxruntime = load_onnxruntime()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # One slice to a core beats one slice over all cores.
     providers = [name for name in PROVIDERS if name in onnxruntime.get_available_providers()]

@@ -3,9 +3,12 @@ import os
 import shutil
 import tempfile
 
+from backend.config.data_dir import prepare_data_dir
+
 os.environ["LUNGLINE_DATA_DIR"] = tempfile.mkdtemp(prefix="lungline-tests-")
 os.environ["LUNGLINE_LEASE_SECONDS"] = "3600"  # A renewal would wait on the test's transaction.
 atexit.register(shutil.rmtree, os.environ["LUNGLINE_DATA_DIR"], ignore_errors=True)
+prepare_data_dir()
 
 from backend.config.settings import *  # noqa: E402, F403
 from backend.config.settings import DATABASES  # noqa: E402

@@ -2,16 +2,13 @@ from zoneinfo import available_timezones
 
 from django import forms
 from django.contrib.auth.password_validation import validate_password
-from django.contrib.auth.validators import ASCIIUsernameValidator
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from backend.accounts import services, tokens
 from backend.accounts.models import (
-    CLINICAL_ROLES,
     Facility,
     Membership,
-    Role,
     Team,
     Token,
     User,
@@ -19,8 +16,6 @@ from backend.accounts.models import (
 )
 from backend.core.actions import Action, Edit
 from backend.core.fields import field_of
-
-STAFF_ROLES = [choice for choice in Role.choices if choice[0] != Role.PATIENT]
 
 
 def new_password() -> forms.CharField:
@@ -78,46 +73,11 @@ class EditTeam(TeamFields, Edit):
     service, permitted = services.details_edit, services.administers
 
 
-class StaffFields(forms.Form):
-    name = field_of(User, "name")
-    role = field_of(User, "role", widget=forms.RadioSelect, choices=STAFF_ROLES)
-    facility = field_of(User, "facility")
-    email = field_of(User, "email", help_text=_("For urgent alerts. They name no patient."))
-
-
-class CreateStaff(StaffFields, Action):
-    model, slug, creates, title = User, "new", True, _("Add a member of staff")
-    service, permitted = services.staff_create, services.administers
-    username = field_of(User, "username", validators=[ASCIIUsernameValidator()])
-    password = new_password()
-
-
-class EditStaff(StaffFields, Edit):
-    model, slug, title = User, "edit", _("Edit")
-    service, permitted = services.staff_edit, services.administers_other
-
-
 class ResetStaff(Action):
     model, slug, title = User, "reset", _("Reset sign-in")
     intro = _("This signs them out, and removes their authenticator app and their API tokens.")
     service, permitted = services.staff_reset, services.administers_other
     password = new_password()
-
-
-class RemoveStaff(Action):
-    model, slug, title, button = User, "remove", _("Remove"), _("Remove")
-    intro = _("They are signed out at once and leave every team. What they did stays on record.")
-    service, permitted = services.staff_remove, services.administers_other
-
-
-class AddMember(Action):
-    model, slug, title = Team, "members", _("Add a member")
-    service, permitted = services.member_add, services.administers
-    user = forms.ModelChoiceField(
-        User.objects.filter(is_active=True, role__in=CLINICAL_ROLES), label=_("Member of staff")
-    )
-    on_call = field_of(Membership, "on_call")
-    is_lead = field_of(Membership, "is_lead")
 
 
 class SetOnCall(Edit):
@@ -131,12 +91,6 @@ class SetLead(Edit):
     model, slug, title = Membership, "lead", _("Change lead")
     service, permitted = services.details_edit, services.administers
     is_lead = field_of(Membership, "is_lead")
-
-
-class RemoveMember(Action):
-    model, slug, title, button = Membership, "remove", _("Remove"), _("Remove")
-    intro = _("They lose sight of this team's patients at once.")
-    service, permitted = services.member_remove, services.administers
 
 
 class IssueToken(Action):

@@ -11,7 +11,10 @@ from backend.core.api import VisibleViewSet, action_endpoint, collection, creati
 class FacilitySerializer(serializers.ModelSerializer[Facility]):
     class Meta:
         model = Facility
-        exclude = ["created_at"]
+        fields = [
+            *("id", "version", "name", "time_zone", "phone", "emergency_number", "issuer"),
+            *("keep_years", "erases_from"),
+        ]
 
 
 class TeamSerializer(serializers.ModelSerializer[Team]):
@@ -67,11 +70,6 @@ class Memberships(VisibleViewSet):
     filters = ("team",)
 
 
-class Users(VisibleViewSet):
-    serializer_class = UserSerializer
-    create = creation(actions.CreateStaff, UserSerializer)
-
-
 class Tokens(VisibleViewSet):
     serializer_class = TokenSerializer
     create = creation(actions.IssueToken, TokenSerializer)
@@ -83,15 +81,10 @@ urlpatterns = [
     action_endpoint(actions.EditFacility, FacilitySerializer),
     *collection(Teams),
     action_endpoint(actions.EditTeam, TeamSerializer),
-    action_endpoint(actions.AddMember, MembershipSerializer),
     *collection(Memberships),
     action_endpoint(actions.SetOnCall, MembershipSerializer),
     action_endpoint(actions.SetLead, MembershipSerializer),
-    action_endpoint(actions.RemoveMember),
-    *collection(Users),
-    action_endpoint(actions.EditStaff, UserSerializer),
     action_endpoint(actions.ResetStaff, UserSerializer),
-    action_endpoint(actions.RemoveStaff),
     *collection(Tokens),
     action_endpoint(actions.RevokeToken),
 ]

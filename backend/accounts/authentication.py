@@ -7,14 +7,15 @@ from allauth.account.auth_backends import AuthenticationBackend
 from django.contrib.auth.signals import user_logged_in, user_logged_out
 from django.dispatch import receiver
 from django.urls import reverse
+from django.utils import timezone
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from rest_framework.authentication import TokenAuthentication
 from rest_framework.exceptions import AuthenticationFailed
 
 from backend.accounts.models import Token, User
-from backend.accounts.signals import access_changed
 from backend.accounts.tokens import live_token
 from backend.audit.trail import record
+from backend.core import live
 
 
 class Backend(AuthenticationBackend):
@@ -41,6 +42,7 @@ class BearerAuthentication(TokenAuthentication):
         token = live_token(key)
         if token is None:
             raise AuthenticationFailed("This token is unknown, revoked or expired.")
+        timezone.activate(token.user.zone)  # Until `SignedInMiddleware` ends the request
         return token.user, token
 
 
@@ -62,4 +64,4 @@ def _note_sign_in(user: User, **_: Any) -> None:
 def _note_sign_out(user: User | None, **_: Any) -> None:
     if user:
         record(user, "sign_out", user)
-        access_changed.send(User, user=user)
+        live.hang_up(user.pk)

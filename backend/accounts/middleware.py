@@ -20,6 +20,7 @@ OPEN_BEFORE_SECOND_FACTOR = {
     "account_reauthenticate",
     "account_logout",
     "set_language",
+    "navigation",
 }
 # Pages of django-allauth, by how their names begin. A patient has no password to manage.
 STAFF_CREDENTIALS = ("mfa_", "account_change_password", "account_reauthenticate")
@@ -32,10 +33,11 @@ class SignedInMiddleware:
     def __call__(self, request: HttpRequest) -> HttpResponse:
         user = request.user
         if not user.is_authenticated:
-            return self.get_response(request)
+            with timezone.override(None):  # A token's user is known only later.
+                return self.get_response(request)
         if BACKGROUND_HEADER not in request.headers:
             _put_off_time_out(request, user.is_staff)
-        with timezone.override(user.facility.zone if user.facility else None):
+        with timezone.override(user.zone):
             response = self.get_response(request)
         language = translation.get_language()
         if user.language != language and response.get("Content-Type", "").startswith("text/html"):

@@ -24,6 +24,7 @@ class Role(models.TextChoices):
 
 
 CLINICAL_ROLES = frozenset({Role.TRIAGE, Role.RADIOLOGIST, Role.TEAM})
+DESK_ROLES = (Role.TRIAGE, Role.RADIOLOGIST)  # They see every patient of their own facility.
 
 
 class Facility(Versioned):
@@ -82,6 +83,7 @@ class User(Versioned, AbstractBaseUser):
     language = models.CharField(_("language"), max_length=5, choices=settings.LANGUAGES, blank=True)
     is_active = models.BooleanField(default=True)
     expires_at = models.DateTimeField(null=True)
+    times_signed_out = models.PositiveIntegerField(default=0)  # By someone else, everywhere
 
     objects: ClassVar[UserManager] = UserManager()
     USERNAME_FIELD = "username"
@@ -100,6 +102,14 @@ class User(Versioned, AbstractBaseUser):
     def visible_to(cls, user: "User") -> models.QuerySet["User"]:
         staff = cls._default_manager.exclude(role=Role.PATIENT)
         return staff if user.is_admin else staff.none()
+
+    def get_session_auth_hash(self) -> str:
+        """A session ends when this changes."""
+        return super().get_session_auth_hash() + str(self.times_signed_out or "")
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return self.facility.zone if self.facility else ZoneInfo(settings.TIME_ZONE)
 
     @property
     def can_sign_in(self) -> bool:

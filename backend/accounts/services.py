@@ -1,7 +1,11 @@
-"""What an administrator does: facilities, teams and staff."""
+"""What an administrator does: facilities, teams and staff.
+
+Those that change who can own a task are called through `pathway.staff`.
+"""
 
 from typing import Any
 
+from allauth.core.internal import ratelimit
 from allauth.mfa.models import Authenticator
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -9,8 +13,8 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from backend.accounts.models import Facility, Membership, Role, Team, User
-from backend.accounts.signals import access_changed
 from backend.audit.trail import record
+from backend.core import live
 from backend.core.errors import require
 from backend.core.models import Versioned
 
@@ -70,22 +74,26 @@ def staff_create(actor: User, *, username: str, password: str, **details: Any) -
 def staff_edit(actor: User, user: User, *, version: int, **details: Any) -> User:
     require(administers_other(actor, user))
     _check_post(details["role"], details["facility"])
+    role, facility_id = user.role, user.facility_id
     user.edit(version, **details)
-    if not user.is_clinician:
+    if user.role != role:
         user.memberships.all().delete()
+    if (user.role, user.facility_id) != (role, facility_id):
+        _sign_out_everywhere(user)
     record(actor, "staff_edit", user)
-    access_changed.send(User, user=user)
     return user
 
 
 @transaction.atomic
 def staff_reset(actor: User, user: User, *, password: str) -> User:
-    """For a lost password or phone. It ends their sessions, tokens and authenticator."""
+    """For a lost password or phone. It ends their sessions, tokens, authenticator and lock-out."""
     require(administers_other(actor, user))
     user.set_password(password)
     user.save(update_fields=["password"])
     Authenticator.objects.filter(user=user).delete()
-    _end_tokens(user)
+    for key in (f"login:{user.username.lower()}", f"mfa-auth-user-{user.pk}"):  # allauth's own
+        ratelimit.clear(None, app="allauth.account", action="login_failed", per="key", key=key)
+    _sign_out_everywhere(user)
     record(actor, "staff_reset", user)
     return user
 
@@ -100,7 +108,7 @@ def staff_remove(actor: User, user: User) -> None:
 
 def deactivate(user: User) -> None:
     user.update(is_active=False)
-    _end_tokens(user)
+    _sign_out_everywhere(user)
 
 
 @transaction.atomic
@@ -111,7 +119,7 @@ def member_add(actor: User, team: Team, *, user: User, on_call: bool, is_lead: b
     if not added:
         raise ValidationError({"user": _("They are already in this team.")})
     record(actor, "member_add", membership)
-    access_changed.send(User, user=user)
+    live.hang_up(user.pk)
     return membership
 
 
@@ -130,7 +138,7 @@ def member_remove(actor: User, membership: Membership) -> None:
     require(administers(actor))
     record(actor, "member_remove", membership)
     membership.delete()
-    access_changed.send(User, user=membership.user)
+    live.hang_up(membership.user_id)
 
 
 def _check_post(role: str, facility: Facility | None) -> None:
@@ -138,6 +146,7 @@ def _check_post(role: str, facility: Facility | None) -> None:
         raise ValidationError({"facility": _("Choose where they work.")})
 
 
-def _end_tokens(user: User) -> None:
+def _sign_out_everywhere(user: User) -> None:
+    user.update(times_signed_out=user.times_signed_out + 1)
     user.tokens.filter(revoked_at=None).update(revoked_at=timezone.now())
-    access_changed.send(User, user=user)
+    live.hang_up(user.pk)

@@ -7,8 +7,8 @@ from django.db import transaction
 from django.utils import timezone
 
 from backend.accounts.models import Token, User
-from backend.accounts.signals import access_changed
 from backend.audit.trail import record
+from backend.core import live
 from backend.core.errors import require
 
 
@@ -30,7 +30,7 @@ def token_revoke(actor: User, token: Token) -> None:
     require(owns(actor, token))
     token.update(revoked_at=timezone.now())
     record(actor, "token_revoke", token)
-    access_changed.send(User, user=actor)
+    live.hang_up(actor.pk)
 
 
 def live_token(secret: str) -> Token | None:

@@ -2,7 +2,7 @@ from django.db import models
 from django.utils import timezone
 
 
-class Event(models.Model):
+class AuditEntry(models.Model):
     """One read or write. Triggers in the database refuse to change or delete it.
 
     It points to people and records by opaque ids alone, so it outlives them.
@@ -18,6 +18,7 @@ class Event(models.Model):
     emergency = models.BooleanField(default=False)
 
     class Meta:
+        db_table = "audit_event"
         ordering = ["-id"]
         indexes = [
             models.Index(fields=["patient_id", "actor_id", "at"]),

@@ -8,7 +8,7 @@ from uuid import UUID
 from django.db.models import Q
 from django.utils import timezone
 
-from backend.audit.models import Event
+from backend.audit.models import AuditEntry
 
 READ, LISTED = "read", "listed"
 EMERGENCY_ACCESS = "emergency_access"
@@ -41,7 +41,7 @@ def record_reads(actor: Actor, subjects: Iterable[Audited], action: str = READ) 
 
 def _write(actor: Actor | None, action: str, subjects: list[Audited]) -> None:
     now = timezone.now()
-    recent = Event.objects.filter(
+    recent = AuditEntry.objects.filter(
         Q(action=EMERGENCY_ACCESS, at__gt=now - EMERGENCY_LASTS)
         | Q(action__in={READ, LISTED} & {action}, at__gt=now - SAME_READ_WITHIN),
         actor_id=actor.id if actor else None,
@@ -49,8 +49,8 @@ def _write(actor: Actor | None, action: str, subjects: list[Audited]) -> None:
     )
     emergencies = {event.patient_id for event in recent if event.action == EMERGENCY_ACCESS}
     just_read = {event.object_id for event in recent if event.action != EMERGENCY_ACCESS}
-    Event.objects.bulk_create(
-        Event(
+    AuditEntry.objects.bulk_create(
+        AuditEntry(
             at=now,
             actor_id=actor.id if actor else None,
             actor_name=actor.get_username() if actor else "",

@@ -6,8 +6,8 @@ from typing import Any
 from channels.db import database_sync_to_async
 from django.conf import settings
 
+from backend.accounts.models import DESK_ROLES
 from backend.accounts.tokens import live_token
-from backend.patients.models.patient import DESK_ROLES
 from inference.reading.limits import MOST_BYTES
 
 STOW_PATH = re.compile(r"/dicomweb/studies(/[0-9.]+)?")

@@ -6,6 +6,8 @@ import os
 import sys
 import warnings
 
+from backend.config.data_dir import prepare_data_dir
+
 USAGE = """\
 usage: lungline [--data-dir DIR] COMMAND
 
@@ -55,6 +57,7 @@ def main() -> int:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "backend.config.settings")
     os.umask(0o077)  # Whatever the app writes is patient data.
     warnings.filterwarnings("ignore", module="pydicom|highdicom")  # They quote header values.
+    prepare_data_dir()
     from django.core.exceptions import ImproperlyConfigured
     from django.core.management import execute_from_command_line
     from django.db import OperationalError, ProgrammingError

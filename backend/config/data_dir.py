@@ -7,19 +7,26 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile
 
 
-def prepare(folder: Path) -> Path:
+def data_dir() -> Path:
+    return Path(os.environ.get("LUNGLINE_DATA_DIR", "").strip() or "lungline-data").resolve()
+
+
+def prepare_data_dir() -> None:
+    """Make the folder and, unless one is given, its secret key. Call this before Django starts."""
+    folder = data_dir()
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     (folder / "scratch").mkdir(exist_ok=True)
-    return folder.resolve()
+    if os.environ.get("LUNGLINE_SECRET_KEY", "").strip() or stored_secret_key():
+        return
+    # A link is atomic, so processes that start together agree on one key.
+    with NamedTemporaryFile("w", dir=folder) as draft, suppress(FileExistsError):
+        draft.write(secrets.token_urlsafe(50))
+        draft.flush()
+        os.fsync(draft.fileno())
+        (folder / "secret-key").hardlink_to(draft.name)
 
 
-def secret_key(folder: Path) -> str:
-    """Made on first use. A link is atomic, so processes that start together agree on one key."""
-    path = folder / "secret-key"
-    if not path.exists():
-        with NamedTemporaryFile("w", dir=folder) as draft, suppress(FileExistsError):
-            draft.write(secrets.token_urlsafe(50))
-            draft.flush()
-            os.fsync(draft.fileno())
-            path.hardlink_to(draft.name)
-    return path.read_text().strip()
+def stored_secret_key() -> str:
+    """Empty in a folder that has not been prepared."""
+    path = data_dir() / "secret-key"
+    return path.read_text().strip() if path.exists() else ""

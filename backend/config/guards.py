@@ -27,25 +27,30 @@ class Guard(MiddlewareMixin):
         caller = request.user.pk or request.META.get("REMOTE_ADDR")
         self.counts[caller] += 1
         if self.counts[caller] > settings.REQUESTS_PER_MINUTE:
-            return _try_again(request, 429, "Too many requests.", seconds=60)
+            return _refusal(request, 429, "Too many requests.", retry_seconds=60)
         return None
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        """A database that is away, a lost race or a full disk. The transaction was undone."""
+        """A lost race, a database that is away or a full disk. The transaction was undone."""
+        if isinstance(error, IntegrityError):  # The same request would only fail again.
+            logger.error("A request clashed with what is stored.", exc_info=error)
+            return _refusal(request, 409, "This clashes with what is stored. Read it again.")
         is_full = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
-        if not (is_full or isinstance(error, OperationalError | InterfaceError | IntegrityError)):
+        if not (is_full or isinstance(error, OperationalError | InterfaceError)):
             return None
         logger.error("A request could not be served.", exc_info=error)
-        return _try_again(request, 503, "The server could not do this just now.", seconds=2)
+        return _refusal(request, 503, "The server could not do this just now.", retry_seconds=2)
 
 
 def this_minute() -> int:
     return int(time.monotonic() // 60)
 
 
-def _try_again(request: HttpRequest, status: int, detail: str, seconds: int) -> HttpResponse:
-    headers = {"Retry-After": str(seconds)}
+def _refusal(
+    request: HttpRequest, status: int, detail: str, retry_seconds: int = 0
+) -> HttpResponse:
+    headers = {"Retry-After": str(retry_seconds)} if retry_seconds else {}
     if request.path.startswith(FOR_MACHINES):
         return JsonResponse({"detail": detail}, status=status, headers=headers)
-    page = render_to_string("429.html" if status == 429 else "500.html")
+    page = render_to_string(f"{min(status, 500)}.html")
     return HttpResponse(page, status=status, headers=headers)

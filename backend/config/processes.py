@@ -15,18 +15,20 @@ from typing import Any, NoReturn
 
 import uvicorn
 from django.conf import settings
+from django.contrib.sessions.backends.db import SessionStore
 from django.core.management import call_command
 from django.db import connection, connections
 
+from backend.core.repeats import forget_old_receipts
 from backend.exchange.deliveries import deliver_due
 from backend.exchange.intake import file_complete_studies
 from backend.exchange.pulls import pull_due
 from backend.exchange.receiver import listen
-from backend.inbox.deadlines import escalate_overdue
 from backend.inbox.relay import relay_pending
 from backend.operations.erasure import erase_expired
 from backend.operations.heartbeats import TIMER, beat
-from backend.operations.trash import empty_trash
+from backend.operations.trash import drop_orphaned_copies, empty_trash
+from backend.pathway.clock import settle_after_upgrade, settle_due
 from backend.scans.analyser import clear_scratch
 from backend.scans.jobs import sweep
 from backend.scans.uploads import discard_abandoned
@@ -38,7 +40,7 @@ MIGRATION_LOCK = 0x4C554E47  # Any number that no other user of the database loc
 
 
 def keep_deadlines() -> None:
-    escalate_overdue()
+    settle_due()
     beat(TIMER)
 
 
@@ -51,9 +53,15 @@ CHORES_EVERY_SECONDS: dict[Callable[[], None], float] = {
     pull_due: 1,
     deliver_due: 2,
     empty_trash: 10,
-    clear_scratch: 60,
     discard_abandoned: 3600,
     erase_expired: 3600,
+    forget_old_receipts: 3600,
+    SessionStore.clear_expired: 3600,  # They hold what was searched for.
+}
+# Of the machine's own disk, so a node that only serves pages does them too.
+LOCAL_CHORES_EVERY_SECONDS: dict[Callable[[], None], float] = {
+    drop_orphaned_copies: 5,
+    clear_scratch: 60,
 }
 
 
@@ -62,6 +70,7 @@ def migrate() -> None:
         for database in connections:
             call_command("migrate", database=database, verbosity=0)
         call_command("createcachetable", verbosity=0)
+        settle_after_upgrade()
     connections.close_all()
 
 
@@ -69,8 +78,11 @@ def start_worker() -> None:
     """In the background. It all ends with this process, however that ends."""
     _keep_temporary_files_private()
     receiver = {listen: 10} if settings.DICOM_ADDRESS else {}
-    for chore, seconds in {**CHORES_EVERY_SECONDS, **receiver, _run_analyser: 1}.items():
-        threading.Thread(target=_repeat, args=(chore, seconds), daemon=True).start()
+    _start({**CHORES_EVERY_SECONDS, **LOCAL_CHORES_EVERY_SECONDS, **receiver, _run_analyser: 1})
+
+
+def start_local_chores() -> None:
+    _start(LOCAL_CHORES_EVERY_SECONDS)
 
 
 def serve(host: str, port: int, processes: int = 1) -> None:
@@ -110,6 +122,11 @@ def _one_at_a_time() -> Iterator[None]:
                 time.sleep(1)
             yield
             cursor.execute("SELECT pg_advisory_unlock_all()")
+
+
+def _start(chores: dict[Callable[[], None], float]) -> None:
+    for chore, seconds in chores.items():
+        threading.Thread(target=_repeat, args=(chore, seconds), daemon=True).start()
 
 
 def _repeat(chore: Callable[[], None], seconds: float) -> NoReturn:

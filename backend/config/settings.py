@@ -8,22 +8,22 @@ from django.core.exceptions import ImproperlyConfigured
 
 import frontend
 from backend.config import services
-from backend.config.data_dir import prepare, secret_key
+from backend.config.data_dir import data_dir, stored_secret_key
 
 
 def variable(name: str, default: str = "") -> str:
     return os.environ.get(f"LUNGLINE_{name}", "").strip() or default
 
 
-DATA_DIR = prepare(Path(variable("DATA_DIR", "lungline-data")))
+DATA_DIR = data_dir()
 SCRATCH_DIR = DATA_DIR / "scratch"
 FRONTEND_DIR = Path(frontend.__file__).parent
 DEMO_FILE = DATA_DIR / "demo-accounts.json"
 IS_DEMO = DEMO_FILE.exists()
 
 SECRET_KEY_IS_GIVEN = bool(variable("SECRET_KEY"))
-SECRET_KEY = variable("SECRET_KEY") or secret_key(DATA_DIR)
-if len(SECRET_KEY) < 50 or (variable("DATABASE_URL") and not SECRET_KEY_IS_GIVEN):
+SECRET_KEY = variable("SECRET_KEY") or stored_secret_key()
+if 0 < len(SECRET_KEY) < 50 or (variable("DATABASE_URL") and not SECRET_KEY_IS_GIVEN):
     raise ImproperlyConfigured(
         "Every machine needs the same LUNGLINE_SECRET_KEY, of 50 characters or more. "
         "Make one with `openssl rand -hex 32`, or take it from a backup's local/secret-key."
@@ -52,7 +52,9 @@ INSTALLED_APPS = [
     "backend.scans",
     "backend.reports",
     "backend.referrals",
+    "backend.home",
     "backend.exchange",
+    "backend.pathway",
     "backend.portal",
     "backend.operations",
     "backend.config",
@@ -97,6 +99,7 @@ TEMPLATES = [
                 "django.templatetags.static",
                 "backend.core.templatetags.lungline",
                 "backend.reports.templatetags.reports",
+                "backend.referrals.templatetags.referrals",
                 "backend.exchange.templatetags.exchange",
             ],
             "context_processors": [
@@ -154,6 +157,7 @@ ACCOUNT_USER_MODEL_EMAIL_FIELD = None  # Our addresses are for alerts, not for s
 ACCOUNT_SIGNUP_FIELDS = ["username*", "password1*"]
 ACCOUNT_SESSION_REMEMBER = False
 ACCOUNT_RATE_LIMITS = {"login": "120/m/ip", "login_failed": "30/m/ip,5/15m/key"}
+MFA_FORMS = {"activate_totp": "backend.accounts.forms.ActivateAuthenticator"}
 MFA_TOTP_ISSUER = "Lungline"
 MFA_TOTP_TOLERANCE = 1
 REQUIRE_TOTP = not IS_DEMO

@@ -1,6 +1,7 @@
 """An action is a form joined to a service. Its page and its endpoint are both made from it."""
 
 from collections.abc import Callable
+from hashlib import sha256
 from typing import Any, ClassVar
 
 from django import forms
@@ -10,6 +11,7 @@ from django.utils.translation import gettext_lazy as _
 
 from backend.core.errors import Conflict
 from backend.core.models import Record
+from backend.core.text import without_direction_controls
 
 
 class Action(forms.Form):
@@ -29,11 +31,15 @@ class Action(forms.Form):
     intro: ClassVar[Any] = ""
     button: ClassVar[Any] = _("Save")
     template: ClassVar[str] = "action.html"
+    result_template: ClassVar[str] = ""  # For a secret or an answer, instead of a redirect
+    changes_nothing: ClassVar[bool] = False  # A search, which can simply be made again
 
     def __init__(self, data: Any = None, *, actor: Any, subject: Any = None) -> None:
         super().__init__(data, label_suffix="", use_required_attribute=False)
         self.actor, self.subject = actor, subject
         self.conflict: Conflict | None = None
+        for field in self.fields.values():  # A browser would cut pasted text without a word.
+            field.widget.attrs.pop("maxlength", None)
         self.prepare()
 
     @classmethod
@@ -66,6 +72,22 @@ class Action(forms.Form):
     def prepare(self) -> None:
         """Fit choices and initial values to the actor and the subject."""
 
+    def page_context(self) -> dict[str, Any]:
+        return {"subject": self.subject, "patient": getattr(self.subject, "patient", None)}
+
+    def confirms(self, name: str, question: str) -> bool:
+        """Whether the `Question` of this name was ticked for these very words. If not, ask them.
+
+        So the words must name the values that they are about.
+        """
+        field, answer = self.fields[name], self.cleaned_data.get(name)
+        field.widget.attrs["value"] = tick = sha256(question.encode()).hexdigest()[:16]
+        if answer in (tick, str(True)):  # A program sends `true` beside the values themselves.
+            field.help_text = question
+            return True
+        self.add_error(name, question)
+        return False
+
     def api_defaults(self) -> dict[str, Any]:
         """What a field that an API call leaves out is taken to be: what the page starts with."""
         return {name: None if name == "version" else self[name].value() for name in self.fields}
@@ -75,8 +97,13 @@ class Action(forms.Form):
         if not self.is_valid():
             return None
         subjects = () if self.creates else (self.subject,)
+        values = {
+            name: without_direction_controls(value) if isinstance(value, str) else value
+            for name, value in self.cleaned_data.items()
+            if not isinstance(self.fields.get(name), Question)
+        }
         try:
-            return type(self).service(self.actor, *subjects, **self.cleaned_data)
+            return type(self).service(self.actor, *subjects, **values)
         except ValidationError as error:
             self.add_error(None, error)
         except Conflict as conflict:
@@ -97,9 +124,14 @@ class Edit(Action):
     version = forms.IntegerField(widget=forms.HiddenInput, help_text="As last read.")
 
     def prepare(self) -> None:
+        holders = {name: self.holder_of(name) for name in self.fields}
         self.initial = {
-            name: getattr(self.subject, name) for name in self.fields if hasattr(self.subject, name)
+            name: getattr(on, name) for name, on in holders.items() if hasattr(on, name)
         }
+
+    def holder_of(self, name: str) -> Any:
+        """The record that stores a field."""
+        return self.subject
 
     def perform(self) -> Any:
         result = super().perform()
@@ -111,17 +143,32 @@ class Edit(Action):
     def _show_their_version(self) -> None:
         """Keep what was typed, show what is stored beside it, and let a second try through."""
         for name, mine in list(self.cleaned_data.items()):
-            if name != "version" and getattr(self.subject, name, mine) != mine:
-                theirs = self.subject.labelled(name)[1]
+            holder = self.holder_of(name)
+            if name != "version" and getattr(holder, name, mine) != mine:
+                theirs = holder.labelled(name)[1]
                 self.add_error(name, _("It now says: %(value)s") % {"value": theirs})
         self.data = self.data.copy()  # type: ignore[attr-defined]
         self.data["version"] = str(self.subject.version)
 
 
+class Tick(forms.CheckboxInput):
+    """Its value says what was confirmed, so a tick for one value never passes for another."""
+
+    def value_from_datadict(self, data: Any, files: Any, name: str) -> Any:
+        return data.get(name, "")
+
+    def get_context(self, name: str, value: Any, attrs: Any) -> dict[str, Any]:
+        return super().get_context(name, value == self.attrs.get("value"), attrs)
+
+
 class Question(forms.BooleanField):
-    """A box that a page shows only once there is something to confirm."""
+    """A box that a page shows only once there is something to confirm: see `Action.confirms`."""
 
     is_question = True
+    widget = Tick
 
     def __init__(self, *, label: Any) -> None:
         super().__init__(label=label, required=False)
+
+    def to_python(self, value: Any) -> Any:
+        return value

@@ -5,13 +5,19 @@ from typing import Any, ClassVar
 from uuid import UUID
 
 from django import forms
+from django.core.exceptions import BadRequest
 from django.core.exceptions import ValidationError as DjangoValidationError
 from django.db.models import QuerySet
 from django.http import QueryDict
 from django.urls import URLPattern, path
 from django.utils import translation
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import OpenApiResponse, extend_schema, inline_serializer
+from drf_spectacular.utils import (
+    OpenApiParameter,
+    OpenApiResponse,
+    extend_schema,
+    inline_serializer,
+)
 from rest_framework import serializers, views, viewsets
 from rest_framework.decorators import api_view, renderer_classes
 from rest_framework.exceptions import ParseError, ValidationError
@@ -23,16 +29,21 @@ from rest_framework.routers import SimpleRouter
 
 from backend.audit.trail import LISTED, record_reads
 from backend.core.actions import Action, Edit
-from backend.core.errors import Conflict, require
+from backend.core.errors import Conflict, KeyReused, require
 from backend.core.models import Record
 from backend.core.pages import find_among
+from backend.core.repeats import HEADER, attempting
 
 REFUSALS = {
     400: OpenApiResponse(description="Messages by field; `__all__` for the whole request."),
     403: OpenApiResponse(description="Not this user's to do."),
     404: OpenApiResponse(description="No such record, or not one that this user may see."),
     409: OpenApiResponse(description="The record has changed. Read it again."),
+    422: OpenApiResponse(description="The idempotency key was used for another request."),
 }
+IDEMPOTENCY_KEY = OpenApiParameter(
+    HEADER, location="header", description="A repeat with the same key changes nothing."
+)
 
 
 class ByForeignKey(BaseFilterBackend):
@@ -108,6 +119,10 @@ def serves(media_type: str, *parameters: Any) -> Callable[[Any], Any]:
 def exception_handler(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, Conflict):
         return Response({"detail": str(error)}, status=409)
+    if isinstance(error, KeyReused):
+        return Response({"detail": f"This {HEADER} was used for another request."}, status=422)
+    if isinstance(error, BadRequest):
+        error = ParseError(str(error))
     if isinstance(error, DjangoValidationError):
         error = ValidationError(_messages(error))
     if isinstance(error, RecursionError):
@@ -130,36 +145,68 @@ def _action_view(action: type[Action], returns: Any) -> Any:
     return ActionView.as_view()
 
 
+def once(request: Any, change: Callable[[], Any], returns: Any, status: int = 200) -> Response:
+    """Answer a POST with the result of `change`, which a repeat of the request does not run."""
+    with attempting(request, request.data) as attempt:
+        if attempt.is_repeat:
+            result = attempt.earlier_result(request.user)
+        else:
+            attempt.succeed(result := change())
+    if returns and result is None:  # A repeat, of something that the user can no longer see
+        return Response({"id": attempt.receipt.result_id}, status=status)
+    return Response(returns and returns(result, context={"request": request}).data, status=status)
+
+
 def _run(
     action: type[Action], returns: Any, request: Request, pk: UUID | None, status: int
 ) -> Response:
-    subject = find_among(action.subjects(request.user), request.user, pk) if pk else None
-    require(action.is_allowed(request.user, subject, posting=True))
-    data = _as_form_data(action(actor=request.user, subject=subject).api_defaults(), request.data)
-    form = action(data, actor=request.user, subject=subject)
-    result = form.perform()
-    if form.conflict:
-        raise form.conflict
-    if form.errors:
-        raise ValidationError(
-            {name: list(map(str, errors)) for name, errors in form.errors.items()}
-        )
-    body = returns(result, context={"request": request}).data if returns else None
-    return Response(body, status=status)
+    def perform() -> Any:
+        subject = find_among(action.subjects(request.user), request.user, pk) if pk else None
+        require(action.is_allowed(request.user, subject, posting=True))
+        data = _as_form_data(action(actor=request.user, subject=subject), request.data)
+        form = action(data, actor=request.user, subject=subject)
+        result = form.perform()
+        if form.conflict:
+            raise form.conflict
+        if form.errors:
+            raise ValidationError(
+                {name: list(map(str, errors)) for name, errors in form.errors.items()}
+            )
+        return result
+
+    if action.changes_nothing:
+        return Response(returns(perform(), context={"request": request}).data)
+    return once(request, perform, returns, status)
 
 
-def _as_form_data(defaults: dict[str, Any], given: Any) -> QueryDict:
+def _as_form_data(blank: Action, given: Any) -> QueryDict:
     if not isinstance(given, dict):
         raise ParseError("Send a JSON object.")
-    problems = {name: ["No such field."] for name in given.keys() - defaults.keys()}
-    for name, value in given.items():
-        if isinstance(value, dict | list) or not _is_unicode(f"{name}{value}"):
-            problems[name] = ["Send text, a number, true or false."]
+    defaults, data, problems = blank.api_defaults(), QueryDict(mutable=True), {}
+    for name, value in (defaults | given).items():
+        try:
+            if name not in defaults:
+                raise ValidationError("No such field.")
+            values = _as_typed(blank.fields[name], value) if name in given else [value]
+            if texts := [str(one) for one in values if one is not None]:
+                data.setlist(name, texts)
+        except ValidationError as error:
+            problems[ascii(name)[1:-1]] = error.detail
     if problems:
-        raise ValidationError({ascii(name)[1:-1]: text for name, text in problems.items()})
-    data = QueryDict(mutable=True)
-    data.update({name: str(v) for name, v in (defaults | given).items() if v is not None})
+        raise ValidationError(problems)
     return data
+
+
+def _as_typed(field: forms.Field, value: Any) -> list[Any]:
+    """What a page would have posted for a value in JSON."""
+    if isinstance(field, forms.BooleanField):  # A checkbox would read 0, "no" and "off" as ticked.
+        may_be_unknown = isinstance(field, forms.NullBooleanField)
+        return [serializers.BooleanField(allow_null=may_be_unknown).run_validation(value)]
+    takes_many = isinstance(field, forms.ModelMultipleChoiceField) and isinstance(value, list)
+    values = value if takes_many else [value]
+    if any(isinstance(one, dict | list) or not _is_unicode(str(one)) for one in values):
+        raise ValidationError("Send text, a number, true or false.")
+    return list(values)
 
 
 def _is_unicode(text: str) -> bool:
@@ -174,6 +221,7 @@ def _documented(action: type[Action], returns: Any, status: int) -> Any:
             summary=str(action.title),
             description=str(action.intro) or None,
             request=inline_serializer(action.__name__, fields) if fields else None,
+            parameters=[IDEMPOTENCY_KEY],
             responses={status: returns, **REFUSALS},
         )
 
@@ -185,6 +233,8 @@ def _schema_field(action: type[Action], name: str) -> serializers.Field[Any, Any
         "required": field.required and not has_default,
         "help_text": ". ".join(str(text) for text in (field.label, field.help_text) if text),
     }
+    if isinstance(field, forms.ModelMultipleChoiceField):
+        return serializers.ListField(child=serializers.UUIDField(), **options)
     if isinstance(field, forms.ModelChoiceField):
         return serializers.UUIDField(**options)
     if isinstance(field, forms.ChoiceField) and field.choices:
@@ -192,6 +242,7 @@ def _schema_field(action: type[Action], name: str) -> serializers.Field[Any, Any
         return serializers.ChoiceField([value for value, _ in choices if value], **options)
     for form_type, schema_type in (
         (forms.BooleanField, serializers.BooleanField),
+        (forms.DateTimeField, serializers.DateTimeField),
         (forms.DateField, serializers.DateField),
         (forms.DecimalField, serializers.FloatField),
         (forms.IntegerField, serializers.IntegerField),

@@ -1,7 +1,7 @@
 """Form fields that take values as people really type them."""
 
 import re
-from datetime import date
+from datetime import UTC, date, datetime, timedelta
 from decimal import ROUND_HALF_UP, Decimal
 from typing import Any
 
@@ -15,6 +15,8 @@ from django.utils.translation import gettext, gettext_lazy
 from backend.core.dates import possible_dates
 
 OLDEST_YEARS = 125
+CLOCK_TIME = r"([01]?[0-9]|2[0-3])[:.h]([0-5][0-9])"
+CLOCKS_DIFFER_BY = timedelta(minutes=15)  # A device's or a scanner's, and ours
 
 
 def field_of(model: type[models.Model], name: str, **overrides: Any) -> Any:
@@ -45,8 +47,11 @@ class Measure(forms.DecimalField):
         match = re.fullmatch(pattern, text, re.IGNORECASE)
         if not match:
             raise ValidationError(gettext("Enter one number, such as 38.5 or 94."))
-        number = self.convert(Decimal(f"{match[1]}.{match[2] or 0}"), match[3] or "")
-        number = number.quantize(Decimal(10) ** -self.places, ROUND_HALF_UP)
+        exact = self.convert(Decimal(f"{match[1]}.{match[2] or 0}"), match[3] or "")
+        step = Decimal(10) ** -self.places
+        number = max(
+            exact.quantize(step, ROUND_HALF_UP), step if exact else 0 * step
+        )  # Not to none
         low, high = self.possible
         if not low <= number <= high:
             raise ValidationError(
@@ -65,6 +70,16 @@ class Temperature(Measure):
 
     def convert(self, number: Decimal, unit: str) -> Decimal:
         return (number - 32) * 5 / 9 if unit.upper().endswith("F") else number
+
+
+class OxygenFlow(Measure):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(units="l(?:/min|pm)?|%", possible=(0, 80), places=2, **options)
+
+    def convert(self, number: Decimal, unit: str) -> Decimal:
+        if unit == "%":
+            raise ValidationError(gettext("This box is for litres a minute, not a percentage."))
+        return number
 
 
 class BloodPressure(forms.CharField):
@@ -118,6 +133,8 @@ class PastDate(forms.DateField):
     def to_python(self, value: Any) -> date | None:
         if isinstance(value, date) or not value:
             return value or None
+        if isinstance(value, list) and not all(re.fullmatch(r"\w+\.?", box) for box in value):
+            raise ValidationError(gettext("Fill in the day, month and year, each in its own box."))
         dates = possible_dates(" ".join(reversed(value)) if isinstance(value, list) else value)
         if not dates or (isinstance(value, list) and len(value[2]) != 4):
             raise ValidationError(gettext("Enter a real date, with all four digits of the year."))
@@ -131,6 +148,27 @@ class PastDate(forms.DateField):
         if dates[0] > today or today.year - dates[0].year > OLDEST_YEARS:
             raise ValidationError(gettext("This date is in the future, or too long ago."))
         return dates[0]
+
+
+class PastMoment(forms.DateTimeField):
+    """A date and time, or a time alone: the last one at which the clock showed it."""
+
+    widget = forms.DateTimeInput({"type": "datetime-local"}, format="%Y-%m-%dT%H:%M")
+
+    def __init__(self, *, within: timedelta, **options: Any) -> None:
+        self.within = within
+        super().__init__(input_formats=[], **options)
+
+    def to_python(self, value: Any) -> datetime | None:
+        now = timezone.localtime()
+        if isinstance(value, str) and (clock := re.fullmatch(CLOCK_TIME, value.strip())):
+            today = now.replace(hour=int(clock[1]), minute=int(clock[2]), second=0, microsecond=0)
+            moment = today if today <= now + CLOCKS_DIFFER_BY else today - timedelta(days=1)
+        elif (moment := super().to_python(value)) is None:  # type: ignore[assignment]
+            return None
+        if not timezone.now() - self.within <= moment <= timezone.now() + CLOCKS_DIFFER_BY:
+            raise ValidationError(gettext("This time is in the future, or too long ago."))
+        return min(moment.astimezone(UTC), timezone.now())
 
 
 class YesNo(forms.NullBooleanField):

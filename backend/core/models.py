@@ -49,8 +49,9 @@ class Record(models.Model):
         return capfirst(str(field.verbose_name)), shown
 
     def lock(self) -> None:
-        """Reload, and hold the row until the transaction ends."""
-        self.refresh_from_db(from_queryset=type(self)._default_manager.select_for_update())
+        """Reload, and hold the row until the transaction ends. Others may still point to it."""
+        rows = type(self)._default_manager.select_for_update(no_key=True)
+        self.refresh_from_db(from_queryset=rows)
 
     def update(self, **values: Any) -> None:
         """Write these fields and no others."""
@@ -79,6 +80,21 @@ class Trash(Record):
     """A stored file that is to be deleted. As a row, that survives a crash."""
 
     name = models.CharField(max_length=200)
+
+
+class Receipt(Record):
+    """That a request with this `Idempotency-Key` succeeded, and what it made: see `repeats`."""
+
+    user_id = models.UUIDField()
+    key = models.CharField(max_length=255)
+    digest = models.CharField(max_length=64)  # Of the request
+    result_model = models.CharField(max_length=60, blank=True)
+    result_id = models.UUIDField(null=True)
+    next_url = models.CharField(max_length=200, blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["user_id", "key"], name="receipt_once")]
+        indexes = [models.Index(fields=["created_at"])]
 
 
 def note(label: Any, *, blank: bool = True) -> "models.TextField[str, str]":

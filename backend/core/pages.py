@@ -1,23 +1,28 @@
 """What pages share: finding a record, and showing an action."""
 
+import secrets
+from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 from uuid import UUID
 
 from django.core.paginator import Page, Paginator
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import URLPattern, path
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods
 
 from backend.audit.trail import LISTED, record_reads
 from backend.core.actions import Action
-from backend.core.errors import require
+from backend.core.errors import KeyReused, require
 from backend.core.models import Record
+from backend.core.repeats import FIELD, attempting
 
 R = TypeVar("R", bound=Record)
 
 PAGE_ROWS = 50
+SEARCHES_KEPT, MOST_TERMS, LONGEST_TERM = 20, 10, 200
 
 
 class SignedIn(HttpRequest):
@@ -44,21 +49,84 @@ def listed(request: SignedIn, records: QuerySet[R]) -> "Page[R]":
     return page
 
 
+def posted_search(request: SignedIn) -> QueryDict | HttpResponse:
+    """What was searched for or, just after the post, a redirect to where that can be read.
+
+    No name may land in a browser's history or a proxy's log, and yet Back must work. So the
+    session keeps the terms, and the address holds only a random key to them.
+    """
+    searches = request.session.get("searches", {})
+    if request.method != "POST":
+        return QueryDict(searches.get(request.GET.get("search"), ""))
+    terms, key = QueryDict(mutable=True), secrets.token_hex(8)
+    terms.update({name: value[:LONGEST_TERM] for name, value in list(_typed(request))[:MOST_TERMS]})
+    kept = list(searches.items())[1 - SEARCHES_KEPT :]
+    request.session["searches"] = dict(kept) | {key: terms.urlencode()}
+    return redirect(f"{request.path}?search={key}")
+
+
 def action_page(action: type[Action]) -> URLPattern:
+    return path(action.route(), action_view(action), name=action.route_name())
+
+
+def action_view(action: type[Action]) -> Callable[..., HttpResponse]:
     @require_http_methods(["GET", "POST"])
     def view(request: SignedIn, pk: UUID | None = None) -> HttpResponse:
-        subject = find_among(action.subjects(request.user), request.user, pk) if pk else None
-        posted = request.POST if request.method == "POST" else None
-        require(action.is_allowed(request.user, subject, posting=posted is not None))
-        form = action(posted, actor=request.user, subject=subject)
-        result = form.perform()
-        if form.is_valid():
-            if hasattr(form, "result_template"):  # For a secret, which is shown only once
-                return render(request, form.result_template, {"result": result, "form": form})
-            return redirect(form.next_url(result))
-        status = 409 if form.conflict else 400 if form.is_bound else 200
-        context = {"form": form, "subject": subject, "patient": getattr(subject, "patient", None)}
-        return render(request, action.template, context, status=status)
+        if action.changes_nothing:
+            terms = posted_search(request)
+            if isinstance(terms, HttpResponse):
+                return terms
+            form = _form(action, request, pk, terms or None)
+            return _answer(request, form, form.perform())
+        if request.method == "GET":
+            return _form_page(request, _form(action, request, pk, None))
+        try:
+            return _posted(action, request, pk)
+        except KeyReused:
+            form = _form(action, request, pk, request.POST)
+            sent = _(
+                "This form was saved before, with other values. Send it again to save these too."
+            )
+            form.add_error(None, sent)
+            return _form_page(request, form, status=422)
 
     view.action = action  # type: ignore[attr-defined]
-    return path(action.route(), view, name=action.route_name())
+    return view
+
+
+def _posted(action: type[Action], request: SignedIn, pk: UUID | None) -> HttpResponse:
+    with attempting(request, sorted(_typed(request))) as attempt:
+        if not attempt.is_repeat:
+            form = _form(action, request, pk, request.POST)
+            result = form.perform()
+            if form.is_valid():
+                attempt.succeed(result, form.next_url(result))
+    if not attempt.is_repeat:
+        return _answer(request, form, result)
+    if action.result_template:  # A secret is shown once, and never stored.
+        return render(request, "shown_once.html", {"next_url": attempt.receipt.next_url})
+    return redirect(attempt.receipt.next_url)
+
+
+def _form(action: type[Action], request: SignedIn, pk: UUID | None, posted: Any) -> Action:
+    subject = find_among(action.subjects(request.user), request.user, pk) if pk else None
+    require(action.is_allowed(request.user, subject, posting=posted is not None))
+    return action(posted, actor=request.user, subject=subject)
+
+
+def _answer(request: SignedIn, form: Action, result: Any) -> HttpResponse:
+    if not form.is_valid():
+        return _form_page(request, form, 409 if form.conflict else 400 if form.is_bound else 200)
+    if form.result_template:
+        return render(request, form.result_template, {"result": result, "form": form})
+    return redirect(form.next_url(result))
+
+
+def _form_page(request: SignedIn, form: Action, status: int = 200) -> HttpResponse:
+    return render(request, form.template, {"form": form} | form.page_context(), status=status)
+
+
+def _typed(request: SignedIn) -> Iterator[tuple[str, str]]:
+    for name, values in request.POST.lists():
+        if name not in ("csrfmiddlewaretoken", FIELD):
+            yield from ((name, value) for value in values)

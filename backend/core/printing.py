@@ -14,6 +14,8 @@ from django.utils import translation
 from drf_spectacular.utils import OpenApiParameter
 from rest_framework.exceptions import ValidationError
 
+from backend.core.text import without_direction_controls
+
 PDF = "application/pdf"
 PAPERS = {"a4": "a4", "letter": "us-letter"}
 PAPER = OpenApiParameter("paper", enum=list(PAPERS), default="a4")
@@ -61,4 +63,5 @@ def typeset(document: Document, paper: str = "a4") -> bytes:
             figure["file"] = f"{number}.{figure['suffix']}"
             Path(folder, figure["file"]).write_bytes(figure.pop("content"))
         template = shutil.copy(settings.FRONTEND_DIR / "print" / "document.typ", folder)
-        return typst.compile(template, sys_inputs={"document": json.dumps(content, default=str)})
+        text = without_direction_controls(json.dumps(content, default=str, ensure_ascii=False))
+        return typst.compile(template, sys_inputs={"document": text})

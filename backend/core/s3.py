@@ -1,4 +1,3 @@
-import hashlib
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import Any
@@ -11,7 +10,7 @@ from storages.backends.s3 import S3Storage
 class CachedS3Storage(S3Storage):
     """A viewer asks for one scan's slices hundreds of times, so a job's archive is fetched once.
 
-    Stored files never change. The copies go when the scratch folder is next cleared.
+    Stored files never change. Each node deletes its copies when their job is erased, or once old.
     """
 
     max_memory_size = 16 * 1024**2  # Any more of an open file goes to disk.
@@ -19,7 +18,7 @@ class CachedS3Storage(S3Storage):
     def _open(self, name: str, mode: str = "rb") -> Any:
         if not name.startswith("jobs/"):
             return super()._open(name, mode)
-        copy = settings.SCRATCH_DIR / hashlib.sha256(name.encode()).hexdigest()
+        copy = settings.SCRATCH_DIR / name.replace("/", "_")
         if not copy.exists():
             with super()._open(name, mode) as stored:
                 with NamedTemporaryFile(dir=settings.SCRATCH_DIR, delete=False) as draft:

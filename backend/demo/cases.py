@@ -14,10 +14,10 @@ from backend.demo.hospital import RECEIVING_TEAM, give_login
 from backend.demo.scans import find_scans, upload
 from backend.patients import episodes
 from backend.patients.identity import patient_register
-from backend.patients.models import Episode, Observation, Patient, Sex
+from backend.patients.models import Ceiling, Episode, Isolation, Observation, Patient, Sex
 from backend.patients.models.patient import number_key
 from backend.portal.passes import pass_issue
-from backend.referrals.models import BedKind, Ceiling, Isolation
+from backend.referrals.models import BedKind
 from backend.referrals.moves import referral_send
 from backend.referrals.sheet import referral_draft
 from backend.scans.identity import as_json
@@ -110,7 +110,6 @@ def admit_real_scans(folder: Path, say: Callable[[str], None]) -> None:
             given_name=given_name,
             birth_date=identity.birth_date or date(year, 1, 1),
             sex=shown["sex"] or Sex.UNKNOWN,
-            is_different_person=True,
         )
         upload(triage, patient.episodes.get(), path)
         say(f"Queued {path.name}.")
@@ -139,10 +138,10 @@ def _admit(triage: User, case: Case, number: str, with_phantom: bool) -> Episode
         vitals = dict(zip(VITALS, [*values[:-1], Decimal(values[-1])], strict=True))
         taken = now - timedelta(hours=hours_ago, minutes=10)
         episodes.observation_record(
-            triage, episode, created_at=taken, on_oxygen=False, consciousness="alert", **vitals
+            triage, episode, taken_at=taken, on_oxygen=False, consciousness="alert", **vitals
         )
     episode.update(
-        created_at=Observation.objects.filter(episode=episode).earliest("created_at").created_at
+        created_at=Observation.objects.filter(episode=episode).earliest("taken_at").taken_at
     )
     episodes.lab_record(triage, episode, test="SARS-CoV-2 PCR", result="Positive")
     scans = [(case.stage, timezone.localtime(now, patient.facility.zone))]

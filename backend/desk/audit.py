@@ -8,11 +8,10 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from backend.accounts.models import User
-from backend.audit.models import Event
 from backend.audit.trail import record
 from backend.core.downloads import CSV, download
 from backend.core.errors import require
-from backend.core.pages import PAGE_ROWS, SignedIn
+from backend.core.pages import PAGE_ROWS, SignedIn, posted_search
 from backend.patients.models import Grant, Patient
 from backend.patients.models.patient import number_key
 from inference.tables import csv_bytes
@@ -26,13 +25,12 @@ def charts_numbered(user: User, record_number: str) -> QuerySet[Patient]:
     return Patient.objects.filter(number_key=number_key(record_number)).select_related("facility")
 
 
-def events_of(user: User, patient: Patient) -> QuerySet[Event]:
-    require(user.is_admin)
-    return Event.objects.filter(patient_id__in=patient.chart_ids())
-
-
 def audit_search(request: SignedIn) -> HttpResponse:
-    number = request.POST.get("record_number", "")[:100]
+    require(request.user.is_admin)
+    terms = posted_search(request)
+    if isinstance(terms, HttpResponse):
+        return terms
+    number = terms.get("record_number", "")
     emergencies = Grant.objects.filter(user__isnull=False).select_related(
         "user", "episode__patient"
     )
@@ -46,13 +44,13 @@ def audit_search(request: SignedIn) -> HttpResponse:
 
 def audit_trail(request: SignedIn, pk: UUID) -> HttpResponse:
     patient = _chart(request.user, pk, "audit_read")
-    page = Paginator(events_of(request.user, patient), PAGE_ROWS).get_page(request.GET.get("page"))
+    page = Paginator(patient.audit_entries(), PAGE_ROWS).get_page(request.GET.get("page"))
     return render(request, "desk/audit_trail.html", {"chart": patient, "page": page})
 
 
 def audit_export(request: SignedIn, pk: UUID) -> HttpResponse:
     patient = _chart(request.user, pk, "audit_export")
-    rows = events_of(request.user, patient).values_list(*COLUMNS)
+    rows = patient.audit_entries().values_list(*COLUMNS)
     return download(csv_bytes([COLUMNS, *rows]), CSV, f"audit-{patient.pk}.csv")
 
 

@@ -13,8 +13,8 @@ from django.utils import timezone
 from backend.accounts.models import Team, User
 from backend.core.errors import require
 from backend.core.pages import SignedIn
+from backend.referrals.beds import free_beds
 from backend.referrals.models import Bed, Referral
-from backend.referrals.pages import free_beds
 from backend.referrals.states import UNDECIDED, State
 from backend.reports.models import Report
 from backend.reports.stages import SignedStage

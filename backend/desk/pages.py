@@ -1,10 +1,11 @@
-from django.http import HttpResponse
-from django.shortcuts import redirect
+from django.contrib.auth.decorators import login_not_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
 from django.urls import path
 
 from backend.accounts.models import Role
 from backend.core.pages import SignedIn
-from backend.desk import agreement, audit, chart, dashboard, worklist
+from backend.desk import agreement, audit, chart, dashboard, lists
 
 FIRST_PAGES = {
     Role.TRIAGE: "worklist",
@@ -19,9 +20,20 @@ def home(request: SignedIn) -> HttpResponse:
     return redirect(FIRST_PAGES[request.user.role])
 
 
+@login_not_required
+def navigation(request: HttpRequest) -> HttpResponse:
+    """All that a page with nothing live of its own asks for. A 401 says the session is over."""
+    if not request.user.is_authenticated:
+        return HttpResponse(status=401)
+    return render(request, "parts/navigation.html", {"here": request.GET.get("here")})
+
+
 urlpatterns = [
     path("", home, name="home"),
-    path("worklist/", worklist.worklist, name="worklist"),
+    path("navigation/", navigation, name="navigation"),
+    path("worklist/", lists.worklist, name="worklist"),
+    path("board/", lists.board, name="board"),
+    path("reading/", lists.reading_list, name="reading-list"),
     path("patients/<uuid:pk>/", chart.patient_page, name="patient"),
     path("episodes/<uuid:pk>/", chart.episode_page, name="episode"),
     path("dashboard/", dashboard.dashboard, name="dashboard"),

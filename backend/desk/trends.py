@@ -13,7 +13,7 @@ def observation_trends(observations: list[Observation]) -> list[Trend]:
     recent = observations[-MOST_POINTS:]
     scores = [one.news2 for one in recent]
     return trends(
-        [one.created_at for one in recent],
+        [one.taken_at for one in recent],
         {
             # An incomplete score would look like an improvement.
             "NEWS2": [score.total if score and score.complete else None for score in scores],

@@ -91,6 +91,7 @@ class AtPacs(Action):
 class SearchPacs(AtPacs):
     slug, title, button = "pacs-search", _("Fetch from the PACS"), _("Search")
     service, result_template = pulls.pacs_search, "exchange/studies.html"
+    changes_nothing = True
     record_number = field_of(Patient, "record_number", required=False, validators=[PLAIN])
     family_name = field_of(
         Patient, "family_name", required=False, max_length=60, validators=[PLAIN]

@@ -19,7 +19,10 @@ from backend.scans.models import Scan
 class PeerSerializer(serializers.ModelSerializer[Peer]):
     class Meta:
         model = Peer
-        exclude = ["created_at"]
+        fields = [
+            *("id", "version", "facility", "name", "ae_title", "host", "port", "issuer"),
+            *("gets_results", "is_active"),
+        ]
 
 
 class ArrivalSerializer(serializers.ModelSerializer[Arrival]):

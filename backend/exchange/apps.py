@@ -5,4 +5,4 @@ class ExchangeConfig(AppConfig):
     name = "backend.exchange"
 
     def ready(self) -> None:
-        from backend.exchange import deliveries  # noqa: F401 - receivers and a kind of job
+        from backend.exchange import deliveries  # noqa: F401 - names its kind of job

@@ -6,24 +6,16 @@ from datetime import timedelta
 from typing import IO, Any
 
 import pydicom
-from django.db import transaction
 from django.db.models import Exists, OuterRef, Q
-from django.dispatch import receiver
-from django.urls import reverse
 from django.utils import timezone
-from django.utils.translation import gettext_noop
 
-from backend.accounts.models import Role, User
-from backend.audit.trail import record
 from backend.exchange import peers
+from backend.exchange.events import Delivered, DeliveryStuck
 from backend.exchange.models import Delivery, Parcel, Peer
-from backend.inbox.services import notify
-from backend.patients.access import refresh_pages, tell
+from backend.patients.changes import changing
 from backend.reports.models import Report
-from backend.reports.signals import report_signed
 from backend.scans import jobs
-from backend.scans.models import JobState, Scan, Status
-from backend.scans.signals import scan_changed
+from backend.scans.models import JobState, Scan
 
 logger = logging.getLogger(__name__)
 
@@ -33,16 +25,14 @@ STORED = (0, 0xB000, 0xB006, 0xB007)  # Success, and the standard's warnings
 OVER = (JobState.DONE, JobState.REFUSED, JobState.FAILED)
 
 
-@receiver(report_signed)
-def _send_report(report: Report, **_: Any) -> None:
+def queue_report(report: Report) -> None:
     """An amendment also goes wherever an earlier version went."""
     wanting = Peer.archives_of(report.patient.facility_id).filter(gets_results=True)
     _queue(report.scan, report, {*wanting, *_recipients(report.scan)})
 
 
-@receiver(scan_changed)
-def _send_retraction(scan: Scan, **_: Any) -> None:
-    if scan.status == Status.RETRACTED and not scan.parcels.filter(report=None).exists():
+def queue_retraction(scan: Scan) -> None:
+    if not scan.parcels.filter(report=None).exists():
         _queue(scan, None, _recipients(scan))
 
 
@@ -103,13 +93,12 @@ def _deliver(delivery: Delivery) -> None:
     is_sent = parcel.state == JobState.DONE and not is_withdrawn
     if is_sent:
         _store(delivery.peer, parcel)
-    with transaction.atomic():
+    with changing(parcel, None) as change:
         delivery.update(due_at=None, done_at=timezone.now() if is_sent else None)
         if is_sent:
-            record(None, "pacs_send", parcel)
+            change.happened(Delivered(parcel))
         elif not is_withdrawn:
-            _alert(delivery)
-        refresh_pages(parcel.scan.episode)
+            change.happened(DeliveryStuck(parcel, delivery.peer))
 
 
 def _store(peer: Peer, parcel: Parcel) -> None:
@@ -131,24 +120,8 @@ def _store(peer: Peer, parcel: Parcel) -> None:
         raise peers.PeerError(f"It answered {statuses} for {classes}.")
 
 
-@transaction.atomic
 def _try_later(delivery: Delivery) -> None:
-    peers.put_off(delivery)
-    if delivery.attempts == ALERT_AT_ATTEMPT:
-        _alert(delivery)
-    refresh_pages(delivery.parcel.scan.episode)
-
-
-def _alert(delivery: Delivery) -> None:
-    scan, values = delivery.parcel.scan, {"name": delivery.peer.name}
-    signers = User.objects.filter(pk__in=scan.reports.values("signed_by"))
-    text = gettext_noop("%(name)s does not have the latest word on this CT. Tell its readers.")
-    tell(signers, text, scan.episode, url=scan.get_absolute_url(), name=delivery.peer.name)
-    notify(
-        User.objects.filter(role=Role.ADMIN),
-        gettext_noop("Results are not reaching %(name)s."),
-        label=delivery.peer.name,
-        about=delivery.peer_id,
-        url=reverse("network"),
-        values=values,
-    )
+    with changing(delivery.parcel, None) as change:
+        peers.put_off(delivery)
+        if delivery.attempts == ALERT_AT_ATTEMPT:
+            change.happened(DeliveryStuck(delivery.parcel, delivery.peer))

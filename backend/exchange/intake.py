@@ -16,20 +16,22 @@ from django.core.exceptions import ValidationError
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_noop
 
-from backend.accounts.models import Facility, Role, User
+from backend.accounts.models import DESK_ROLES, Facility, Role, User
 from backend.audit.trail import record
+from backend.core import live
 from backend.core.errors import Conflict, require
 from backend.core.storage import discard
 from backend.exchange.models import Arrival, Doubt, Image, Pull
 from backend.exchange.results import MANUFACTURER
-from backend.inbox import live
-from backend.inbox.services import notify
+from backend.inbox.models import Notification
+from backend.inbox.services import notify, quieten
+from backend.inbox.wording import Notice
+from backend.patients.changes import Change, changing
 from backend.patients.models import Episode, Patient
-from backend.patients.models.patient import DESK_ROLES
 from backend.scans import identity
 from backend.scans.models import Chunk, IdentityCheck, Scan, Status, Upload
 from backend.scans.originals import UID
@@ -104,28 +106,29 @@ def file_complete_studies() -> None:
     quiet = Arrival.objects.filter(complete_at__lte=timezone.now()).exclude(study_uid__in=pulled)
     for pk in quiet.values_list("pk", flat=True):
         try:
-            with transaction.atomic():
-                if arrival := quiet.select_for_update().filter(pk=pk).first():
-                    _settle(arrival)
+            _settle(quiet.filter(pk=pk))
         except Exception:  # One broken study must not hold up the others.
             logger.exception("Arrival %s could not be filed.", pk)
 
 
-def _settle(arrival: Arrival) -> None:
-    match = _match(arrival)
-    if isinstance(match, Episode):
-        file_under(None, arrival, match)
+def _settle(still_quiet: QuerySet[Arrival]) -> None:
+    """It is matched twice, since the patient must be locked before it is."""
+    if (seen := still_quiet.first()) is None:
         return
-    if not arrival.doubt:
-        notify(
-            User.objects.filter(role=Role.TRIAGE, facility=arrival.facility_id),
-            gettext_noop("A study has arrived that matches no open chart. Say whose it is."),
-            label=arrival.sender,
-            about=arrival.pk,
-            url=arrival.get_absolute_url(),
-        )
-    arrival.update(complete_at=None, doubt=match)
-    _refresh(arrival)
+    match = _match(seen)
+    with changing(match, None) if isinstance(match, Episode) else transaction.atomic() as change:
+        arrival = still_quiet.select_for_update().first()
+        if arrival is None or _match(arrival) != match:
+            return
+        if change:
+            file_under(change, arrival)
+            return
+        if not arrival.doubt:
+            triage = User.objects.filter(role=Role.TRIAGE, facility=arrival.facility_id)
+            url = arrival.get_absolute_url()
+            notify(triage, Notice.UNMATCHED, label=arrival.sender, about=arrival.pk, url=url)
+        arrival.update(complete_at=None, doubt=match)
+        _announce(arrival)
 
 
 def _match(arrival: Arrival) -> Episode | Doubt:
@@ -142,7 +145,7 @@ def _match(arrival: Arrival) -> Episode | Doubt:
         return Doubt.NO_CHART
     if identity.check(arrival.identity, chart) != IdentityCheck.MATCHED:
         return Doubt.DIFFERS
-    return chart.episodes.filter(closed_at=None).first() or Doubt.NO_EPISODE
+    return chart.open_episode or Doubt.NO_EPISODE
 
 
 def chart_numbered(arrival: Arrival, record_number: str) -> Patient:
@@ -152,12 +155,12 @@ def chart_numbered(arrival: Arrival, record_number: str) -> Patient:
     return chart
 
 
-def file_under(actor: User | None, arrival: Arrival, episode: Episode) -> Scan:
+def file_under(change: Change, arrival: Arrival) -> Scan:
     """Make a scan of all the images so far. They stay where they are stored."""
-    images = list(arrival.images.all())
+    episode, images = change.episode, list(arrival.images.all())
     upload = Upload.objects.create(
         episode=episode,
-        uploaded_by=actor,
+        uploaded_by=change.actor,
         files=[{"name": f"{n:05}.dcm", "size": image.size} for n, image in enumerate(images, 1)],
         size=arrival.size,
         received=arrival.size,
@@ -168,9 +171,9 @@ def file_under(actor: User | None, arrival: Arrival, episode: Episode) -> Scan:
         for image, offset in zip(images, offsets, strict=False)
     )
     earlier = arrival.scan if is_filed_under(arrival, episode) else None
-    scan = scan_file(actor, episode, upload, replaces=earlier)
+    scan = scan_file(change, upload, replaces=earlier)
     arrival.update(complete_at=None, doubt="", scan=scan)
-    _refresh(arrival)
+    _announce(arrival)
     return scan
 
 
@@ -183,21 +186,20 @@ def may_settle(actor: User, arrival: Arrival) -> bool:
     return actor.role in DESK_ROLES and actor.facility_id == arrival.facility_id
 
 
-@transaction.atomic
 def arrival_file(actor: User, arrival: Arrival, *, record_number: str) -> Scan:
-    _take(actor, arrival)
-    episode = chart_numbered(arrival, record_number).episodes.filter(closed_at=None).first()
-    if episode is None:
+    if (episode := chart_numbered(arrival, record_number).open_episode) is None:
         raise ValidationError({"record_number": _("Start an episode for that patient first.")})
-    return file_under(actor, arrival, episode)
+    with changing(episode, actor) as change:
+        _claim(actor, arrival)
+        return file_under(change, arrival)
 
 
 @transaction.atomic
 def arrival_discard(actor: User, arrival: Arrival) -> None:
     """Images that are part of a scan stay, as its originals."""
-    _take(actor, arrival)
+    _claim(actor, arrival)
     record(actor, "arrival_discard", arrival)
-    _refresh(arrival)
+    _announce(arrival)
     if arrival.scan_id:
         arrival.update(doubt="")
         return
@@ -205,14 +207,15 @@ def arrival_discard(actor: User, arrival: Arrival) -> None:
     arrival.delete()
 
 
-def _take(actor: User, arrival: Arrival) -> None:
+def _claim(actor: User, arrival: Arrival) -> None:
     require(may_settle(actor, arrival))
     if not Arrival.visible_to(actor).select_for_update().filter(pk=arrival.pk):
         raise Conflict(_("Someone else has already dealt with this scan."))
     arrival.lock()
+    quieten(Notification.objects.filter(about=arrival.pk))
 
 
-def _refresh(arrival: Arrival) -> None:
+def _announce(arrival: Arrival) -> None:
     live.announce([live.facility_group(arrival.facility_id)], arrival.pk)
 
 

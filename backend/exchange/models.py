@@ -5,10 +5,9 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from backend.accounts.models import Facility, User
+from backend.accounts.models import DESK_ROLES, Facility, User
 from backend.core.models import Record, Versioned
 from backend.patients.models import EpisodeRecord
-from backend.patients.models.patient import DESK_ROLES
 from backend.reports.models import Report
 from backend.scans.models import Job, Scan
 

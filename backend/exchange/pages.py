@@ -2,11 +2,11 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import path
 
+from backend.accounts.models import DESK_ROLES
 from backend.core.errors import require
 from backend.core.pages import SignedIn, action_page, listed
 from backend.exchange import actions
 from backend.exchange.models import Arrival
-from backend.patients.models.patient import DESK_ROLES
 
 
 def arrivals(request: SignedIn) -> HttpResponse:

@@ -8,10 +8,8 @@ from itertools import islice
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
-from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_noop
 from pydicom import Dataset
 from pynetdicom.sop_class import (  # type: ignore[attr-defined]
     StudyRootQueryRetrieveInformationModelFind as FIND,  # noqa: N814
@@ -25,8 +23,9 @@ from backend.audit.trail import record
 from backend.core.dates import possible_dates
 from backend.core.errors import require
 from backend.exchange import intake, peers
+from backend.exchange.events import PullFailed, PullRequested
 from backend.exchange.models import Arrival, Peer, Pull
-from backend.patients.access import refresh_pages, tell
+from backend.patients.changes import changing
 from backend.patients.models import Episode
 from backend.scans.uploads import may_upload
 
@@ -87,15 +86,13 @@ def pacs_search(
     return Found(peer, sorted(studies, key=lambda study: study.made_on or date.min, reverse=True))
 
 
-@transaction.atomic
 def pull_request(actor: User, episode: Episode, *, peer: Peer, study_uid: str) -> Pull:
-    episode.lock()
-    require(may_pull(actor, episode) and peer.facility_id == actor.facility_id)
-    pull = episode.pulls.filter(study_uid=study_uid, due_at__isnull=False).first()
-    if pull is None:
-        pull = Pull.objects.create(episode=episode, peer=peer, study_uid=study_uid, asked_by=actor)
-        record(actor, "pull_request", pull)
-        refresh_pages(episode)
+    with changing(episode, actor) as change:
+        require(may_pull(actor, episode) and peer.facility_id == actor.facility_id)
+        pull = episode.pulls.filter(study_uid=study_uid, due_at__isnull=False).first()
+        if pull is None:
+            pull = episode.pulls.create(peer=peer, study_uid=study_uid, asked_by=actor)
+            change.happened(PullRequested(pull))
     return pull
 
 
@@ -119,20 +116,17 @@ def _move(pull: Pull) -> bool:
     return bool(status.get("Status") == SUCCESS)
 
 
-@transaction.atomic
 def _finish(pull: Pull, is_whole: bool) -> None:
     """The scan's identity is checked against the chart, as an upload's is."""
-    episode = pull.episode
-    sent = Arrival.objects.filter(facility=episode.patient.facility_id, study_uid=pull.study_uid)
-    arrivals = list(sent.select_for_update()) if is_whole else []
-    for arrival in arrivals:
-        if arrival.complete_at or not intake.is_filed_under(arrival, episode):
-            intake.file_under(pull.asked_by, arrival, episode)
-    pull.update(due_at=None, done_at=timezone.now() if arrivals else None)
-    if not arrivals:
-        text = gettext_noop("The PACS did not send the whole study. Try again, or upload the scan.")
-        tell([pull.asked_by], text, episode)
-    refresh_pages(episode)
+    sent = Arrival.objects.filter(facility=pull.patient.facility_id, study_uid=pull.study_uid)
+    with changing(pull, pull.asked_by if is_whole and sent.exists() else None) as change:
+        arrivals = list(sent.select_for_update().order_by("pk")) if change.actor else []
+        for arrival in arrivals:
+            if arrival.complete_at or not intake.is_filed_under(arrival, change.episode):
+                intake.file_under(change, arrival)
+        pull.update(due_at=None, done_at=timezone.now() if arrivals else None)
+        if not arrivals:
+            change.happened(PullFailed(pull))
 
 
 def _query(**keys: str) -> Dataset:

@@ -1,1 +1,1 @@
-"""Notifications, deadlines and the websocket. It knows nothing of what they are about."""
+"""Notices, their relay by push and e-mail, and the websocket."""

@@ -15,7 +15,7 @@ class OpenNotification(Action):
     service, permitted = services.notification_open, services.received
 
     def next_url(self, result: Notification) -> str:
-        return result.url
+        return result.url or reverse("inbox")
 
 
 class ClearNotifications(Action):

@@ -1,20 +1,23 @@
 from django.db import models
 from django.urls import reverse
-from django.utils.translation import gettext
 
 from backend.accounts.models import User
 from backend.core.models import Record
+from backend.inbox.wording import Notice
 
 
 class Notification(Record):
     """One line in someone's inbox. The row is the delivery: push and e-mail only point to it."""
 
     recipient = models.ForeignKey(User, models.CASCADE, related_name="notifications")
-    template = models.CharField(max_length=200)  # In English; translated when it is read
+    code = models.CharField(max_length=30)  # A `Notice`
     values = models.JSONField(default=dict)
     label = models.CharField(max_length=300)  # Whom it concerns
-    about = models.UUIDField(db_index=True)
-    url = models.CharField(max_length=200)
+    about = models.UUIDField(db_index=True)  # The patient, study or peer, with which it is erased
+    episode_id = models.UUIDField(null=True, db_index=True)
+    subject_id = models.UUIDField(null=True)  # The record of that episode which `url` opens
+    task_id = models.UUIDField(null=True, db_index=True)  # What it asks the reader to do
+    url = models.CharField(max_length=200, blank=True)  # Empty once the reader may not follow it
     urgent = models.BooleanField(default=False)
     read_at = models.DateTimeField(null=True)
     relay_after = models.DateTimeField(null=True, db_index=True)  # None once relayed or given up
@@ -35,18 +38,7 @@ class Notification(Record):
 
     @property
     def text(self) -> str:
-        return gettext(self.template) % self.values
-
-
-class Deadline(Record):
-    """One named person's duty to act on something by a certain time."""
-
-    kind = models.CharField(max_length=40)
-    subject_id = models.UUIDField(unique=True)
-    owner = models.ForeignKey(User, models.PROTECT)
-    due_at = models.DateTimeField(db_index=True)
-    times_missed = models.PositiveIntegerField(default=0)
-    tried = models.JSONField(default=list)  # The ids of those who have let it pass
+        return str(Notice(self.code).label) % self.values
 
 
 class PushSubscription(Record):

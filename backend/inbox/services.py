@@ -1,45 +1,41 @@
 """Put things in inboxes, and mark them read."""
 
 from collections.abc import Iterable
-from uuid import UUID
+from typing import Any
 
 from django.db import transaction
+from django.db.models import F, QuerySet
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from backend.accounts.models import User
+from backend.core import live
 from backend.core.errors import require
-from backend.inbox import live
 from backend.inbox.models import Notification, PushSubscription
+from backend.inbox.wording import Notice
 
 MOST_DEVICES = 20
 
 
-def notify(
-    recipients: Iterable[User],
-    template: str,
-    *,
-    label: str,
-    about: UUID,
-    url: str,
-    urgent: bool = False,
-    values: dict[str, str] | None = None,
-) -> None:
-    """`template` is untranslated English, with `%(name)s` for each of `values`."""
+def notify(recipients: Iterable[User], notice: Notice, **details: Any) -> None:
+    """`details` are a `Notification`'s fields. Notices about an episode go through `pathway`."""
     rows = Notification.objects.bulk_create(
-        Notification(
-            recipient=recipient,
-            template=template,
-            values=values or {},
-            label=label,
-            about=about,
-            url=url,
-            urgent=urgent,
-            relay_after=timezone.now(),
-        )
+        Notification(recipient=recipient, code=notice, relay_after=timezone.now(), **details)
         for recipient in set(recipients)
         if recipient.is_active
     )
     live.announce((live.user_group(row.recipient_id) for row in rows), live.INBOX)
+
+
+def quieten(notifications: QuerySet[Notification], *, unlink: bool = False) -> bool:
+    """They stay in their inboxes, and stop asking for attention. False if there were none."""
+    if not unlink:
+        notifications = notifications.filter(read_at=None)
+    if recipients := set(notifications.values_list("recipient", flat=True)):
+        read_at = Coalesce("read_at", timezone.now())
+        notifications.update(read_at=read_at, url="" if unlink else F("url"))
+        live.announce(map(live.user_group, recipients), live.INBOX)
+    return bool(recipients)
 
 
 def received(actor: User, notification: Notification) -> bool:

@@ -12,8 +12,8 @@ from django.core import signing
 from django.utils import timezone
 
 from backend.accounts.middleware import lacks_second_factor
-from backend.accounts.models import Token, User
-from backend.inbox.live import groups_of
+from backend.accounts.models import DESK_ROLES, Token, User
+from backend.core import live
 
 TICKET_SECONDS = 60
 ACCESS_CHANGED = 4401  # The close code. A client that may still connect simply does so again.
@@ -23,6 +23,13 @@ _signer = signing.TimestampSigner(salt="socket ticket")
 
 def issue_ticket(token: Token) -> str:
     return _signer.sign(str(token.pk))
+
+
+def groups_of(user: User) -> list[str]:
+    groups = [live.user_group(user.pk), *map(live.team_group, user.team_ids)]
+    if user.facility_id and user.role in DESK_ROLES:
+        groups.append(live.facility_group(user.facility_id))
+    return groups
 
 
 class Updates(AsyncJsonWebsocketConsumer):

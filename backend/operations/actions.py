@@ -1,5 +1,6 @@
 from typing import Any
 
+from django import forms
 from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
@@ -8,8 +9,19 @@ from backend.accounts.models import Facility, User
 from backend.accounts.services import administers
 from backend.core.actions import Action, Edit
 from backend.core.fields import field_of
+from backend.exchange.models import Arrival
 from backend.operations import erasure
 from backend.patients.models import Patient
+
+
+class StudyChoice(forms.ModelMultipleChoiceField):
+    widget = forms.CheckboxSelectMultiple
+
+    def label_from_instance(self, arrival: Any) -> str:
+        shown = [
+            arrival.identity[part] for part in ("name", "birth_date", "record_number", "issuer")
+        ]
+        return " · ".join(str(part) for part in (*shown, arrival.made_on, arrival.sender) if part)
 
 
 class ErasePatient(Action):
@@ -21,6 +33,20 @@ class ErasePatient(Action):
     template = "operations/erase.html"
     service, permitted = erasure.patient_erase, erasure.may_erase
     record_number = field_of(Patient, "record_number", label=_("Type the record number to confirm"))
+
+    studies = StudyChoice(
+        Arrival.objects.none(),
+        label=_("Unmatched studies that may be theirs"),
+        help_text=_("Only those that you tick are erased."),
+        required=False,
+    )
+    field_order = ["studies"]
+
+    def prepare(self) -> None:
+        likely, field = erasure.unmatched_studies(self.subject)[1], self.fields["studies"]
+        field.queryset = Arrival.objects.filter(pk__in=[one.pk for one in likely])  # type: ignore[attr-defined]
+        if not likely:
+            field.widget = field.hidden_widget()
 
     @classmethod
     def subjects(cls, actor: User) -> QuerySet[Patient]:

@@ -9,6 +9,7 @@ from django.db.models import Model, Q
 
 from backend.core.downloads import blocks_of
 from backend.core.printing import typeset
+from backend.pathway.models import Standing
 from backend.patients.models import Patient
 from backend.referrals.models import Bed
 from backend.reports.models import Report
@@ -53,13 +54,14 @@ def exported_files(patient: Patient) -> Iterator[tuple[str, Iterable[bytes]]]:
     scans = Scan.objects.filter(Q(episode__patient=patient) | Q(upload__in=uploads))
     doubtful = (scans.exclude(pk__in=theirs), uploads.exclude(scans__in=theirs))
     rows = rows_under(patient, but={q.model: set(q.values_list("pk", flat=True)) for q in doubtful})
+    rows.pop(Standing, None)  # It only repeats the rest.
     records = {
         model._meta.model_name: [
             {name: value for name, value in row.items() if name not in SECRETS}
             for row in model._base_manager.filter(pk__in=pks).values()
         ]
         for model, pks in rows.items()
-        if pks
+        if pks and not issubclass(model, Standing.sets.through)
     }
     yield "records.json", [json.dumps(records, default=str, indent=1, ensure_ascii=False).encode()]
     for report in Report.objects.filter(scan__in=theirs):

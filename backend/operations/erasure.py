@@ -1,6 +1,8 @@
 """Erase a patient, when an administrator says so or when the facility's retention runs out."""
 
+from collections.abc import Iterable
 from datetime import datetime, timedelta
+from uuid import UUID
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -10,18 +12,20 @@ from django.utils.translation import gettext as _
 
 from backend.accounts.models import Facility, User
 from backend.accounts.services import administers
-from backend.accounts.signals import access_changed
 from backend.audit.trail import record
+from backend.core import live
 from backend.core.errors import require
 from backend.core.storage import discard
+from backend.core.text import folded_words
 from backend.exchange.models import Arrival, Image
-from backend.inbox.models import Deadline, Notification
+from backend.inbox.models import Notification
 from backend.operations.dossier import Rows, rows_under
-from backend.patients.models import Episode, HomeReading, Patient
-from backend.patients.models.patient import number_key
+from backend.patients.changes import holding
+from backend.patients.models import Episode, Patient
+from backend.patients.models.patient import number_key, similar_number_keys
 from backend.referrals.models import Bed, Referral
 from backend.scans.jobs import KINDS
-from backend.scans.models import Chunk, Scan, Upload
+from backend.scans.models import Chunk, Upload
 
 GRACE = timedelta(days=7)  # Between setting a retention and its first erasure, to catch a slip
 YEAR = timedelta(days=365.25)
@@ -31,15 +35,18 @@ def may_erase(actor: User, patient: Patient) -> bool:
     return actor.is_admin and patient.merged_into_id is None
 
 
-@transaction.atomic
-def patient_erase(actor: User, patient: Patient, *, record_number: str) -> None:
-    patient.lock()
-    require(may_erase(actor, patient))
-    if number_key(record_number) != patient.number_key:
-        raise ValidationError({"record_number": _("This is not the number of this chart.")})
-    if patient.episodes.filter(closed_at=None).exists():
-        raise ValidationError(_("The patient has an open episode. Triage must close it first."))
-    _erase(actor, patient)
+def patient_erase(
+    actor: User, patient: Patient, *, record_number: str, studies: Iterable[Arrival]
+) -> None:
+    """`studies` are the unmatched ones that the administrator has picked out as this patient's."""
+    with holding(patient.pk):
+        patient.refresh_from_db()
+        require(may_erase(actor, patient))
+        if number_key(record_number) != patient.number_key:
+            raise ValidationError({"record_number": _("This is not the number of this chart.")})
+        if patient.open_episode:
+            raise ValidationError(_("The patient has an open episode. It must be ended first."))
+        _erase(actor, patient, [one for one in unmatched_studies(patient)[1] if one in studies])
 
 
 @transaction.atomic
@@ -67,27 +74,45 @@ def erase_expired() -> None:
     now = timezone.now()
     for facility in Facility.objects.filter(erases_from__lte=now):
         for pk in expired(facility, now).values_list("pk", flat=True):
-            with transaction.atomic():
-                if Patient.objects.select_for_update().filter(pk=pk):
-                    for patient in expired(facility, now).filter(pk=pk):
-                        _erase(None, patient)
+            with holding(pk):
+                for patient in expired(facility, now).filter(pk=pk):
+                    _erase(None, patient)
 
 
-def _erase(actor: User | None, patient: Patient) -> None:
+def unmatched_studies(patient: Patient) -> tuple[list[Arrival], list[Arrival]]:
+    """Those that are the patient's, by number and issuer, and those that only may be."""
+    charts = Patient.objects.filter(pk__in=_merged_into(patient))
+    numbers = {chart.number_key for chart in charts}
+    similar = {key for chart in charts for key in similar_number_keys(chart.record_number)}
+    names = [set(chart.name_key.split()) for chart in charts]
+    born = {chart.birth_date.isoformat() for chart in charts if chart.birth_date}
+    certain, likely = [], []
+    for arrival in Arrival.objects.filter(facility=patient.facility_id, scan=None):
+        shown = arrival.identity
+        number, words = number_key(shown["record_number"]), set(folded_words(shown["name"]))
+        has_name = any(words and (words <= name or name <= words) for name in names)
+        shares_a_name = any(words & name for name in names)
+        if number in numbers and patient.facility.issues(shown["issuer"]):
+            certain.append(arrival)
+        elif number in similar or has_name or (shares_a_name and shown["birth_date"] in born):
+            likely.append(arrival)
+    return certain, likely
+
+
+def _merged_into(patient: Patient) -> list[UUID]:
+    return [patient.pk, *(pk for chart in patient.duplicates.all() for pk in _merged_into(chart))]
+
+
+def _erase(actor: User | None, patient: Patient, studies: Iterable[Arrival] = ()) -> None:
     """With any chart merged into this one. The audit trail keeps its rows, which hold only ids."""
     keys = list(User.objects.filter(portal_pass__episode__patient=patient))
-    unfiled = Arrival.objects.filter(facility=patient.facility_id, scan=None)
-    waiting = [a for a in unfiled if number_key(a.identity["record_number"]) == patient.number_key]
-    rows = rows_under(
-        patient, *keys, *(a for a in waiting if a.facility.issues(a.identity["issuer"]))
-    )
+    rows = rows_under(patient, *keys, *unmatched_studies(patient)[0], *studies)
     for chart in Patient.objects.filter(pk__in=rows[Patient]):
         record(actor, "patient_erase", chart)
     for holder in keys:
-        access_changed.send(User, user=holder)
+        live.hang_up(holder.pk)
 
     Notification.objects.filter(about__in=rows[Patient] | rows[Arrival]).delete()
-    Deadline.objects.filter(subject_id__in=rows[Referral] | rows[Scan] | rows[HomeReading]).delete()
     Bed.objects.filter(held_for__in=rows[Referral]).update(held_for=None)
     discard(*_files_of(rows))
     for model, pks in rows.items():  # The keys are checked at commit, so any order will do.

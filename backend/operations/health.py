@@ -10,8 +10,8 @@ from django.db.models import Min, QuerySet
 from django.utils import timezone
 
 from backend.exchange.models import Delivery
-from backend.inbox.models import Deadline
 from backend.operations.heartbeats import TIMER, WORKER, silent_seconds
+from backend.patients.models import Task
 from backend.scans.jobs import KINDS
 from backend.scans.models import Analysis, JobState
 from inference.reading.limits import MOST_BYTES
@@ -62,9 +62,9 @@ GAUGES = (
         "deadline_timer",
         "deadline_timer_late_seconds",
         "Time since the timer ran, or since a deadline passed unescalated",
-        lambda: max(silent_seconds(TIMER), _seconds_since(Deadline.objects.all(), "due_at")),
+        lambda: max(silent_seconds(TIMER), _seconds_since(Task.open(), "due_at")),
         lambda seconds: seconds < 60,
-        "Urgent referrals are not being escalated. Start a worker, or read its log.",
+        "Overdue tasks are not being escalated. Start a worker, or read its log.",
     ),
     Gauge(
         "disk",

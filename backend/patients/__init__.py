@@ -1,1 +1,1 @@
-"""Identity, episodes, observations, and who may see a patient."""
+"""Identity, episodes, observations, responsibility, and the one way to change an episode."""

@@ -9,14 +9,12 @@ from backend.patients.actions import chart, identity
 from backend.patients.models import (
     Episode,
     Grant,
-    HomeReading,
     LabResult,
-    Merge,
     Observation,
     Patient,
+    Task,
 )
 from backend.patients.search import search
-from backend.patients.severity import WhoClass
 
 
 class News2Serializer(serializers.Serializer[Any]):
@@ -25,29 +23,17 @@ class News2Serializer(serializers.Serializer[Any]):
     points = serializers.DictField(child=serializers.IntegerField(allow_null=True))
 
 
-class WhoSerializer(serializers.Serializer[Any]):
-    at_least = serializers.ChoiceField(WhoClass.choices)
-    certain = serializers.BooleanField()
-
-
 class PatientSerializer(serializers.ModelSerializer[Patient]):
     episodes = serializers.PrimaryKeyRelatedField[Episode](many=True, read_only=True)
     is_temporary = serializers.BooleanField()
 
     class Meta:
         model = Patient
-        exclude = ["name_key", "number_key"]
-
-
-class EpisodeSerializer(serializers.ModelSerializer[Episode]):
-    news2 = News2Serializer(allow_null=True)
-    why_no_news2 = serializers.CharField()
-    who = WhoSerializer(allow_null=True)
-    observations_due_at = serializers.DateTimeField(allow_null=True)
-
-    class Meta:
-        model = Episode
-        exclude = ["followers"]
+        fields = [
+            *("id", "created_at", "version", "facility", "record_number", "family_name"),
+            *("given_name", "birth_date", "estimated_age", "sex", "phone", "history", "allergies"),
+            *("is_temporary", "merged_into", "episodes"),
+        ]
 
 
 class ObservationSerializer(serializers.ModelSerializer[Observation]):
@@ -55,25 +41,29 @@ class ObservationSerializer(serializers.ModelSerializer[Observation]):
 
     class Meta:
         model = Observation
-        fields = "__all__"
+        fields = [
+            *("id", "created_at", "episode", "recorded_by", "taken_at", "respiration", "spo2"),
+            *("on_oxygen", "oxygen_flow", "systolic", "diastolic", "pulse", "consciousness"),
+            *("temperature", "spo2_scale", "news2", "struck_out_at"),
+        ]
 
 
 class LabResultSerializer(serializers.ModelSerializer[LabResult]):
     class Meta:
         model = LabResult
-        fields = "__all__"
+        fields = ["id", "created_at", "episode", "recorded_by", "test", "result", "struck_out_at"]
 
 
-class HomeReadingSerializer(serializers.ModelSerializer[HomeReading]):
+class TaskSerializer(serializers.ModelSerializer[Task]):
+    title = serializers.CharField(source="get_kind_display")
+    is_overdue = serializers.BooleanField()
+
     class Meta:
-        model = HomeReading
-        fields = "__all__"
-
-
-class MergeSerializer(serializers.ModelSerializer[Merge]):
-    class Meta:
-        model = Merge
-        exclude = ["moved"]
+        model = Task
+        fields = [
+            *("id", "created_at", "episode", "kind", "title", "subject_id", "owner", "due_at"),
+            *("is_overdue", "closed_at", "closed_by", "closed_with", "review"),
+        ]
 
 
 class GrantSerializer(serializers.ModelSerializer[Grant]):
@@ -98,12 +88,6 @@ class Patients(VisibleViewSet):
         return patients.prefetch_related("episodes")
 
 
-class Episodes(VisibleViewSet):
-    serializer_class = EpisodeSerializer
-    related = ("patient", "latest")
-    filters = ("patient",)
-
-
 class Observations(VisibleViewSet):
     serializer_class = ObservationSerializer
     filters = ("episode",)
@@ -114,35 +98,33 @@ class LabResults(VisibleViewSet):
     filters = ("episode",)
 
 
-class HomeReadings(VisibleViewSet):
-    serializer_class = HomeReadingSerializer
-    filters = ("episode",)
+@extend_schema_view(list=extend_schema(parameters=[OpenApiParameter("open", bool)]))
+class Tasks(VisibleViewSet):
+    """What someone must do, or had to, soonest due first."""
 
+    serializer_class = TaskSerializer
+    filters = ("episode", "owner")
 
-class Merges(VisibleViewSet):
-    serializer_class = MergeSerializer
-    filters = ("kept",)
+    def get_queryset(self) -> QuerySet[Task]:
+        tasks = super().get_queryset()
+        if is_open := self.request.query_params.get("open"):
+            return tasks.filter(
+                closed_at__isnull=serializers.BooleanField().run_validation(is_open)
+            )
+        return tasks
 
 
 urlpatterns = [
     *collection(Patients),
     action_endpoint(identity.RegisterUnknown, PatientSerializer),
     action_endpoint(identity.EditPatient, PatientSerializer),
-    action_endpoint(identity.MergePatient, MergeSerializer),
-    action_endpoint(chart.OpenEpisode, EpisodeSerializer),
-    *collection(Merges),
-    action_endpoint(identity.UndoMerge, MergeSerializer),
     action_endpoint(identity.EmergencyAccess, GrantSerializer),
-    *collection(Episodes),
-    action_endpoint(chart.EditEpisode, EpisodeSerializer),
-    action_endpoint(chart.AssessEpisode, EpisodeSerializer),
-    action_endpoint(chart.CloseEpisode, EpisodeSerializer),
     action_endpoint(chart.RecordObservation, ObservationSerializer),
     action_endpoint(chart.RecordLab, LabResultSerializer),
     *collection(Observations),
     action_endpoint(chart.StrikeOutObservation, ObservationSerializer),
     *collection(LabResults),
     action_endpoint(chart.StrikeOutLab, LabResultSerializer),
-    *collection(HomeReadings),
-    action_endpoint(chart.AnswerHomeReading, HomeReadingSerializer),
+    *collection(Tasks),
+    action_endpoint(chart.RecordReview, TaskSerializer),
 ]

@@ -1,20 +1,24 @@
 """Open, chart and close an episode."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
 from typing import Any
 
 from django.core.exceptions import ValidationError
-from django.db import transaction
+from django.db.models import F
 from django.utils import timezone
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_noop
 
 from backend.accounts.models import User
-from backend.audit.trail import record
 from backend.core.errors import Conflict, require
-from backend.patients.access import charts, refresh_pages, triages
-from backend.patients.models import Episode, LabResult, Observation, Patient
-from backend.patients.severity import Urgency, is_urgent, most_urgent, urgency_of
-from backend.patients.signals import episode_changed, episode_closed
+from backend.patients import events
+from backend.patients.access import may_chart, triages
+from backend.patients.changes import Change, InEpisode, changing, holding
+from backend.patients.models import Episode, LabResult, Observation, Patient, Task, TaskKind
+from backend.patients.responsibility import answers_for, responsible_for
+
+OF_THE_PATIENT = ("allergies", "history")  # They outlast an episode.
 
 
 def may_open(actor: User, patient: Patient) -> bool:
@@ -22,121 +26,106 @@ def may_open(actor: User, patient: Patient) -> bool:
     return triages(actor, patient) and not (patient.merged_into_id or is_open)
 
 
+def may_close(actor: User, episode: Episode) -> bool:
+    return episode.closed_at is None and responsible_for(episode).includes(actor)
+
+
 def may_strike_out(actor: User, entry: Observation | LabResult) -> bool:
-    return charts(actor, entry.episode) and entry.struck_out_at is None
+    return may_chart(actor, entry.episode) and entry.struck_out_at is None
 
 
-@transaction.atomic
+def may_review(actor: User, task: Task) -> bool:
+    is_waiting = task.kind == TaskKind.REVIEW and task.closed_at is None
+    return is_waiting and answers_for(actor, task.episode)
+
+
 def episode_open(actor: User, patient: Patient) -> Episode:
-    patient.lock()
-    require(may_open(actor, patient))
-    last = patient.episodes.first()
-    lasting = {"history": last.history, "allergies": last.allergies} if last else {}
-    episode = Episode.objects.create(patient=patient, opened_by=actor, **lasting)
-    record(actor, "episode_open", episode)
-    refresh_pages(episode)
+    with holding(patient.pk):
+        patient.refresh_from_db()
+        require(may_open(actor, patient))
+        episode = Episode.objects.create(patient=patient, opened_by=actor)
+        with changing(episode, actor) as change:
+            change.happened(events.EpisodeOpened(episode))
     return episode
 
 
-@transaction.atomic
 def episode_edit(actor: User, episode: Episode, *, version: int, **details: Any) -> Episode:
-    _take(actor, episode)
-    before = {name: getattr(episode, name) for name in details}
-    episode.edit(version, **details)
-    if episode.home_emergency_spo2 > episode.home_seek_help_spo2:
-        raise ValidationError({"home_emergency_spo2": _("This must be the lower of the two.")})
-    record(actor, "episode_edit", episode)
-    if changed := [name for name in details if before[name] != details[name]]:
-        detail = "\n".join("{}: {}".format(*episode.labelled(name)) for name in changed)
-        reassess(actor, episode, gettext_noop("The chart was changed."), detail=detail)
+    with _charting(episode, actor) as change:
+        if episode.version != version:
+            raise Conflict(_("Someone else changed this while you were working on it."))
+        write_on_chart(change, **details)
+        episode.update(version=version + 1)
+        if episode.home_emergency_spo2 > episode.home_seek_help_spo2:
+            raise ValidationError({"home_emergency_spo2": _("This must be the lower of the two.")})
     return episode
 
 
-@transaction.atomic
-def observation_record(actor: User, episode: Episode, **vitals: Any) -> Observation:
-    _take(actor, episode)
-    observation = Observation.objects.create(episode=episode, recorded_by=actor, **vitals)
-    record(actor, "observation_record", observation)
-    score = episode.score(observation)
-    if score is None:
-        what = gettext_noop("New observations.")
-    elif score.complete:
-        what = gettext_noop("New observations: NEWS2 %(total)s.")
-    else:
-        what = gettext_noop("New observations: NEWS2 incomplete, at least %(total)s.")
-    reassess(actor, episode, what, total=str(score and score.total))
+def write_on_chart(change: Change, **details: Any) -> None:
+    """Store each value where it belongs. Whoever is editing the chart meanwhile gets a conflict."""
+    episode, changed = change.episode, []
+    for name, value in details.items():
+        holder = episode.patient if name in OF_THE_PATIENT else episode
+        if getattr(holder, name) != value:
+            holder.update(**{name: value})
+            changed.append(holder.labelled(name))
+    if changed:
+        episode.patient.episodes.filter(closed_at=None).update(version=F("version") + 1)
+        change.happened(events.ChartEdited(episode, changed))
+
+
+def observation_record(
+    actor: User, episode: Episode, *, taken_at: datetime | None = None, **vitals: Any
+) -> Observation:
+    with _charting(episode, actor) as change:
+        known = episode.judgements
+        observation = Observation.objects.create(
+            episode=episode,
+            recorded_by=actor,
+            taken_at=taken_at or timezone.now(),
+            spo2_scale=(2 if known.scale_2 else 1) if known.news2_applies else None,
+            **vitals,
+        )
+        change.happened(events.ObservationsRecorded(observation))
     return observation
 
 
-@transaction.atomic
 def lab_record(actor: User, episode: Episode, *, test: str, result: str) -> LabResult:
-    _take(actor, episode)
-    lab = LabResult.objects.create(episode=episode, recorded_by=actor, test=test, result=result)
-    record(actor, "lab_record", lab)
-    what = gettext_noop("Laboratory result: %(test)s, %(result)s.")
-    reassess(actor, episode, what, test=test, result=result)
+    with _charting(episode, actor) as change:
+        lab = LabResult.objects.create(episode=episode, recorded_by=actor, test=test, result=result)
+        change.happened(events.LabRecorded(lab))
     return lab
 
 
-@transaction.atomic
 def entry_strike_out(actor: User, entry: Observation | LabResult) -> Observation | LabResult:
-    require(may_strike_out(actor, entry))
-    _take(actor, entry.episode)
-    entry.update(struck_out_at=timezone.now())
-    record(actor, "entry_strike_out", entry)
-    reassess(
-        actor, entry.episode, gettext_noop("An entry in the chart was struck out as a mistake.")
-    )
+    with _charting(entry, actor) as change:
+        require(may_strike_out(actor, entry))
+        entry.update(struck_out_at=timezone.now())
+        change.happened(events.EntryStruckOut(entry))
     return entry
 
 
-@transaction.atomic
+def review_record(actor: User, task: Task, *, review: str) -> Task:
+    with changing(task, actor) as change:
+        if task.closed_at:
+            raise Conflict(_("This task is no longer open."))
+        require(may_review(actor, task))
+        task.update(review=review)
+        change.happened(events.Reviewed(task))
+    return task
+
+
 def episode_close(actor: User, episode: Episode, *, outcome: str) -> Episode:
-    _take(actor, episode)
-    episode.update(closed_at=timezone.now(), outcome=outcome)
-    record(actor, "episode_close", episode)
-    refresh_pages(episode)
-    episode_closed.send(Episode, episode=episode, actor=actor)
+    with _charting(episode, actor) as change:
+        require(may_close(actor, episode))
+        episode.update(closed_at=timezone.now(), outcome=outcome)
+        change.happened(events.EpisodeClosed(episode))
     return episode
 
 
-def reassess(actor: User, episode: Episode, what: str, *, detail: str = "", **values: str) -> None:
-    """Work out the urgency again after a change, and tell whoever follows the episode."""
-    old_total, old_urgency = _total(episode), episode.urgency
-    counted = _sets_that_count(episode)
-    episode.update(latest=next(iter(counted), None), urgency=_urgency(episode, counted))
-    urgency_rose = most_urgent(episode.urgency, old_urgency) != old_urgency
-    worse = _total(episode) > old_total or (urgency_rose and is_urgent(episode.urgency))
-    refresh_pages(episode)
-    episode_changed.send(
-        Episode, episode=episode, actor=actor, what=what, values=values, detail=detail, worse=worse
-    )
-
-
-def _sets_that_count(episode: Episode) -> list[Observation]:
-    """The newest set, back to the last full one: a partial set cannot show that all is well."""
-    counted = []
-    for observation in episode.observations.filter(struck_out_at=None):
-        counted.append(observation)
-        score = episode.score(observation)
-        if score is None or score.complete:
-            break
-    return counted
-
-
-def _urgency(episode: Episode, counted: list[Observation]) -> Urgency:
-    sets: list[Observation | None] = [*counted] or [None]
-    return most_urgent(
-        *(urgency_of(episode.score(s), episode.classify(s), episode.chosen_urgency) for s in sets)
-    )
-
-
-def _total(episode: Episode) -> int:
-    return episode.news2.total if episode.news2 else 0
-
-
-def _take(actor: User, episode: Episode) -> None:
-    episode.lock()
-    if episode.closed_at:
-        raise Conflict(_("This episode has been closed."))
-    require(charts(actor, episode))
+@contextmanager
+def _charting(subject: InEpisode, actor: User) -> Iterator[Change]:
+    with changing(subject, actor) as change:
+        if change.episode.closed_at:
+            raise Conflict(_("This episode has been closed."))
+        require(may_chart(actor, change.episode))
+        yield change

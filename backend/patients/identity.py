@@ -1,50 +1,38 @@
-"""Register patients, correct who they are, and merge duplicates."""
+"""Register patients, and correct who they are."""
 
 import secrets
+from copy import copy
 from datetime import date
 from typing import Any
+from uuid import UUID
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.utils import timezone
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_noop
 
 from backend.accounts.models import User
 from backend.audit.trail import record
-from backend.core.errors import Conflict, require
+from backend.core.errors import require
 from backend.core.text import folded_words
-from backend.patients.access import is_triage, refresh_pages, triages
-from backend.patients.episodes import episode_open, reassess
-from backend.patients.models import Merge, Patient
-from backend.patients.models.patient import number_key
+from backend.patients.access import is_triage, triages
+from backend.patients.changes import changing, holding
+from backend.patients.episodes import episode_open
+from backend.patients.events import IdentityCorrected
+from backend.patients.models import Patient
+from backend.patients.models.patient import number_key, similar_number_keys
 
 
 def keeps_chart(actor: User, patient: Patient) -> bool:
     return triages(actor, patient) and patient.merged_into_id is None
 
 
-def may_undo(actor: User, merge: Merge) -> bool:
-    return triages(actor, merge.kept) and merge.undone_at is None
-
-
 @transaction.atomic
-def patient_register(
-    actor: User, *, record_number: str, is_different_person: bool = False, **details: Any
-) -> Patient:
+def patient_register(actor: User, *, record_number: str, **details: Any) -> Patient:
     """Create the chart and open its first episode."""
     require(is_triage(actor))
     patient = Patient(facility=actor.facility, record_number=record_number, **details)
     patient.record_number = record_number or _new_number("LL")
     _check_number(patient, patient.record_number)
-    twin = None if is_different_person else _namesake(patient)
-    if twin:
-        raise ValidationError(
-            {
-                "is_different_person": _("%(patient)s has this name and date of birth already.")
-                % {"patient": twin.label}
-            }
-        )
     patient.save()
     record(actor, "patient_register", patient)
     episode_open(actor, patient)
@@ -62,42 +50,17 @@ def patient_register_unknown(actor: User, *, estimated_age: int, sex: str) -> Pa
     )
 
 
-@transaction.atomic
 def patient_edit(actor: User, patient: Patient, *, version: int, **details: Any) -> Patient:
-    require(keeps_chart(actor, patient))
-    _check_number(patient, details["record_number"])
-    patient.edit(version, **details)
-    record(actor, "patient_edit", patient)
-    for episode in patient.episodes.filter(closed_at=None):
-        reassess(actor, episode, gettext_noop("The patient's details were corrected."))
+    with holding(patient.pk):
+        patient.refresh_from_db()
+        require(keeps_chart(actor, patient))
+        _check_number(patient, details["record_number"])
+        before = copy(patient)
+        patient.edit(version, **details)
+        for episode in patient.episodes.all():
+            with changing(episode, actor) as change:
+                change.happened(IdentityCorrected(patient, before))
     return patient
-
-
-@transaction.atomic
-def patient_merge(actor: User, duplicate: Patient, *, record_number: str, reason: str) -> Merge:
-    """Move every episode of `duplicate` to the chart with this record number."""
-    duplicate.lock()
-    require(keeps_chart(actor, duplicate))
-    kept = chart_numbered(duplicate, record_number)
-    kept.lock()
-    merge = Merge.objects.create(duplicate=duplicate, kept=kept, merged_by=actor, reason=reason)
-    merge.moved.set(duplicate.episodes.all())
-    duplicate.update(merged_into=kept)
-    _move_episodes(actor, merge, kept, "patient_merge")
-    return merge
-
-
-@transaction.atomic
-def merge_undo(actor: User, merge: Merge) -> Merge:
-    """Give the duplicate its episodes back, with all that has been added to them since."""
-    merge.lock()
-    require(may_undo(actor, merge))
-    if merge.kept.merged_into_id:
-        raise Conflict(_("This chart has since been merged into another. Undo that merge first."))
-    merge.update(undone_at=timezone.now())
-    merge.duplicate.update(merged_into=None)
-    _move_episodes(actor, merge, merge.duplicate, "merge_undo")
-    return merge
 
 
 def chart_numbered(other_than: Patient, record_number: str) -> Patient:
@@ -109,13 +72,18 @@ def chart_numbered(other_than: Patient, record_number: str) -> Patient:
     return found
 
 
-def _move_episodes(actor: User, merge: Merge, patient: Patient, action: str) -> None:
-    for chart in (merge.duplicate, merge.kept):
-        record(actor, action, chart)
-    for episode in merge.moved.all():
-        refresh_pages(episode)
-        episode.update(patient=patient)
-        reassess(actor, episode, gettext_noop("The patient's details were corrected."))
+def namesakes(facility_id: UUID, name: str, born: date) -> list[Patient]:
+    words = set(folded_words(name))
+    peers = Patient.objects.filter(facility=facility_id, birth_date=born, merged_into=None)
+    names = ((peer, set(peer.name_key.split())) for peer in peers)
+    return [peer for peer, theirs in names if theirs <= words or words <= theirs]
+
+
+def near_numbers(facility_id: UUID, record_number: str) -> list[Patient]:
+    """The charts whose number differs from this one only by leading zeros."""
+    charts = Patient.objects.filter(facility=facility_id)
+    similar = charts.filter(number_key__in=similar_number_keys(record_number))
+    return list(similar.exclude(number_key=number_key(record_number)))
 
 
 def _check_number(patient: Patient, record_number: str) -> None:
@@ -126,16 +94,6 @@ def _check_number(patient: Patient, record_number: str) -> None:
         raise ValidationError(
             {"record_number": _("This number belongs to %(patient)s.") % {"patient": holder.label}}
         )
-
-
-def _namesake(patient: Patient) -> Patient | None:
-    born: date | None = patient.birth_date
-    if born is None:
-        return None
-    words = set(folded_words(patient.name))
-    peers = Patient.objects.filter(facility=patient.facility_id, birth_date=born, merged_into=None)
-    names = ((peer, set(peer.name_key.split())) for peer in peers)
-    return next((peer for peer, name in names if name <= words or words <= name), None)
 
 
 def _new_number(prefix: str) -> str:

@@ -1,13 +1,15 @@
 """The National Early Warning Score 2 (Royal College of Physicians, 2017)."""
 
 from dataclasses import dataclass
-from datetime import timedelta
 from decimal import Decimal
 from math import inf
 from typing import Protocol
 
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
 FROM_AGE_YEARS = 16
-ALERT = "alert"
+SIGNS = ("respiration", "spo2", "on_oxygen", "systolic", "pulse", "consciousness", "temperature")
 
 # Each band is (its highest value, its points).
 Bands = tuple[tuple[float | Decimal, int], ...]
@@ -20,11 +22,21 @@ PULSE: Bands = ((40, 3), (50, 1), (90, 0), (110, 1), (130, 2), (inf, 3))
 TEMPERATURE: Bands = ((35, 3), (36, 1), (38, 0), (39, 1), (inf, 2))
 
 
+class Consciousness(models.TextChoices):
+    ALERT = "alert", _("Alert")
+    CONFUSED = "confused", _("Newly confused")
+    VOICE = "voice", _("Responds to voice")
+    PAIN = "pain", _("Responds to pain")
+    UNRESPONSIVE = "unresponsive", _("Unresponsive")
+
+
 class Vitals(Protocol):
     @property
     def respiration(self) -> int | None: ...
     @property
     def spo2(self) -> int | None: ...
+    @property
+    def spo2_on_oxygen(self) -> bool | None: ...  # When the SpO2 was read
     @property
     def on_oxygen(self) -> bool | None: ...
     @property
@@ -54,18 +66,9 @@ class News2:
     def has_single_3(self) -> bool:
         return 3 in self.points.values()
 
-    @property
-    def repeat_within(self) -> timedelta:
-        """Zero means now: monitoring is continuous, or the set has yet to be completed."""
-        if self.total >= 7 or not self.complete:
-            return timedelta(0)
-        if self.total >= 5 or self.has_single_3:
-            return timedelta(hours=1)
-        return timedelta(hours=4 if self.total else 12)
-
 
 def score(vitals: Vitals, *, scale_2: bool) -> News2:
-    on_scale_2 = SPO2_SCALE_2_ON_OXYGEN if vitals.on_oxygen else SPO2_SCALE_2_ON_AIR
+    on_scale_2 = SPO2_SCALE_2_ON_OXYGEN if vitals.spo2_on_oxygen else SPO2_SCALE_2_ON_AIR
     return News2(
         {
             "respiration": _points(vitals.respiration, RESPIRATION),
@@ -73,7 +76,9 @@ def score(vitals: Vitals, *, scale_2: bool) -> News2:
             "on_oxygen": None if vitals.on_oxygen is None else 2 * vitals.on_oxygen,
             "systolic": _points(vitals.systolic, SYSTOLIC),
             "pulse": _points(vitals.pulse, PULSE),
-            "consciousness": 3 * (vitals.consciousness != ALERT) if vitals.consciousness else None,
+            "consciousness": 3 * (vitals.consciousness != Consciousness.ALERT)
+            if vitals.consciousness
+            else None,
             "temperature": _points(vitals.temperature, TEMPERATURE),
         }
     )

@@ -3,15 +3,17 @@ from django.shortcuts import render
 from django.urls import path
 
 from backend.core.errors import require
-from backend.core.pages import SignedIn, action_page, listed
+from backend.core.pages import SignedIn, action_page, listed, posted_search
 from backend.patients.actions import chart, identity
-from backend.patients.search import LONGEST_QUERY, search
+from backend.patients.search import search
 
 
 def find_patient(request: SignedIn) -> HttpResponse:
-    """The query is posted, so that no name lands in a browser's history or a proxy's log."""
     require(request.user.is_clinician)
-    query = request.POST.get("q", "")[:LONGEST_QUERY]
+    terms = posted_search(request)
+    if isinstance(terms, HttpResponse):
+        return terms
+    query = terms.get("q", "")
     page = listed(request, search(request.user, query))
     return render(request, "patients/search.html", {"query": query, "page": page})
 
@@ -21,8 +23,6 @@ urlpatterns = [
     action_page(identity.Register),
     action_page(identity.RegisterUnknown),
     action_page(identity.EditPatient),
-    action_page(identity.MergePatient),
-    action_page(identity.UndoMerge),
     action_page(identity.EmergencyAccess),
     action_page(chart.OpenEpisode),
     action_page(chart.EditEpisode),
@@ -32,5 +32,5 @@ urlpatterns = [
     action_page(chart.RecordLab),
     action_page(chart.StrikeOutObservation),
     action_page(chart.StrikeOutLab),
-    action_page(chart.AnswerHomeReading),
+    action_page(chart.RecordReview),
 ]

@@ -4,26 +4,41 @@ from backend.accounts.models import User
 from backend.core.dates import possible_dates
 from backend.core.text import folded_words
 from backend.patients.models import Patient
-from backend.patients.models.patient import number_key
+from backend.patients.models.patient import number_key, similar_number_keys
 
 LONGEST_QUERY = 200
 MOST_WORDS = 8
+MOST_WORDS_IN_DATE = 5  # 17 de mayo de 1970
 
 
 def search(user: User, query: str) -> QuerySet[Patient]:
-    """Patients by name in any order, record number or birth date. 01/02/1950 finds both days.
+    """Patients by name, record number and birth date, or any of them, in any order.
 
-    A match on a merged duplicate finds the chart that was kept.
+    01/02/1950 finds both days. A match on a merged duplicate finds the chart that was kept.
     """
     query = query[:LONGEST_QUERY]
-    words = folded_words(query)[:MOST_WORDS]
+    terms = query.replace(",", " ").split()[:MOST_WORDS]
     visible = Patient.visible_to(user)
-    if not words:
+    if not folded_words(query):
         return visible.none()
-    by_name = Q(*(Q(name_key__contains=word) for word in words))
-    hits = visible.filter(
-        by_name
-        | Q(number_key__contains=number_key(query))
-        | Q(birth_date__in=possible_dates(query))
-    )
+    matches = Q(number_key__contains=number_key(query)) | _by_terms(terms)
+    for start in range(len(terms)):
+        for end in range(start + 1, min(start + MOST_WORDS_IN_DATE, len(terms)) + 1):
+            if dates := possible_dates(" ".join(terms[start:end])):
+                matches |= Q(birth_date__in=dates) & _by_terms(terms[:start] + terms[end:])
+    hits = visible.filter(matches)
     return visible.filter(Q(pk__in=hits) | Q(pk__in=hits.values("merged_into")), merged_into=None)
+
+
+def _by_terms(terms: list[str]) -> Q:
+    return Q(*(_by_name(term) | _by_number(term) for term in terms if folded_words(term)))
+
+
+def _by_name(term: str) -> Q:
+    return Q(*(Q(name_key__contains=word) for word in folded_words(term)[:MOST_WORDS]))
+
+
+def _by_number(term: str) -> Q:
+    if not any(map(str.isdigit, term)):
+        return Q(number_key=number_key(term))
+    return Q(number_key__contains=number_key(term)) | Q(number_key__in=similar_number_keys(term))

@@ -1,3 +1,4 @@
+from datetime import timedelta
 from typing import Any
 
 from django import forms
@@ -6,11 +7,14 @@ from django.utils.translation import gettext_lazy as _
 
 from backend.accounts.models import User
 from backend.core.actions import Action
-from backend.core.fields import Measure, PastDate, field_of
-from backend.patients.home import home_reading_send
-from backend.patients.models import Episode, HomeReading
+from backend.core.fields import Measure, PastDate, PastMoment, field_of
+from backend.home.advice import standing_advice
+from backend.home.models import Advice, HomeReading
+from backend.home.readings import home_reading_send
+from backend.patients.models import Episode
 from backend.portal import passes
 from backend.portal.models import Pass
+from backend.portal.offline import advice_kit
 
 
 def has_pass(actor: User) -> bool:
@@ -28,7 +32,10 @@ class OpenPage(forms.Form):
 
 class IssuePass(Action):
     model, slug, title, button = Episode, "slip", _("Print a slip"), _("Make the slip")
-    intro = _("A new slip for the patient replaces their last one. A carer's is added to it.")
+    intro = _(
+        "A new slip for the patient stops their last one, and every carer's. "
+        "A carer's is added to it."
+    )
     service, permitted = passes.pass_issue, passes.may_issue
     result_template = "portal/slip.html"
     carer_name = field_of(
@@ -41,7 +48,10 @@ class IssuePass(Action):
 
 class RevokePass(Action):
     model, slug, title, button = Pass, "revoke", _("Take access away"), _("Take access away")
-    intro = _("The code stops working, and any page that it opened closes.")
+    intro = _(
+        "The code stops working, and any page that it opened closes. "
+        "With the patient's own go their carers'."
+    )
     service, permitted = passes.pass_revoke, passes.may_revoke
 
     def back_url(self) -> str:
@@ -59,19 +69,41 @@ class InviteCarer(Action):
     result_template = "portal/slip.html"
     carer_name = field_of(Pass, "carer_name", required=True)
 
+    def next_url(self, result: Pass) -> str:
+        return reverse("portal")
+
 
 class SendReading(Action):
     model, slug, creates, title = HomeReading, "new", True, _("Tell us how you are")
     button = _("Send")
     permitted = has_pass
     template = "portal/reading.html"
+    advice_levels = Advice.values
     spo2 = Measure(label=_("Oxygen level on your oximeter, %"), units="%", possible=(20, 100))
     pulse = Measure(label=_("Pulse a minute"), units=r"/\s*min|[bl]pm", possible=(20, 300))
     danger_signs = forms.BooleanField(label=_("I have one of the danger signs"), required=False)
     feels_worse = forms.BooleanField(label=_("I feel worse or more breathless"), required=False)
+    feels_better = forms.BooleanField(
+        label=_("The danger sign or worsening that I told you of is over"), required=False
+    )
+    wants_call = forms.BooleanField(label=_("Please ring me"), required=False)
     comment = field_of(
         HomeReading, "comment", help_text=_("Nobody may read this soon. If you need help, phone.")
     )
+    taken_at = PastMoment(
+        within=timedelta(days=30),
+        required=False,
+        widget=forms.HiddenInput,
+        label=_("When it was taken"),
+    )
+
+    def prepare(self) -> None:
+        standing = has_pass(self.actor) and standing_advice(self.actor.portal_pass.episode)
+        if not (standing and standing.rests_on_symptoms):
+            self.fields["feels_better"].widget = forms.HiddenInput()
+
+    def page_context(self) -> dict[str, Any]:
+        return {"kit": advice_kit(self.actor.portal_pass.episode if has_pass(self.actor) else None)}
 
     @staticmethod
     def service(actor: User, **reading: Any) -> HomeReading:
@@ -84,7 +116,7 @@ class SendReading(Action):
             for name in {"spo2", "pulse"} & self.errors.keys():
                 del self.errors[name]
                 values[name] = None
-        if not self.errors and not any(values.values()):
+        if not self.errors and not any(values[name] for name in values if name != "taken_at"):
             raise forms.ValidationError(_("Enter at least one value."))
         return values
 

@@ -17,12 +17,13 @@ from backend.accounts.tokens import token_issue
 from backend.audit.trail import record_reads
 from backend.core.api import VisibleViewSet, action_endpoint, collection
 from backend.core.errors import require
-from backend.patients.api import HomeReadingSerializer
+from backend.home.api import HomeReadingSerializer
+from backend.home.models import Advice
 from backend.portal import actions
 from backend.portal.models import Pass
+from backend.portal.overview import overview_of
 from backend.portal.pages import CodeThrottle
 from backend.portal.passes import pass_holder
-from backend.portal.story import story
 
 
 class StepSerializer(serializers.Serializer[Any]):
@@ -34,16 +35,22 @@ class ResultSerializer(serializers.Serializer[Any]):
     explanation = serializers.CharField()
     message = serializers.CharField()
     doctor = serializers.CharField()
+    scan_made_at = serializers.DateTimeField(allow_null=True)
     released_at = serializers.DateTimeField()
     is_amended = serializers.BooleanField()
     right_percent = serializers.IntegerField(allow_null=True)
     left_percent = serializers.IntegerField(allow_null=True)
 
 
-class StorySerializer(serializers.Serializer[Any]):
+class OverviewSerializer(serializers.Serializer[Any]):
     steps = StepSerializer(many=True, help_text="The last is where things stand.")
     result = ResultSerializer(allow_null=True, help_text="Null until signed and released.")
     result_withdrawn = serializers.BooleanField()
+    earlier_result = ResultSerializer(allow_null=True, help_text="If a later one was withdrawn.")
+    advice = serializers.ChoiceField(
+        Advice.choices, source="advice.advice", default=None, help_text="What stands from home."
+    )
+    is_watched = serializers.BooleanField(help_text="Whether anyone is told of a reading.")
     phone = serializers.CharField()
     emergency_number = serializers.CharField()
     emergency_spo2 = serializers.IntegerField(help_text="At this or less, call that number.")
@@ -59,6 +66,13 @@ class PassSerializer(serializers.ModelSerializer[Pass]):
         fields = ["id", "episode", "carer_name", "code", "works", "expires_at"]
 
 
+class SentReadingSerializer(HomeReadingSerializer):
+    answer = serializers.SerializerMethodField(help_text="Always empty: it is for staff.")
+
+    def get_answer(self, _reading: Any) -> str:
+        return ""
+
+
 class CodeSerializer(serializers.Serializer[Any]):
     code = serializers.CharField(max_length=30)
     birth_date = serializers.DateField()
@@ -69,14 +83,14 @@ class Passes(VisibleViewSet):
     filters = ("episode",)
 
 
-@extend_schema(responses=StorySerializer)
+@extend_schema(responses=OverviewSerializer)
 @api_view(["GET"])
-def my_story(request: Any) -> Response:
+def my_overview(request: Any) -> Response:
     """For a patient or carer: where things stand, and the released result."""
     require(actions.has_pass(request.user))
     episode = request.user.portal_pass.episode
     record_reads(request.user, [episode])
-    return Response(StorySerializer(story(episode)).data)
+    return Response(OverviewSerializer(overview_of(episode)).data)
 
 
 @extend_schema(request=CodeSerializer, responses=TokenSerializer)
@@ -97,11 +111,11 @@ def open_with_code(request: Any) -> Response:
 
 
 urlpatterns = [
-    path("my/", my_story, name="portal"),
+    path("my/", my_overview, name="portal"),
     path("open/", open_with_code, name="portal-open"),
     *collection(Passes),
     action_endpoint(actions.IssuePass, PassSerializer),
     action_endpoint(actions.RevokePass, PassSerializer),
     action_endpoint(actions.InviteCarer, PassSerializer),
-    action_endpoint(actions.SendReading, HomeReadingSerializer),
+    action_endpoint(actions.SendReading, SentReadingSerializer),
 ]

@@ -14,15 +14,18 @@ from rest_framework.throttling import SimpleRateThrottle
 
 from backend.audit.trail import record_reads
 from backend.core.errors import require
-from backend.core.pages import SignedIn, action_page, find
+from backend.core.pages import SignedIn, action_page, action_view, find
+from backend.home.advice import advise, limits_for
+from backend.home.models import HomeReading
 from backend.patients.access import looks_after
 from backend.patients.models import Episode
 from backend.portal import actions
 from backend.portal.models import Pass
+from backend.portal.offline import advice_kit
+from backend.portal.overview import overview_of
 from backend.portal.passes import pass_holder
-from backend.portal.story import story
 
-ADVICE_SHOWN_FOR = timedelta(hours=12)
+RECEIPT_SHOWN_FOR = timedelta(hours=12)
 
 
 class CodeThrottle(SimpleRateThrottle):
@@ -39,10 +42,12 @@ def portal(request: SignedIn) -> HttpResponse:
     require(actions.has_pass(request.user))
     episode = request.user.portal_pass.episode
     record_reads(request.user, [episode])
-    recent = episode.homereadings.filter(created_at__gt=timezone.now() - ADVICE_SHOWN_FOR)
+    readings = HomeReading.objects.filter(episode__patient=episode.patient_id)
+    recent = readings.filter(created_at__gt=timezone.now() - RECEIPT_SHOWN_FOR)
     context = {
         "patient": episode.patient,
-        "story": story(episode),
+        "overview": overview_of(episode),
+        "kit": advice_kit(episode),
         "reading": recent.first(),
         "carers": [held for held in Pass.visible_to(request.user) if held.holder.can_sign_in],
     }
@@ -66,6 +71,20 @@ def open_page(request: HttpRequest) -> HttpResponse:
                 None, _("That code and date do not match, or the code has expired. Ask the staff.")
             )
     return render(request, "portal/open.html", {"form": form}, status=status)
+
+
+@login_not_required
+def reading_page(request: HttpRequest) -> HttpResponse:
+    """Someone whose session has ended still gets advice, by the usual limits."""
+    if request.user.is_authenticated:
+        return action_view(actions.SendReading)(request)
+    form = actions.SendReading(request.POST or None, actor=None)
+    advice = advise(limits_for(None), form.cleaned_data) if form.is_valid() else None
+    context = {"form": form, "unsent_advice": advice} | form.page_context()
+    return render(request, form.template, context, status=400 if form.errors else 200)
+
+
+reading_page.action = actions.SendReading  # type: ignore[attr-defined]
 
 
 def passes_page(request: SignedIn, pk: UUID) -> HttpResponse:
@@ -100,7 +119,8 @@ def service_worker(request: HttpRequest) -> HttpResponse:
 @login_not_required
 def offline(request: HttpRequest) -> HttpResponse:
     """The one page that a device keeps. It is rendered with no user, so it holds no one's data."""
-    return render(None, "portal/offline.html")
+    form = actions.SendReading(actor=None)
+    return render(None, "portal/offline.html", {"form": form} | form.page_context())
 
 
 urlpatterns = [
@@ -113,5 +133,5 @@ urlpatterns = [
     action_page(actions.IssuePass),
     action_page(actions.RevokePass),
     action_page(actions.InviteCarer),
-    action_page(actions.SendReading),
+    path(actions.SendReading.route(), reading_page, name=actions.SendReading.route_name()),
 ]

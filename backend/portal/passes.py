@@ -3,12 +3,10 @@
 import re
 import secrets
 from datetime import date
-from typing import Any
 from uuid import uuid4
 
 from django.core.exceptions import ValidationError
-from django.db import transaction
-from django.dispatch import receiver
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
@@ -17,9 +15,10 @@ from backend.accounts.models import Role, User
 from backend.accounts.services import deactivate
 from backend.audit.trail import record
 from backend.core.errors import require
-from backend.patients.access import looks_after, refresh_pages
+from backend.patients.access import looks_after
+from backend.patients.changes import Change, changing, holding
 from backend.patients.models import Episode, Outcome
-from backend.patients.signals import episode_closed
+from backend.portal.events import PassIssued, PassRevoked
 from backend.portal.models import CODE_LASTS, Pass
 
 ALPHABET = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"  # Crockford's: no letter that looks like a digit
@@ -30,7 +29,7 @@ MOST_CARERS = 10
 
 
 def may_issue(actor: User, episode: Episode) -> bool:
-    return looks_after(actor, episode) and episode.outcome != Outcome.DIED
+    return looks_after(actor, episode) and episode.outcome not in (Outcome.DIED, Outcome.MERGED)
 
 
 def is_patient(actor: User) -> bool:
@@ -44,37 +43,42 @@ def may_revoke(actor: User, held: Pass) -> bool:
     return is_theirs and held.holder.can_sign_in
 
 
-@transaction.atomic
 def pass_issue(actor: User, episode: Episode, *, carer_name: str = "") -> Pass:
     """A new slip for the patient replaces their last one, which may have been lost."""
-    require(may_issue(actor, episode))
-    if not carer_name:
-        for old in Pass.objects.filter(episode=episode, carer_name="", holder__is_active=True):
-            deactivate(old.holder)
-    return _issue(actor, episode, carer_name)
+    with changing(episode, actor) as change:
+        require(may_issue(actor, episode))
+        if not carer_name and _passes_of(episode).filter(carer_name="").exists():
+            _revoke_all(change)
+        return _issue(change, carer_name)
 
 
-@transaction.atomic
 def carer_invite(actor: User, *, carer_name: str) -> Pass:
     require(is_patient(actor))
-    return _issue(actor, actor.portal_pass.episode, carer_name)
+    with changing(actor.portal_pass, actor) as change:
+        require(actor.portal_pass.holder.can_sign_in)  # The slip may just have been replaced.
+        return _issue(change, carer_name)
 
 
-@transaction.atomic
 def pass_revoke(actor: User, held: Pass) -> Pass:
-    require(may_revoke(actor, held))
-    deactivate(held.holder)
-    record(actor, "pass_revoke", held)
-    refresh_pages(held.episode)
+    with changing(held, actor) as change:
+        require(may_revoke(actor, held))
+        if held.carer_name:
+            _revoke(change, held)
+        else:
+            _revoke_all(change)
     return held
 
 
-@transaction.atomic
 def pass_holder(code: str, birth_date: date) -> User | None:
     """None for a wrong, spent or expired code and for a wrong date alike."""
-    held = Pass.objects.select_for_update().filter(digest=_digest(code)).first()
-    if held is None or not held.holder.can_sign_in:
+    if (held := Pass.objects.filter(digest=_digest(code)).first()) is None:
         return None
+    with holding(held.patient_pk):
+        held.refresh_from_db()
+        return _checked(held, birth_date) if held.holder.can_sign_in else None
+
+
+def _checked(held: Pass, birth_date: date) -> User | None:
     if held.patient.birth_date == birth_date:
         held.update(wrong_guesses=0)
         return held.holder
@@ -85,15 +89,23 @@ def pass_holder(code: str, birth_date: date) -> User | None:
     return None
 
 
-@receiver(episode_closed)
-def _end_with_death(episode: Episode, **_kwargs: Any) -> None:
-    """A family must not learn of a death from a web page."""
-    if episode.outcome == Outcome.DIED:
-        for holder in episode.followers.filter(is_active=True):
-            deactivate(holder)
+def _passes_of(episode: Episode) -> QuerySet[Pass]:
+    return Pass.objects.filter(episode__patient=episode.patient_id)
 
 
-def _issue(actor: User, episode: Episode, carer_name: str) -> Pass:
+def _revoke_all(change: Change) -> None:
+    """Whoever found the patient's slip could have made carers' codes with it."""
+    for held in _passes_of(change.episode).filter(holder__is_active=True):
+        _revoke(change, held)
+
+
+def _revoke(change: Change, held: Pass) -> None:
+    deactivate(held.holder)
+    change.happened(PassRevoked(held))
+
+
+def _issue(change: Change, carer_name: str) -> Pass:
+    episode = change.episode
     if episode.patient.is_temporary:
         raise ValidationError(
             _("The page opens with the date of birth. Add it to the chart first.")
@@ -114,7 +126,7 @@ def _issue(actor: User, episode: Episode, carer_name: str) -> Pass:
         episode=episode, holder=holder, carer_name=carer_name, digest=_digest(code)
     )
     held.code = f"{code[:4]}-{code[4:]}"
-    record(actor, "pass_issue", held)
+    change.happened(PassIssued(held))
     return held
 
 

@@ -7,8 +7,10 @@ from django.utils.translation import gettext_lazy as _
 
 from backend.accounts.models import Team, User
 from backend.accounts.services import administers
-from backend.core.actions import Action, Edit
+from backend.core.actions import Action, Edit, Question
+from backend.core.errors import Conflict
 from backend.core.fields import field_of
+from backend.core.models import NOTE_LENGTH
 from backend.patients.access import triages
 from backend.patients.models import Episode
 from backend.referrals import beds, discussion, moves, sheet
@@ -62,6 +64,22 @@ class Move(Action):
         return subject.is_on_side(actor, Side.SENDER if sender_moves else Side.RECEIVER)
 
 
+class Decision(Move):
+    """The owner's. Someone who lost the referral while writing can take it back, words and all."""
+
+    takes_over = Question(label=_("Take it over, and go on"))
+
+    def clean(self) -> dict[str, Any]:
+        referral = self.subject
+        if referral.state in MOVES[self.target].sources and referral.owner_id != self.actor.pk:
+            question = _("%(name)s now owns this referral.") % {"name": referral.owner or "—"}
+            if self.confirms("takes_over", question):
+                self.cleaned_data["taking_over"] = True
+            else:
+                self.conflict = Conflict(question)
+        return self.cleaned_data
+
+
 class SaveDraft(Move, Edit):
     slug, title, target = "save", _("Referral sheet"), State.SENT
     template = "referrals/draft.html"
@@ -71,14 +89,16 @@ class SaveDraft(Move, Edit):
     reason = field_of(Referral, "reason")
     bed_kind = field_of(Referral, "bed_kind")
     condition = field_of(Referral, "condition")
-    oxygen_need = field_of(Referral, "oxygen_need")
+    oxygen_need = field_of(Referral, "oxygen_need", widget=forms.Textarea({"rows": 1}))
     history = field_of(Referral, "history")
     allergies = field_of(Referral, "allergies")
     treatments = field_of(Referral, "treatments")
     laboratory = field_of(Referral, "laboratory")
     imaging = field_of(Referral, "imaging", help_text=_("The chart's CT goes with it by itself."))
     isolation = field_of(Referral, "isolation")
-    ceiling = field_of(Referral, "ceiling")
+    ceiling = field_of(
+        Referral, "ceiling", help_text=_("Comfort care silences alerts about observations.")
+    )
     callback = field_of(Referral, "callback")
 
 
@@ -114,7 +134,7 @@ class BedChoice(forms.Form):
         self.initial = {"bed_kind": self.subject.bed_kind if self.subject.bed_kind in kinds else ""}
 
 
-class Accept(BedChoice, Move):
+class Accept(BedChoice, Decision):
     slug, title, button, target = "accept", _("Accept"), _("Accept"), State.ACCEPTED
     service = moves.referral_accept
     bed_kind = forms.ChoiceField(
@@ -128,14 +148,14 @@ class HoldBed(BedChoice, Action):
     service, permitted = beds.bed_hold, beds.may_hold
 
 
-class Advise(Move):
+class Advise(Decision):
     slug, title, button, target = "advise", _("Give advice"), _("Send the advice"), State.ADVISED
     intro = _("This ends the referral with no transfer. The sender stays responsible.")
     service = moves.referral_advise
     decision = field_of(Referral, "decision", label=_("Advice"), required=True)
 
 
-class Decline(Move):
+class Decline(Decision):
     slug, title, button, target = "decline", _("Decline"), _("Decline"), State.DECLINED
     intro = _("The sender is told at once. Your team will no longer see this patient.")
     service = moves.referral_decline
@@ -169,7 +189,9 @@ class Cancel(Move):
 class Comment(Action):
     model, slug, title, button = Referral, "comments", _("Add to the discussion"), _("Post")
     service, permitted = discussion.comment_add, discussion.may_comment
-    text = field_of(Entry, "text", required=True)
+    text = forms.CharField(
+        label=_("Message"), max_length=NOTE_LENGTH, widget=forms.Textarea({"rows": 3})
+    )
 
     def next_url(self, result: Entry) -> str:
         return f"{result.get_absolute_url()}#discussion"

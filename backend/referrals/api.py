@@ -1,7 +1,6 @@
 from typing import Any
 from uuid import UUID
 
-from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.urls import path
 from django.utils import timezone
@@ -11,8 +10,7 @@ from backend.core.api import VisibleViewSet, action_endpoint, collection, serves
 from backend.core.pages import find
 from backend.core.printing import PAPER, PDF, pdf_response
 from backend.referrals import actions
-from backend.referrals.models import Bed, Entry, Opinion, Referral
-from backend.referrals.pages import board_referrals
+from backend.referrals.models import SHEET_FIELDS, Bed, Entry, Opinion, Referral
 from backend.referrals.printing import referral_document
 
 
@@ -21,28 +19,41 @@ class ReferralSerializer(serializers.ModelSerializer[Referral]):
 
     class Meta:
         model = Referral
-        fields = "__all__"
+        fields = [
+            *("id", "created_at", "version", "episode", "request_id", "team", *SHEET_FIELDS),
+            *("as_sent", "state", "urgency", "sender", "owner", "decision", "bed", "overdue"),
+            *("due_at", "sent_at", "acknowledged_at"),
+        ]
 
 
 class EntrySerializer(serializers.ModelSerializer[Entry]):
-    headline = serializers.CharField()
-    author_name = serializers.CharField(source="author.name", allow_null=True, default=None)
+    code = serializers.CharField(source="event.code")
+    headline = serializers.CharField(source="event.headline")
+    text = serializers.CharField(source="event.text")
+    author = serializers.UUIDField(source="event.actor_id", allow_null=True)
+    author_name = serializers.CharField(source="event.actor.name", allow_null=True, default=None)
 
     class Meta:
         model = Entry
-        exclude = ["template", "values"]
+        fields = [
+            *("id", "created_at", "referral", "kind", "code", "headline", "text"),
+            *("author", "author_name"),
+        ]
 
 
 class OpinionSerializer(serializers.ModelSerializer[Opinion]):
     class Meta:
         model = Opinion
-        fields = "__all__"
+        fields = [
+            *("id", "created_at", "referral", "team", "asked_by", "question", "expires_at"),
+            *("answered_by", "answer"),
+        ]
 
 
 class BedSerializer(serializers.ModelSerializer[Bed]):
     class Meta:
         model = Bed
-        fields = "__all__"
+        fields = ["id", "created_at", "version", "team", "name", "kind", "in_service", "held_for"]
 
 
 class Referrals(VisibleViewSet):
@@ -51,20 +62,10 @@ class Referrals(VisibleViewSet):
     filters = ("episode", "team")
 
 
-class Board(Referrals):
-    """The referrals under way to the user's teams, most urgent first."""
-
-    def get_queryset(self) -> QuerySet[Referral]:
-        if getattr(self, "swagger_fake_view", False):
-            return super().get_queryset()
-        return board_referrals(self.request.user)  # type: ignore[arg-type]
-
-
 class Entries(VisibleViewSet):
     """The timeline and the discussion, oldest first."""
 
     serializer_class = EntrySerializer
-    related = ("author",)
     filters = ("referral",)
 
 
@@ -87,7 +88,6 @@ def referral_pdf(request: Any, pk: UUID) -> HttpResponse:
 
 urlpatterns = [
     path("referrals/<uuid:pk>.pdf", referral_pdf, name="referral-pdf"),
-    path("board/", Board.as_view({"get": "list"}), name="board"),
     *collection(Referrals),
     *(action_endpoint(action, ReferralSerializer) for action in actions.ON_REFERRALS),
     *collection(Entries),

@@ -4,18 +4,17 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.db.models import Count, Q, QuerySet
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_noop
 
 from backend.accounts.models import Team, User
 from backend.audit.trail import record
+from backend.core import live
 from backend.core.errors import Conflict, require
-from backend.inbox import live
-from backend.referrals.models import Bed, Entry, Referral
+from backend.patients.changes import Change, changing
+from backend.referrals.events import BedHeld
+from backend.referrals.models import Bed, BedKind, Referral
 from backend.referrals.states import Side, State
-from backend.referrals.timeline import alert, log, senders_of
-
-HELD = gettext_noop("Bed %(bed)s is held for the patient.")
 
 
 def may_hold(actor: User, referral: Referral) -> bool:
@@ -33,14 +32,13 @@ def may_vacate(actor: User, bed: Bed) -> bool:
     return is_occupied and bed.team_id in actor.team_ids
 
 
-def hold(actor: User, referral: Referral, kind: str) -> Bed:
+def hold(change: Change, referral: Referral, kind: str) -> None:
     """Claim by a conditional update, so that of two rivals for one bed exactly one wins."""
     free = Bed.free().filter(team=referral.team_id, kind=kind)
     for bed in free:
         if free.filter(pk=bed.pk).update(held_for=referral):
-            log(referral, Entry.Kind.MOVE, actor, HELD, values={"bed": bed.name})
-            record(actor, "bed_hold", referral)
-            return bed
+            change.happened(BedHeld(referral, bed.name))
+            return
     raise Conflict(_("No bed of that type is free now. Choose another type, or wait for a bed."))
 
 
@@ -48,13 +46,10 @@ def release(referral: Referral) -> None:
     Bed.objects.filter(held_for=referral).update(held_for=None)
 
 
-@transaction.atomic
 def bed_hold(actor: User, referral: Referral, *, bed_kind: str) -> Referral:
-    referral.lock()
-    require(may_hold(actor, referral))
-    bed = hold(actor, referral, bed_kind)
-    alert(senders_of(referral), referral, HELD, bed=bed.name)
-    referral.refresh_from_db()
+    with changing(referral, actor) as change:
+        require(may_hold(actor, referral))
+        hold(change, referral, bed_kind)
     return referral
 
 
@@ -75,12 +70,14 @@ def bed_edit(actor: User, bed: Bed, *, version: int, **details: Any) -> Bed:
     return _changed(actor, "bed_edit", bed)
 
 
-@transaction.atomic
 def bed_vacate(actor: User, bed: Bed) -> Bed:
-    bed.lock()
     require(may_vacate(actor, bed))
-    bed.update(held_for=None)
-    return _changed(actor, "bed_vacate", bed)
+    assert bed.held_for is not None
+    with changing(occupant := bed.held_for, actor):
+        bed.lock()
+        require(may_vacate(actor, bed) and bed.held_for == occupant)
+        bed.update(held_for=None)
+        return _changed(actor, "bed_vacate", bed)
 
 
 def _check_name(bed: Bed, name: str) -> None:
@@ -92,3 +89,11 @@ def _changed(actor: User, action: str, bed: Bed) -> Bed:
     record(actor, action, bed)
     live.announce([live.team_group(bed.team_id)], bed.pk)
     return bed
+
+
+def free_beds(beds: QuerySet[Bed]) -> list[tuple[str, int, int]]:
+    """For each type that there is: its name, how many are free, and how many there are."""
+    free = Count("pk", filter=Q(in_service=True, held_for=None))
+    rows = beds.values("kind").annotate(unheld=free, total=Count("pk")).order_by()
+    counts = {row["kind"]: (row["unheld"], row["total"]) for row in rows}
+    return [(str(kind.label), *counts[kind]) for kind in BedKind if kind in counts]

@@ -5,14 +5,20 @@ from django.db import models
 from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
-from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from backend.accounts.models import Team, User
+from backend.accounts.models import DESK_ROLES, Team, User
 from backend.core.models import Record, Versioned, note
 from backend.patients.access import triages
-from backend.patients.models import EpisodeRecord, Grant, Patient
-from backend.patients.models.patient import DESK_ROLES
+from backend.patients.models import (
+    Ceiling,
+    Episode,
+    EpisodeRecord,
+    Event,
+    Grant,
+    Isolation,
+    Patient,
+)
 from backend.patients.severity import CHOSEN_URGENCIES
 from backend.referrals.states import MOVES, OPEN, Side, State
 
@@ -23,21 +29,6 @@ class BedKind(models.TextChoices):
     INTENSIVE = "intensive", _("Intensive care")
 
 
-class Isolation(models.TextChoices):
-    NONE = "none", _("None")
-    CONTACT = "contact", _("Contact")
-    DROPLET = "droplet", _("Droplet")
-    AIRBORNE = "airborne", _("Airborne")
-
-
-class Ceiling(models.TextChoices):
-    FULL = "full", _("Full escalation")
-    NO_INTUBATION = "no_intubation", _("Non-invasive support only")
-    WARD = "ward", _("Ward care only")
-    COMFORT = "comfort", _("Comfort care")
-    UNDECIDED = "undecided", _("Not yet discussed")
-
-
 class Referral(EpisodeRecord, Versioned):
     """One sheet to one team. From `sent` on, the sheet's fields never change."""
 
@@ -46,7 +37,7 @@ class Referral(EpisodeRecord, Versioned):
     reason = note(_("diagnosis or reason for referral"))
     bed_kind = models.CharField(_("bed needed"), max_length=20, choices=BedKind, blank=True)
     condition = note(_("current condition"))
-    oxygen_need = models.CharField(_("oxygen need"), max_length=200, blank=True)
+    oxygen_need = note(_("oxygen need"))
     history = note(_("personal history"))
     allergies = note(_("allergies"))
     treatments = note(_("treatments given"))
@@ -55,6 +46,7 @@ class Referral(EpisodeRecord, Versioned):
     isolation = models.CharField(_("isolation"), max_length=12, choices=Isolation, blank=True)
     ceiling = models.CharField(_("ceiling of care"), max_length=15, choices=Ceiling, blank=True)
     callback = models.CharField(_("number to call back"), max_length=40, blank=True)
+    offered = models.JSONField(default=dict)  # By field, each value the chart has given this draft
     as_sent = models.JSONField(null=True)  # The identity, observations and scans at that moment
 
     request_id = models.UUIDField(default=uuid4, db_index=True)  # Kept when it is sent elsewhere
@@ -63,6 +55,7 @@ class Referral(EpisodeRecord, Versioned):
     sender = models.ForeignKey(User, models.PROTECT, related_name="+")
     owner = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     decision = note(_("decision"))
+    # Of its open task, from which `pathway` copies them.
     overdue = models.BooleanField(default=False)
     due_at = models.DateTimeField(null=True)
     sent_at = models.DateTimeField(null=True)
@@ -123,6 +116,10 @@ class ReferralRecord(Record):
         return records.filter(referral__in=Referral.visible_to(user))
 
     @property
+    def episode(self) -> Episode:
+        return self.referral.episode
+
+    @property
     def patient_pk(self) -> UUID:
         return self.referral.patient_pk
 
@@ -132,7 +129,7 @@ class ReferralRecord(Record):
 
 
 class Entry(ReferralRecord):
-    """A line of the timeline: a move, a change since the sheet was sent, or a comment."""
+    """An event on a timeline: a move, a change since the sheet was sent, or a comment."""
 
     class Kind(models.TextChoices):
         MOVE = "move"
@@ -140,17 +137,14 @@ class Entry(ReferralRecord):
         COMMENT = "comment"
 
     kind = models.CharField(max_length=8, choices=Kind)
-    author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
-    template = models.CharField(max_length=200, blank=True)  # In English; translated when read
-    values = models.JSONField(default=dict)
-    text = note(_("message"))  # In the author's own words
+    event = models.ForeignKey(Event, models.PROTECT, related_name="+")
 
     class Meta(ReferralRecord.Meta):
         verbose_name_plural = "entries"
 
-    @property
-    def headline(self) -> str:
-        return gettext(self.template) % self.values if self.template else ""
+    @classmethod
+    def visible_to(cls, user: User) -> models.QuerySet["Entry"]:
+        return super().visible_to(user).select_related("event__actor")
 
 
 class Opinion(ReferralRecord):

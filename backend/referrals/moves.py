@@ -1,36 +1,35 @@
-"""Each move of a referral, with what it sets off."""
+"""Each move of a referral."""
 
 from datetime import timedelta
 from typing import Any
 
 from django.core.exceptions import ValidationError
-from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_noop
 
 from backend.accounts.models import User
-from backend.audit.trail import record
 from backend.core.errors import Conflict, require
+from backend.core.text import united
 from backend.patients.access import end_grants, grant_team
-from backend.patients.severity import is_urgent, most_urgent
-from backend.referrals import beds, clock
-from backend.referrals.models import Entry, Referral
-from backend.referrals.sheet import referral_save, snapshot
-from backend.referrals.states import MOVES, UNDER_WAY, Side, State
-from backend.referrals.timeline import alert, alert_receiver, log, senders_of
+from backend.patients.allergies import united_allergies
+from backend.patients.changes import Change, changing
+from backend.patients.episodes import write_on_chart
+from backend.referrals import beds, events
+from backend.referrals.models import Referral
+from backend.referrals.sheet import snapshot, write_on_sheet
+from backend.referrals.states import MOVES, OPEN, UNDER_WAY, Side, State
 
 NEEDED_TO_SEND = ("team", "reason", "callback")
 ACCESS_AFTERWARDS = timedelta(days=3)  # For the questions that follow advice or a discharge
-NEWS = {
-    State.SENT: gettext_noop("The referral was sent."),
-    State.ACKNOWLEDGED: gettext_noop("The referral was acknowledged."),
-    State.ACCEPTED: gettext_noop("The referral was accepted."),
-    State.ADVISED: gettext_noop("The team gave advice. No transfer is needed."),
-    State.DECLINED: gettext_noop("The referral was declined."),
-    State.IN_TRANSIT: gettext_noop("The patient is on the way."),
-    State.ARRIVED: gettext_noop("The patient has arrived."),
-    State.CANCELLED: gettext_noop("The referral was cancelled."),
+EVENTS: dict[State, type[events.AboutReferral]] = {
+    State.SENT: events.ReferralSent,
+    State.ACKNOWLEDGED: events.ReferralAcknowledged,
+    State.ACCEPTED: events.ReferralAccepted,
+    State.ADVISED: events.ReferralAdvised,
+    State.DECLINED: events.ReferralDeclined,
+    State.IN_TRANSIT: events.PatientDeparted,
+    State.ARRIVED: events.PatientArrived,
+    State.CANCELLED: events.ReferralCancelled,
 }
 
 
@@ -39,127 +38,135 @@ def may_take_over(actor: User, referral: Referral) -> bool:
     return is_owned and referral.is_on_side(actor, Side.RECEIVER) and referral.owner_id != actor.pk
 
 
-@transaction.atomic
 def referral_send(actor: User, referral: Referral, **sheet: Any) -> Referral:
-    """Save the sheet and send it. It never waits for a scan."""
-    referral_save(actor, referral, **sheet)
-    missing = [name for name in NEEDED_TO_SEND if not getattr(referral, name)]
-    if missing:
-        raise ValidationError(dict.fromkeys(missing, _("Fill this in before sending.")))
-    team, episode = referral.team, referral.episode
-    assert team is not None
-    on_call = team.call_order()
-    if not (on_call and team.takes_referrals):
-        raise ValidationError(
-            {"team": _("Nobody in this team can take a referral. Choose another.")}
-        )
-
-    # The patient may have got worse since the draft was begun.
-    by_chart = episode.urgency if is_urgent(episode.urgency) else ""
-    referral.update(
-        sender=actor,
-        owner=on_call[0],
-        urgency=most_urgent(referral.sent_urgency, by_chart),
-        sent_at=timezone.now(),
-        as_sent=snapshot(actor, episode),
-    )
-    grant_team(episode, team, referral.pk)
-    _move(actor, referral, State.SENT)
-    alert_receiver(referral, gettext_noop("A new referral."), urgent=is_urgent(referral.urgency))
+    """Save the sheet and send it, with the chart as it is now. It never waits for a scan."""
+    with changing(referral, actor) as change:
+        write_on_sheet(change, referral, **sheet)
+        if missing := [name for name in NEEDED_TO_SEND if not getattr(referral, name)]:
+            raise ValidationError(dict.fromkeys(missing, _("Fill this in before sending.")))
+        team, episode = referral.team, change.episode
+        assert team is not None
+        if not (team.takes_referrals and (on_call := team.call_order())):
+            raise ValidationError(
+                {"team": _("Nobody in this team can take a referral. Choose another.")}
+            )
+        patient, added = episode.patient, {}
+        if united(referral.allergies, without=[patient.allergies]):
+            added["allergies"] = united_allergies(patient.allergies, referral.allergies)
+        if united(referral.history, without=[patient.history]):
+            added["history"] = united(patient.history, referral.history)
+        write_on_chart(change, **added)
+        grant_team(episode, team, referral.pk)
+        sent: dict[str, Any] = {"sent_at": timezone.now(), "as_sent": snapshot(episode, actor)}
+        _move(change, referral, State.SENT, sender=actor, owner=on_call[0], **sent)
     return referral
 
 
-@transaction.atomic
 def referral_acknowledge(actor: User, referral: Referral) -> Referral:
-    _move(actor, referral, State.ACKNOWLEDGED, owner=actor, acknowledged_at=timezone.now())
-    _tell_senders(referral)
+    with changing(referral, actor) as change:
+        _move(change, referral, State.ACKNOWLEDGED, owner=actor, acknowledged_at=timezone.now())
     return referral
 
 
-@transaction.atomic
 def referral_take_over(actor: User, referral: Referral) -> Referral:
     """At the end of a shift, or when the owner cannot be reached."""
-    referral.lock()
-    require(may_take_over(actor, referral))
-    text = gettext_noop("%(name)s took over the referral.")
-    alert_receiver(referral, text, name=actor.name)
-    referral.update(owner=actor)
-    clock.wind(referral)
-    log(referral, Entry.Kind.MOVE, actor, text, values={"name": actor.name})
-    record(actor, "referral_take_over", referral)
+    with changing(referral, actor) as change:
+        require(may_take_over(actor, referral))
+        _take_over(change, referral)
     return referral
 
 
-@transaction.atomic
-def referral_accept(actor: User, referral: Referral, *, bed_kind: str, decision: str) -> Referral:
+def referral_accept(
+    actor: User, referral: Referral, *, bed_kind: str, decision: str, taking_over: bool = False
+) -> Referral:
     """With a `bed_kind`, hold such a bed or change nothing. With none, the patient awaits one."""
-    _move(actor, referral, State.ACCEPTED, decision=decision)
-    if bed_kind:
-        beds.hold(actor, referral, bed_kind)
-    _tell_senders(referral, urgent=is_urgent(referral.urgency))
+    with changing(referral, actor) as change:
+        _move(change, referral, State.ACCEPTED, taking_over, decision=decision)
+        if bed_kind:
+            beds.hold(change, referral, bed_kind)
     return referral
 
 
-@transaction.atomic
-def referral_advise(actor: User, referral: Referral, *, decision: str) -> Referral:
-    _move(actor, referral, State.ADVISED, decision=decision)
-    end_grants(referral.pk, timezone.now() + ACCESS_AFTERWARDS)
-    _tell_senders(referral, urgent=is_urgent(referral.urgency))
+def referral_advise(
+    actor: User, referral: Referral, *, decision: str, taking_over: bool = False
+) -> Referral:
+    with changing(referral, actor) as change:
+        _move(change, referral, State.ADVISED, taking_over, decision=decision)
+        _let_go(referral, after=ACCESS_AFTERWARDS)
     return referral
 
 
-@transaction.atomic
-def referral_decline(actor: User, referral: Referral, *, decision: str) -> Referral:
-    _move(actor, referral, State.DECLINED, decision=decision)
-    _let_go(referral)
-    _tell_senders(referral, urgent=True)
+def referral_decline(
+    actor: User, referral: Referral, *, decision: str, taking_over: bool = False
+) -> Referral:
+    with changing(referral, actor) as change:
+        _move(change, referral, State.DECLINED, taking_over, decision=decision)
+        _let_go(referral)
     return referral
 
 
-@transaction.atomic
 def referral_depart(actor: User, referral: Referral) -> Referral:
-    _move(actor, referral, State.IN_TRANSIT)
-    alert_receiver(referral, NEWS[State.IN_TRANSIT])
+    with changing(referral, actor) as change:
+        _move(change, referral, State.IN_TRANSIT)
     return referral
 
 
-@transaction.atomic
 def referral_arrive(actor: User, referral: Referral) -> Referral:
-    _move(actor, referral, State.ARRIVED)
-    referral.episode.update(responsible_team=referral.team)
-    _tell_senders(referral)
+    with changing(referral, actor) as change:
+        _move(change, referral, State.ARRIVED)
+        change.episode.update(responsible_team=referral.team)
     return referral
 
 
-@transaction.atomic
 def referral_cancel(actor: User, referral: Referral, *, decision: str) -> Referral:
-    _move(actor, referral, State.CANCELLED, decision=decision)
-    _let_go(referral)
-    if referral.sent_at:
-        alert_receiver(referral, NEWS[State.CANCELLED])
+    with changing(referral, actor) as change:
+        _move(change, referral, State.CANCELLED, decision=decision)
+        _let_go(referral)
     return referral
 
 
-def _move(actor: User, referral: Referral, target: State, **values: Any) -> None:
-    referral.lock()
-    move = MOVES[target]
+def cancel_open(change: Change, reason: str) -> None:
+    """When the episode no longer needs a referral, whoever brought that about."""
+    for referral in change.episode.referrals.filter(state__in=OPEN):
+        _set_state(change, referral, State.CANCELLED, decision=reason)
+        _let_go(referral)
+
+
+def end_stay(change: Change) -> None:
+    """The team's bed is freed at once, and its access a little later."""
+    for referral in change.episode.referrals.filter(state=State.ARRIVED):
+        _let_go(referral, after=ACCESS_AFTERWARDS)
+
+
+def _move(
+    change: Change, referral: Referral, target: State, taking_over: bool = False, **values: Any
+) -> None:
+    actor, move = change.actor, MOVES[target]
+    assert actor is not None
     require(referral.is_on_side(actor, Side.SENDER if move.side is Side.SENDER else Side.RECEIVER))
     if referral.state not in move.sources:
         raise Conflict(
             _("Someone else acted first. The referral is now: %(state)s.")
             % {"state": referral.get_state_display()}
         )
-    require(referral.is_on_side(actor, move.side))
-    referral.update(state=target, overdue=False, version=referral.version + 1, **values)
-    clock.wind(referral)
-    log(referral, Entry.Kind.MOVE, actor, NEWS[target], text=values.get("decision", ""))
-    record(actor, f"referral_{target}", referral)
+    if not referral.is_on_side(actor, move.side):
+        if not taking_over:
+            raise Conflict(_("Someone else changed this while you were working on it."))
+        _take_over(change, referral)
+    _set_state(change, referral, target, **values)
 
 
-def _let_go(referral: Referral) -> None:
+def _set_state(change: Change, referral: Referral, state: State, **values: Any) -> None:
+    referral.update(state=state, version=referral.version + 1, **values)
+    change.happened(EVENTS[state](referral))
+
+
+def _take_over(change: Change, referral: Referral) -> None:
+    former = referral.owner
+    referral.update(owner=change.actor)
+    change.happened(events.ReferralTakenOver(referral, former))
+
+
+def _let_go(referral: Referral, after: timedelta = timedelta(0)) -> None:
     beds.release(referral)
-    end_grants(referral.pk, timezone.now())
-
-
-def _tell_senders(referral: Referral, *, urgent: bool = False) -> None:
-    alert(senders_of(referral), referral, NEWS[State(referral.state)], urgent=urgent)
+    end_grants(referral.pk, timezone.now() + after)

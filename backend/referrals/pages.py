@@ -1,61 +1,18 @@
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Count, Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import path
-from django.utils import timezone
 
-from backend.accounts.models import Team, User
-from backend.audit.trail import LISTED, record_reads
-from backend.core.errors import require
-from backend.core.pages import SignedIn, action_page, find, listed
-from backend.patients.severity import most_urgent_first
+from backend.accounts.models import Team
+from backend.core.pages import SignedIn, action_page, find
+from backend.patients.models import Task
 from backend.referrals import actions
-from backend.referrals.discussion import participants
-from backend.referrals.models import SHEET_FIELDS, Bed, BedKind, Entry, Opinion, Referral
-from backend.referrals.states import UNDER_WAY, State
-from backend.reports.models import scans_to_list
-
-SCANS = [f"episode__scans__{part}" for part in ("analysis", "correction", "reports")]
-
-
-def board_referrals(user: User) -> QuerySet[Referral]:
-    referrals = Referral.visible_to(user).filter(team__in=user.team_ids, state__in=UNDER_WAY)
-    joined = referrals.select_related(
-        "owner", "bed", "episode__latest", "episode__patient__facility"
-    )
-    return joined.order_by(most_urgent_first(), "sent_at")
-
-
-def free_beds(beds: QuerySet[Bed]) -> list[tuple[str, int, int]]:
-    """For each type that there is: its name, how many are free, and how many there are."""
-    free = Count("pk", filter=Q(in_service=True, held_for=None))
-    rows = beds.values("kind").annotate(unheld=free, total=Count("pk")).order_by()
-    counts = {row["kind"]: (row["unheld"], row["total"]) for row in rows}
-    return [(str(kind.label), *counts[kind]) for kind in BedKind if kind in counts]
-
-
-def board(request: SignedIn) -> HttpResponse:
-    user = request.user
-    require(user.is_clinician)
-    asked = Opinion.visible_to(user).filter(
-        team__in=user.team_ids, answered_by=None, expires_at__gt=timezone.now()
-    )
-    opinions = list(asked.select_related("referral__episode__patient", "asked_by"))
-    arrived = Referral.visible_to(user).filter(
-        team__in=user.team_ids, state=State.ARRIVED, episode__closed_at=None
-    )
-    admitted = list(arrived.select_related("bed", "episode__latest"))
-    record_reads(user, [*opinions, *admitted], LISTED)
-    context = {
-        "page": listed(request, board_referrals(user).prefetch_related(*SCANS)),
-        "opinions": opinions,
-        "admitted": admitted,
-        "beds": free_beds(Bed.visible_to(user)),
-    }
-    return render(request, "referrals/board.html", context)
+from backend.referrals.discussion import participants, scan_ids_of
+from backend.referrals.models import SHEET_FIELDS, Bed, Entry, Opinion, Referral
+from backend.referrals.sheet import changed_since_sent
+from backend.reports.selectors import scans_to_list, standing_ct
 
 
 def referral_page(request: SignedIn, pk: UUID) -> HttpResponse:
@@ -71,9 +28,14 @@ def referral_page(request: SignedIn, pk: UUID) -> HttpResponse:
         "referral": referral,
         "episode": episode,
         "sheet": [referral.labelled(name) for name in SHEET_FIELDS],
-        "sent_observation": episode.observations.filter(pk=as_sent.get("observation")).first(),
+        "sent_observations": episode.observations.filter(pk__in=as_sent.get("observations", [])),
+        "changes": changed_since_sent(referral),
+        "severity": episode.severity(),
+        "tasks": Task.open().filter(episode=episode).select_related("owner"),
+        "ct": standing_ct(episode),
+        "scan_ids": scan_ids_of(referral.patient),
         "scans": scans_to_list(user, episode),
-        "entries": Entry.visible_to(user).filter(referral=referral).select_related("author"),
+        "entries": Entry.visible_to(user).filter(referral=referral),
         "opinions": Opinion.visible_to(user).filter(referral=referral).select_related("team"),
     }
     if actions.Comment.is_offered(user, referral):
@@ -93,7 +55,6 @@ def team_page(request: SignedIn, pk: UUID) -> HttpResponse:
 
 
 urlpatterns = [
-    path("board/", board, name="board"),
     path("referrals/<uuid:pk>/", referral_page, name="referral"),
     path("teams/<uuid:pk>/", team_page, name="team"),
     *map(action_page, (*actions.ON_REFERRALS, *actions.ON_BEDS)),

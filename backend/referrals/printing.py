@@ -1,60 +1,75 @@
-"""The referral sheet on paper: as it was sent, with what has happened since and the latest CT."""
+"""The referral sheet on paper: as it was sent, what has happened since, and the CT that stands."""
 
 from django.utils.translation import gettext as _
 
 from backend.core.printing import Document, Section
-from backend.patients.models import Observation
+from backend.patients.severity import Severity
 from backend.referrals.models import SHEET_FIELDS, Entry, Referral
-from backend.reports.models import current_report
+from backend.referrals.sheet import changed_since_sent
 from backend.reports.printing import evidence, footer, moment, patient_line, signed_sections
+from backend.reports.selectors import critical_findings, standing_ct
 from backend.reports.stages import SignedStage
 from backend.reports.wording import measured_scores, summary
 
 
 def referral_document(referral: Referral) -> Document:
     patient, episode = referral.patient, referral.episode
+    severity = episode.severity()
     about = [
         (_("Sender"), f"{referral.sender}, {patient.facility}"),
         (_("Team"), f"{referral.team} · {referral.team.phone}" if referral.team else "—"),
         (_("State"), referral.get_state_display()),
         (_("Urgency"), referral.get_urgency_display()),
         episode.labelled("onset_date"),
+        (_("The patient now"), f"{severity.urgency.label}\n{_vitals(severity)}".strip()),
     ]
-    if episode.latest:
-        about.append((_("Latest observations"), _vitals(episode.latest)))
+    alarms = (": ".join(one.labelled("critical_finding")) for one in critical_findings(patient))
+    alert = "\n".join(f"{alarm} ({_('Not acknowledged')})" for alarm in alarms)
+    sections = [Section(alert=alert, facts=about)]
+    if changes := changed_since_sent(referral):
+        sections.append(Section(_("Changed since it was sent"), facts=changes))
     sheet = [referral.labelled(name) for name in SHEET_FIELDS]
     sent = referral.sent_at and f"{_('The sheet as sent')}, {moment(referral.sent_at)}"
-    entries = referral.entry_set.exclude(kind=Entry.Kind.COMMENT)
-    timeline = [(moment(one.created_at), f"{one.headline}\n{one.text}".strip()) for one in entries]
-    sections = [Section(facts=about), Section(sent or _("Draft"), facts=sheet)]
-    if timeline:
+    sections.append(Section(sent or _("Draft"), facts=sheet))
+    entries = referral.entry_set.exclude(kind=Entry.Kind.COMMENT).select_related("event")
+    events = [entry.event for entry in entries]
+    if timeline := [(moment(e.created_at), f"{e.headline}\n{e.text}".strip()) for e in events]:
         sections.append(Section(_("Since then"), facts=timeline))
     title = _("Referral sheet")
     return Document(title, patient_line(patient), footer(patient), sections + _ct(referral))
 
 
 def _ct(referral: Referral) -> list[Section]:
-    scan = referral.episode.scans.filter(retracted_at=None).first()
-    if scan is None:
-        return []
-    heading, result = f"{_('Chest CT')}, {moment(scan.taken_at)}", scan.result
-    if result is None:
-        return [Section(heading, facts=[(_("State"), str(scan.status.label))])]
-    if report := current_report(scan):
+    ct, sections = standing_ct(referral.episode), []
+    name = _("Earlier chest CT") if ct.is_withdrawn else _("Chest CT")
+    if ct.is_withdrawn:
+        sections.append(Section(_("Chest CT"), alert=_("The latest CT was withdrawn.")))
+    if ct.pending:
+        state = (_("State"), str(ct.pending.status.label))
+        sections.append(Section(f"{_('Chest CT')}, {ct.pending.when}", facts=[state]))
+    if ct.draft and (result := ct.draft.result):
+        scores, stage = measured_scores(result), ct.drafted_stage
+        verdict = str(SignedStage(stage).label) if stage else _("Stage withheld")
+        draft = (_("Draft by the model, not signed"), f"{verdict}. {summary(result, scores)}")
+        sections.append(Section(f"{name}, {ct.draft.when}", facts=[draft]))
+        sections.append(evidence(ct.draft, ct.draft.correction, scores))
+    if report := ct.report:
         signed = (_("Signed by"), f"{report.signed_by}, {moment(report.created_at)}")
-        return [Section(heading, facts=[signed]), *signed_sections(report)]
-    scores, stage = measured_scores(result), result["input"] == "volume" and result["stage"]
-    verdict = str(SignedStage(stage).label) if stage else _("Stage withheld")
-    draft = (_("Draft by the model, not signed"), f"{verdict}. {summary(result, scores)}")
-    return [Section(heading, facts=[draft]), evidence(scan, scan.correction, scores)]
+        sections += [
+            Section(f"{name}, {report.scan.when}", facts=[signed]),
+            *signed_sections(report),
+        ]
+    return sections
 
 
-def _vitals(latest: Observation) -> str:
-    score = latest.news2
+def _vitals(severity: Severity) -> str:
+    latest, score = severity.vitals, severity.news2
+    if latest.newest_at is None:
+        return ""
     total: object = score and score.total
     if score and not score.complete:
         total = _("incomplete, at least %(total)s") % {"total": score.total}
-    breathing = {True: _("on oxygen"), False: _("on air"), None: ""}[latest.on_oxygen]
+    breathing = {True: _("on oxygen"), False: _("on air"), None: ""}[latest.spo2_on_oxygen]
     parts = {
         "NEWS2": total,
         _("Breaths"): latest.respiration,
@@ -65,4 +80,5 @@ def _vitals(latest: Observation) -> str:
         _("Awareness"): latest.get_consciousness_display() or None,
     }
     known = (f"{name} {value}" for name, value in parts.items() if value is not None)
-    return f"{moment(latest.created_at)}: {' · '.join(known)}"
+    times = dict.fromkeys(map(moment, (latest.oldest_at, latest.newest_at)))
+    return f"{' → '.join(times)}: {' · '.join(known)}"

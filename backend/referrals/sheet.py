@@ -1,24 +1,30 @@
-"""Fill in a sheet from the episode, and freeze what goes with it."""
+"""Keep a draft sheet in step with the chart, and freeze what goes with it when it is sent."""
 
+from datetime import datetime
 from typing import Any
 
-from django.db import transaction
-from django.utils import timezone
+from django.conf import settings
+from django.utils import timezone, translation
 from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 
 from backend.accounts.models import User
-from backend.audit.trail import record
 from backend.core.errors import Conflict, require
-from backend.core.models import NOTE_LENGTH
-from backend.patients.access import refresh_pages, triages
+from backend.core.text import united
+from backend.patients.access import triages
+from backend.patients.allergies import united_allergies
+from backend.patients.changes import Change, changing
+from backend.patients.episodes import write_on_chart
 from backend.patients.models import Episode
-from backend.patients.severity import Urgency
+from backend.patients.severity import Severity, Urgency, is_urgent, most_urgent
+from backend.patients.vitals import StandingVitals
+from backend.referrals.events import DraftSaved, ReferralDrafted
 from backend.referrals.models import SHEET_FIELDS, Referral
 from backend.referrals.states import OPEN, Side, State
 
-# A routine referral has no deadline, so a patient whom nobody has assessed does not start as one.
-SHEET_URGENCY: dict[str, str] = {Urgency.SOON: Urgency.ROUTINE, Urgency.UNASSESSED: Urgency.URGENT}
+CHART_TEXTS = ("allergies", "oxygen_need", "condition", "history", "treatments", "laboratory")
+CHART_CHOICES = ("isolation", "ceiling")
+MOST_LABS = 40  # The latest. More might not fit the sheet's box.
 
 
 def may_refer(actor: User, episode: Episode) -> bool:
@@ -31,86 +37,150 @@ def may_redirect(actor: User, referral: Referral) -> bool:
     return referral.state == State.DECLINED and may_refer(actor, referral.episode)
 
 
-def may_edit(actor: User, referral: Referral) -> bool:
-    return referral.state == State.DRAFT and referral.is_on_side(actor, Side.SENDER)
-
-
-@transaction.atomic
-def referral_draft(actor: User, episode: Episode, **carried: Any) -> Referral:
-    episode.lock()
-    if episode.referrals.filter(state__in=OPEN).exists():
-        raise Conflict(_("This patient already has a referral under way."))
-    require(may_refer(actor, episode))
-    sheet = _prefilled(actor, episode) | carried
-    referral = Referral.objects.create(
-        episode=episode, sender=actor, urgency=sheet["sent_urgency"], **sheet
-    )
-    record(actor, "referral_draft", referral)
-    refresh_pages(episode)
-    return referral
+def referral_draft(actor: User, episode: Episode) -> Referral:
+    with changing(episode, actor) as change:
+        desks = [one.team for one in actor.current_memberships if not one.team.takes_referrals]
+        urgency = episode.severity().urgency
+        # A routine referral may wait a day, so a patient whom nobody has assessed starts higher.
+        urgency = Urgency.URGENT if urgency == Urgency.UNASSESSED else urgency
+        chart = from_chart(episode, actor)
+        return _draft(
+            change,
+            **chart,
+            offered={name: [value] for name, value in chart.items()},
+            sent_urgency=urgency,
+            callback=(desks[0] if desks else episode.patient.facility).phone,
+        )
 
 
 def referral_redirect(actor: User, declined: Referral) -> Referral:
-    """A new draft with the declined sheet's words. What the chart knows better is taken afresh."""
-    require(may_redirect(actor, declined))
-    then, now = declined.as_sent["chart"], _prefilled(actor, declined.episode)  # type: ignore[index]
-    kept = [name for name in SHEET_FIELDS if now.get(name) == then.get(name)]
-    carried = {name: getattr(declined, name) for name in (*kept, "request_id")}
-    return referral_draft(actor, declined.episode, **carried)
+    """A new draft with the declined sheet's words and urgency, and what the chart has added."""
+    with changing(declined, actor) as change:
+        require(declined.state == State.DECLINED)
+        carried = {
+            name: getattr(declined, name) for name in (*SHEET_FIELDS, "request_id", "offered")
+        }
+        return _draft(change, **carried | {"sent_urgency": declined.urgency})
 
 
-@transaction.atomic
-def referral_save(actor: User, referral: Referral, *, version: int, **sheet: Any) -> Referral:
-    referral.lock()
-    if referral.state != State.DRAFT:
-        raise Conflict(_("This referral is no longer a draft."))
-    require(may_edit(actor, referral))
-    referral.edit(version, **sheet)
-    record(actor, "referral_save", referral)
+def referral_save(actor: User, referral: Referral, **sheet: Any) -> Referral:
+    with changing(referral, actor) as change:
+        write_on_sheet(change, referral, **sheet)
     return referral
 
 
-def snapshot(actor: User, episode: Episode) -> dict[str, Any]:
+def write_on_sheet(change: Change, referral: Referral, *, version: int, **sheet: Any) -> None:
+    """The page may be older than the chart, so a choice that the chart once gave is not new."""
+    if referral.state != State.DRAFT:
+        raise Conflict(_("This referral is no longer a draft."))
+    require(change.actor is not None and referral.is_on_side(change.actor, Side.SENDER))
+    chosen = {
+        name: sheet[name]
+        for name in CHART_CHOICES
+        if name in sheet and sheet[name] not in referral.offered[name]
+    }
+    offered = referral.offered | {name: [value] for name, value in chosen.items()}
+    referral.edit(version, **sheet, offered=offered)
+    write_on_chart(change, **chosen)
+    follow_chart(change.episode, referral)
+    change.happened(DraftSaved(referral))
+
+
+def follow_chart(episode: Episode, draft: Referral) -> None:
+    """Add the lines that the chart has gained, and drop those that it has lost. Typed ones stay."""
+    chart = from_chart(episode, draft.sender)
+    offered = {
+        name: list(dict.fromkeys([*draft.offered[name], now])) for name, now in chart.items()
+    }
+    sheet: dict[str, Any] = chart | {"offered": offered}
+    for name in CHART_TEXTS:
+        lost = united(*offered[name], without=[chart[name]])
+        gained = [united(chart[name], without=[then]) for then in offered[name]]
+        if lost or any(gained):
+            sheet[name] = united(getattr(draft, name), *gained, without=[lost])
+        else:
+            sheet[name] = getattr(draft, name)
+    sheet["allergies"] = united_allergies(chart["allergies"], sheet["allergies"])
+    sheet["sent_urgency"] = sheet["urgency"] = raised_urgency(
+        draft.sent_urgency, episode.severity()
+    )
+    if changed := {name: value for name, value in sheet.items() if value != getattr(draft, name)}:
+        draft.update(**changed)
+
+
+def raised_urgency(urgency: str, severity: Severity) -> str:
+    """A referral is never less urgent than its patient."""
+    return most_urgent(urgency, severity.urgency) if is_urgent(severity.urgency) else urgency
+
+
+def snapshot(episode: Episode, sender: User) -> dict[str, Any]:
     """What the sheet shows beside its own fields, as it stands now.
 
     No finding of a scan is copied, because a scan can be retracted. The timeline dates them.
     """
-    patient, latest, score = episode.patient, episode.latest, episode.news2
+    patient, sets = episode.patient, episode.standing_sets()
+    score = episode.severity(sets).news2
     return {
         "name": patient.name,
         "record_number": patient.record_number,
         "birth_date": patient.birth_date and patient.birth_date.isoformat(),
         "onset_date": episode.onset_date and episode.onset_date.isoformat(),
-        "observation": latest and str(latest.pk),
+        "observation": str(sets[0].pk) if sets else None,
+        "observations": [str(one.pk) for one in sets],
         "news2": score and {"total": score.total, "complete": score.complete},
-        "chart": _prefilled(actor, episode),
+        "chart": from_chart(episode, sender),
     }
 
 
-def _prefilled(actor: User, episode: Episode) -> dict[str, Any]:
-    labs = episode.labresults.filter(struck_out_at=None)
-    lines = (f"{lab.test}: {lab.result} ({_when(lab.created_at)})" for lab in labs)
-    desks = (member.team for member in actor.current_memberships if not member.team.takes_referrals)
-    return {
-        "sent_urgency": SHEET_URGENCY.get(episode.urgency, episode.urgency),
-        "condition": episode.condition,
-        "oxygen_need": _oxygen_need(episode),
-        "history": episode.history,
-        "allergies": "\n".join(filter(None, [episode.allergies, *episode.other_allergies])),
-        "treatments": episode.treatments,
-        "laboratory": "\n".join(lines)[:NOTE_LENGTH],
-        "callback": next((desk.phone for desk in desks), episode.patient.facility.phone),
-    }
+def changed_since_sent(referral: Referral) -> list[tuple[str, str]]:
+    """The label and present value of each thing on the sheet that the chart now says otherwise."""
+    if not referral.as_sent:
+        return []
+    chart = from_chart(referral.episode, referral.sender)
+    then, now = referral.as_sent["chart"], Referral(**chart)
+    return [now.labelled(name) for name in chart if chart[name] != then[name]]
 
 
-def _oxygen_need(episode: Episode) -> str:
-    latest = episode.latest
-    if latest is None or latest.on_oxygen is None:
+def from_chart(episode: Episode, sender: User) -> dict[str, str]:
+    """In the sender's language and the facility's time, so that it is the same whoever asks."""
+    patient = episode.patient
+    labs = episode.labresults.filter(struck_out_at=None)[:MOST_LABS]
+    language = sender.language or settings.LANGUAGE_CODE
+    with translation.override(language), timezone.override(patient.facility.zone):
+        lines = [f"{lab.test}: {lab.result} ({_when(lab.created_at)})" for lab in labs]
+        return {
+            "allergies": patient.allergies,
+            "oxygen_need": _oxygen_need(episode.severity().vitals),
+            "condition": episode.condition,
+            "history": patient.history,
+            "treatments": episode.treatments,
+            "laboratory": "\n".join(lines),
+            "isolation": episode.isolation,
+            "ceiling": episode.ceiling,
+        }
+
+
+def _draft(change: Change, **sheet: Any) -> Referral:
+    actor, episode = change.actor, change.episode
+    if episode.referrals.filter(state__in=OPEN).exists():
+        raise Conflict(_("This patient already has a referral under way."))
+    assert actor is not None
+    require(may_refer(actor, episode))
+    draft = Referral.objects.create(
+        episode=episode, sender=actor, urgency=sheet["sent_urgency"], **sheet
+    )
+    follow_chart(episode, draft)
+    change.happened(ReferralDrafted(draft))
+    return draft
+
+
+def _oxygen_need(vitals: StandingVitals) -> str:
+    if vitals.on_oxygen is None:
         return ""
-    if latest.oxygen_flow:
-        return f"{latest.oxygen_flow.normalize():f} L/min"
-    return _("Oxygen") if latest.on_oxygen else _("Air")
+    if vitals.oxygen_flow:
+        return f"{vitals.oxygen_flow.normalize():f} L/min"
+    return _("Oxygen") if vitals.on_oxygen else _("Air")
 
 
-def _when(moment: Any) -> str:
+def _when(moment: datetime) -> str:
     return date_format(timezone.localtime(moment), "j M H:i")

@@ -1,1 +1,1 @@
-"""Review, signing and release."""
+"""Signing, release, critical findings, and which CT stands."""

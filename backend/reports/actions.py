@@ -3,11 +3,15 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from backend.core.actions import Action
+from backend.core.actions import Action, Question
 from backend.core.fields import field_of
-from backend.patients.access import looks_after
-from backend.reports import critical, services
-from backend.reports.models import Report, current_report
+from backend.core.text import united
+from backend.patients.responsibility import answers_for
+from backend.reports import services
+from backend.reports.models import Report
+from backend.reports.result_page import scan_context
+from backend.reports.selectors import current_report
+from backend.reports.stages import SignedStage
 from backend.reports.wording import LOBE_NAMES, measured_scores
 from backend.scans.corrections import may_read
 from backend.scans.models import Scan
@@ -27,11 +31,15 @@ def score_of(lobe: str) -> forms.TypedChoiceField:
 class SignReport(Action):
     model, slug, title, button = Scan, "sign", _("Amend the report"), _("Sign")
     service, permitted = services.report_sign, may_read
+    template = "scans/scan.html"
     amends = forms.IntegerField(
         widget=forms.HiddenInput, initial=0, help_text="The version that this replaces, or 0."
     )
     correction = forms.IntegerField(
         widget=forms.HiddenInput, required=False, help_text="The `correction_version` as read."
+    )
+    drafted_stage = forms.CharField(
+        widget=forms.HiddenInput, required=False, help_text="The stage that the form suggested."
     )
     stage = field_of(Report, "stage")
     score_rul, score_rml, score_rll, score_lul, score_lll = map(score_of, LOBE_NAMES)
@@ -51,30 +59,48 @@ class SignReport(Action):
     amendment_reason = field_of(Report, "amendment_reason")
     release = forms.BooleanField(label=_("Release it to the patient now"), required=False)
 
+    keeps_stage = Question(label=_("Yes, sign this stage"))
+    removes_finding = Question(label=_("Yes, take it out"))
+
     def prepare(self) -> None:
-        last, result = current_report(self.subject), self.subject.result
-        self.initial = {"correction": self.subject.correction_version}
-        if result["severity_score"] is None:
+        scan, last = self.subject, current_report(self.subject)
+        drafted = scan.drafted_stage
+        self.initial = {"correction": scan.correction_version, "drafted_stage": drafted}
+        if scan.result["severity_score"] is None:
             for name in SCORE_FIELDS:
                 del self.fields[name]
-        if last:
-            self.initial |= {name: getattr(last, name) for name in CARRIED}
-            signed, measured = last.lobe_scores or {}, measured_scores(last.result) or {}
-            for name, lobe in SCORE_FIELDS.items():
-                self.initial[name] = (
-                    signed[lobe] if signed.get(lobe) != measured.get(lobe) else None
-                )
-            self.initial |= {"amends": last.version, "release": bool(last.released_at)}
+        if last is None:
+            del self.fields["amendment_reason"]
+            self.initial |= {"stage": drafted or None, "release": True}
             return
-        del self.fields["amendment_reason"]
-        # The stage of a few pictures is not the patient's until a radiologist chooses it.
-        self.initial["stage"] = result["stage"] if result["input"] == "volume" else None
-        self.initial["release"] = True
+        self.initial |= {name: getattr(last, name) for name in CARRIED}
+        if (
+            drafted and last.stage == last.result["stage"]
+        ):  # It went by the marks, so it still does.
+            self.initial["stage"] = drafted
+        signed, measured = last.lobe_scores or {}, measured_scores(last.result) or {}
+        for name, lobe in SCORE_FIELDS.items():
+            self.initial[name] = signed[lobe] if signed.get(lobe) != measured.get(lobe) else None
+        self.initial |= {"amends": last.version, "release": bool(last.released_at)}
+
+    def page_context(self) -> dict[str, Any]:
+        """Nothing is signed away from the images."""
+        return scan_context(self.actor, self.subject, is_reading=True)
 
     def clean(self) -> dict[str, Any]:
-        values = self.cleaned_data
+        values, last = self.cleaned_data, current_report(self.subject)
         chosen = {lobe: values.pop(name, None) for name, lobe in SCORE_FIELDS.items()}
         values["lobe_scores"] = {lobe: score for lobe, score in chosen.items() if score is not None}
+        offered, drafted = values.pop("drafted_stage", ""), self.subject.drafted_stage
+        if drafted and offered != drafted and offered == values.get("stage"):
+            question = _("The corrected marks now give “%(now)s”. Sign “%(then)s” all the same?")
+            names = {"now": SignedStage(drafted).label, "then": SignedStage(offered).label}
+            self.confirms("keeps_stage", question % names)
+        if last and values.get("amends") == last.version:
+            kept = values.get("critical_finding", last.critical_finding)
+            if removed := united(last.critical_finding, without=[kept]):
+                question = _("This takes out the critical finding “%(finding)s”. Is that meant?")
+                self.confirms("removes_finding", question % {"finding": removed})
         return values
 
     def perform(self) -> Any:
@@ -82,18 +108,20 @@ class SignReport(Action):
         if not self.conflict:
             return report
         # What was typed stays. It can then be signed as it is, amending whatever came first.
+        self.subject.refresh_from_db()
         self.data = self.data.copy()  # type: ignore[attr-defined]
         self.data["correction"] = str(self.subject.correction_version)
-        if last := current_report(self.subject):
-            self.add_error(
-                "stage", _("It now says: %(value)s") % {"value": last.get_stage_display()}
-            )
+        last = current_report(self.subject)
+        if last and self.data.get("amends") != str(last.version):
             self.data["amends"] = str(last.version)
+            for name in ("findings", "critical_finding"):
+                self.data[name] = united(getattr(last, name), self.data.get(name, ""))
         return report
 
     def api_defaults(self) -> dict[str, object]:
-        """A signature must state its own stage, the version that it replaces, and its release."""
-        return super().api_defaults() | {"amends": 0, "stage": None, "release": False}
+        """A signature states its own stage, versions and release. A finding left out is kept."""
+        stated = {"amends": 0, "correction": None, "stage": None, "release": False}
+        return super().api_defaults() | stated | {"drafted_stage": None, "removes_finding": True}
 
 
 class ReleaseReport(Action):
@@ -105,8 +133,8 @@ class ReleaseReport(Action):
 class AcknowledgeCritical(Action):
     model, slug, title = Report, "acknowledge", _("I have read it and will act")
     button = _("I have read it and will act")
-    service, permitted = critical.critical_acknowledge, critical.may_acknowledge
+    service, permitted = services.critical_acknowledge, services.may_acknowledge
 
     @classmethod
     def may_be_late(cls, actor: Any, subject: Report) -> bool:
-        return looks_after(actor, subject.scan.episode)
+        return answers_for(actor, subject.episode)

@@ -17,6 +17,7 @@ from backend.reports import actions
 from backend.reports.display import captions
 from backend.reports.models import Report
 from backend.reports.printing import report_document
+from backend.scans.api.images import MarksSerializer, asked_marks
 from backend.scans.models import Scan
 
 
@@ -26,7 +27,12 @@ class ReportSerializer(serializers.ModelSerializer[Report]):
 
     class Meta:
         model = Report
-        fields = "__all__"
+        fields = [
+            *("id", "created_at", "scan", "version", "signed_by", "signed_by_name", "correction"),
+            *("stage", "lobe_scores", "severity_score", "summary", "rsna_category", "co_rads"),
+            *("findings", "critical_finding", "patient_message", "amendment_reason"),
+            *("released_at", "acknowledged_by", "acknowledged_at"),
+        ]
 
 
 class Reports(VisibleViewSet):
@@ -43,19 +49,24 @@ def report_pdf(request: Any, pk: UUID) -> HttpResponse:
         return pdf_response(request, report_document(report), f"report-{report.pk}")
 
 
-@extend_schema(responses=OpenApiTypes.OBJECT)
+@extend_schema(parameters=[MarksSerializer], responses=OpenApiTypes.OBJECT)
 @api_view(["GET"])
 def viewer_state(request: Any, pk: UUID) -> Response:
     """The strokes that stand, and each axial slice's opacity and caption."""
     scan = find(Scan, request.user, pk)
     if scan.result is None:
         raise Http404
+    marks = asked_marks(request, scan)
+    result: Any = (marks or scan.analysis).result
     return Response(
         {
-            "version": scan.correction_version,
-            "strokes": scan.correction.strokes if scan.correction else [],
-            "opacities": [plane["opacity_percent"] or 0 for plane in scan.result["slices"]],
-            "captions": captions(scan.result),
+            "version": marks.version if marks else 0,
+            "strokes": marks.strokes if marks else [],
+            "mine": [painter == str(request.user.pk) for painter in marks.painters]
+            if marks
+            else [],
+            "opacities": [plane["opacity_percent"] or 0 for plane in result["slices"]],
+            "captions": captions(result),
         }
     )
 

@@ -36,9 +36,12 @@ class Report(Record):
         "CO-RADS", choices=[(grade, str(grade)) for grade in range(7)], null=True, blank=True
     )
     findings = note(_("other findings, for clinicians"))
-    critical_finding = models.CharField(_("critical finding"), max_length=300, blank=True)
+    critical_finding = note(_("critical finding"))
     patient_message = note(_("message for the patient"))
     amendment_reason = models.CharField(_("reason for amending"), max_length=300, blank=True)
+
+    # The version that raised the alarm for its critical finding: itself, unless it repeats one.
+    alarm_of = models.ForeignKey("self", models.PROTECT, null=True, related_name="+")
 
     # What happens to the report afterwards.
     released_at = models.DateTimeField(null=True)
@@ -76,7 +79,11 @@ class Report(Record):
 
     @property
     def awaits_acknowledgement(self) -> bool:
-        return bool(self.critical_finding) and self.acknowledged_at is None
+        return self.alarm_of_id is not None and self.acknowledged_at is None
+
+    @property
+    def episode(self) -> Episode:
+        return self.scan.episode
 
     @property
     def patient_pk(self) -> UUID:
@@ -85,16 +92,3 @@ class Report(Record):
     @property
     def patient(self) -> Patient:
         return self.scan.patient
-
-
-def current_report(scan: Scan) -> Report | None:
-    """The latest version, unless the scan was retracted. It uses prefetched reports."""
-    if scan.retracted_at:
-        return None
-    return max(scan.reports.all(), key=lambda report: report.version, default=None)
-
-
-def scans_to_list(user: User, episode: Episode) -> models.QuerySet[Scan]:
-    """With all that parts/scan_list.html shows of each."""
-    scans = Scan.visible_to(user).filter(episode=episode).select_related("comparison")
-    return scans.prefetch_related("reports__signed_by", "reports__acknowledged_by")

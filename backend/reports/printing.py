@@ -10,7 +10,8 @@ from django.utils.translation import gettext as _
 
 from backend.core.printing import Document, Figure, Section
 from backend.patients.models import Patient
-from backend.reports.models import Report, current_report
+from backend.reports.models import Report
+from backend.reports.selectors import current_report
 from backend.reports.wording import LOBE_NAMES, lobes_of, percent
 from backend.scans import images
 from backend.scans.models import Correction, Scan, key_slices
@@ -22,7 +23,7 @@ KEY_IMAGES = 3
 def report_document(report: Report) -> Document:
     scan, is_current = report.scan, report == current_report(report.scan)
     about = [
-        (_("Scan made"), moment(scan.taken_at)),
+        (_("Scan made"), scan.when),
         (_("Signed by"), f"{report.signed_by}, {moment(report.created_at)}"),
         (_("Version"), str(report.version)),
     ]

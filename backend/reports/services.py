@@ -1,27 +1,22 @@
-"""Sign a report, and release it to the patient."""
+"""Sign a report, release it to the patient, and acknowledge its critical finding."""
 
 from typing import Any
 
 from django.core.exceptions import ValidationError
-from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_noop
 
 from backend.accounts.models import User
-from backend.audit.trail import record
 from backend.core.errors import Conflict, require
-from backend.patients.access import refresh_pages, tell
-from backend.reports.critical import raise_alarm
-from backend.reports.models import Report, current_report
-from backend.reports.signals import report_signed
+from backend.core.text import united
+from backend.patients.changes import Change, changing
+from backend.patients.responsibility import answers_for
+from backend.reports import events
+from backend.reports.models import Report
+from backend.reports.selectors import current_report
 from backend.reports.wording import measured_scores, summary
 from backend.scans.corrections import may_read
 from backend.scans.models import Scan
-from backend.scans.services import witnesses
-
-SIGNED = gettext_noop("The CT report was signed.")
-AMENDED = gettext_noop("The CT report was amended.")
 
 
 def may_release(actor: User, report: Report) -> bool:
@@ -29,7 +24,11 @@ def may_release(actor: User, report: Report) -> bool:
     return may_read(actor, report.scan) and is_current and report.released_at is None
 
 
-@transaction.atomic
+def may_acknowledge(actor: User, report: Report) -> bool:
+    is_waiting = report.awaits_acknowledgement and report.scan.retracted_at is None
+    return is_waiting and answers_for(actor, report.episode)
+
+
 def report_sign(
     actor: User,
     scan: Scan,
@@ -42,50 +41,82 @@ def report_sign(
 ) -> Report:
     """`amends` and `correction` are the versions that the radiologist had before them, or 0.
 
+    With no `correction`, they have seen no strokes that are not signed already.
     `lobe_scores` holds only those that they override.
     """
-    scan.lock()
-    if scan.retracted_at:
-        raise Conflict(scan.status.label)
-    require(may_read(actor, scan))
-    last = current_report(scan)
-    if amends != (last.version if last else 0):
-        raise Conflict(_("Someone else has signed a report on this scan. Read it before amending."))
-    if correction not in (None, scan.correction_version):
-        raise Conflict(_("The marks were changed while you read. Check them, and sign again."))
-    if last and not reading.get("amendment_reason"):
-        raise ValidationError({"amendment_reason": _("Say why the report is being amended.")})
-
-    assert scan.result is not None
-    scores = measured_scores(scan.result)
-    scores = scores and scores | lobe_scores
-    report = Report.objects.create(
-        scan=scan,
-        version=amends + 1,
-        signed_by=actor,
-        correction=scan.correction,
-        lobe_scores=scores,
-        summary=summary(scan.result, scores),
-        **reading,
-    )
-    record(actor, "report_sign", report)
-    what, told = SIGNED, {scan.owner, scan.episode.opened_by}
-    if last:
-        what = AMENDED
-        told |= set(witnesses(scan, scan.reports.earliest("created_at").created_at))
-    tell(told - {actor}, what, scan.episode, url=scan.get_absolute_url())
-    raise_alarm(report)
-    refresh_pages(scan.episode)
-    report_signed.send(Report, report=report, actor=actor, what=what)
-    return report_release(actor, report) if release else report
-
-
-@transaction.atomic
-def report_release(actor: User, report: Report) -> Report:
-    report.scan.lock()
-    report.lock()
-    require(may_release(actor, report))
-    report.update(released_at=timezone.now())
-    record(actor, "report_release", report)
-    refresh_pages(report.scan.episode)
+    with changing(scan, actor) as change:
+        if scan.retracted_at:
+            raise Conflict(scan.status.label)
+        require(may_read(actor, scan))
+        last = current_report(scan)
+        if amends != (last.version if last else 0):
+            raise Conflict(
+                _("Someone else has signed a report on this scan. Read it before amending.")
+            )
+        if correction is None:
+            correction = last.correction.version if last and last.correction else 0
+        if correction != scan.correction_version:
+            raise Conflict(_("The marks were changed while you read. Check them, and sign again."))
+        if last and not reading.get("amendment_reason"):
+            raise ValidationError({"amendment_reason": _("Say why the report is being amended.")})
+        scan.update(correction=scan.draft, is_signed=True)
+        assert scan.result is not None
+        scores = measured_scores(scan.result)
+        scores = scores and scores | lobe_scores
+        report = Report(
+            scan=scan,
+            version=amends + 1,
+            signed_by=actor,
+            correction=scan.correction,
+            lobe_scores=scores,
+            summary=summary(scan.result, scores),
+            **reading,
+        )
+        _set_alarm(report)
+        report.save()
+        change.happened(events.ReportSigned(report))
+        if release:
+            _release(change, report)
     return report
+
+
+def report_release(actor: User, report: Report) -> Report:
+    with changing(report, actor) as change:
+        require(may_release(actor, report))
+        _release(change, report)
+    return report
+
+
+def critical_acknowledge(actor: User, report: Report) -> Report:
+    """Of whichever version was read: those that repeat a finding share its acknowledgement."""
+    with changing(report, actor) as change:
+        require(answers_for(actor, change.episode))
+        if report.acknowledged_by:
+            name = report.acknowledged_by
+            raise Conflict(_("%(name)s has already answered this.") % {"name": name})
+        if not may_acknowledge(actor, report):
+            raise Conflict(_("Someone else changed this while you were working on it."))
+        sharing = Report.objects.filter(alarm_of=report.alarm_of_id)
+        sharing.update(acknowledged_by=actor, acknowledged_at=timezone.now())
+        change.happened(events.CriticalAcknowledged(report))
+    return report
+
+
+def _release(change: Change, report: Report) -> None:
+    report.update(released_at=timezone.now())
+    change.happened(events.ReportReleased(report))
+
+
+def _set_alarm(report: Report) -> None:
+    """A finding is new unless the version before had it, or its alarm still rings."""
+    if not report.critical_finding:
+        return
+    report.alarm_of_id = report.pk
+    family = Report.objects.filter(scan__family=report.scan.family, scan__episode=report.episode)
+    for age, earlier in enumerate(family):
+        is_known = not united(report.critical_finding, without=[earlier.critical_finding])
+        if is_known and earlier.alarm_of_id and (age == 0 or earlier.awaits_acknowledgement):
+            report.alarm_of_id = earlier.alarm_of_id
+            report.acknowledged_by = earlier.acknowledged_by
+            report.acknowledged_at = earlier.acknowledged_at
+            return

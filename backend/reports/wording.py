@@ -30,6 +30,28 @@ def measured_scores(result: dict[str, Any]) -> dict[str, int] | None:
     return {name: lobe["score"] for name, lobe in lobes_of(result).items()}
 
 
+def _overruled(
+    shares: dict[str, str], scores: dict[str, int], measured: dict[str, int]
+) -> list[str]:
+    """Once a lobe is scored otherwise, the marks no longer speak for the radiologist."""
+    changed = (
+        f"{name.lower()} {measured[lobe]} → {scores[lobe]}"
+        for lobe, name in LOBE_NAMES.items()
+        if scores[lobe] != measured[lobe]
+    )
+    sides = {lobe[0] for lobe, score in scores.items() if score}
+    involved = (
+        _("No lobe is involved."),
+        _("One lung is involved."),
+        _("Both lungs are involved."),
+    )
+    caveat = _(
+        "The radiologist changed the measured scores (%(changed)s), "
+        "so the marks' %(opacity)s opacity is not their reading."
+    )
+    return [involved[len(sides)], caveat % (shares | {"changed": ", ".join(changed)})]
+
+
 def summary(result: dict[str, Any], scores: dict[str, int] | None) -> str:
     shares = {
         kind: percent(result[f"{kind}_percent"]) for kind in ("opacity", "ggo", "consolidation")
@@ -41,7 +63,9 @@ def summary(result: dict[str, Any], scores: dict[str, int] | None) -> str:
     sentences = [opening % shares]
     if not result["whole_lungs"]:
         sentences.append(_("These shares are of only the lung seen."))
-    if result["peripheral_percent"] is not None:
+    if scores and scores != (measured := measured_scores(result) or {}):
+        sentences = _overruled(shares, scores, measured)
+    elif result["peripheral_percent"] is not None:
         sentences += [
             _("Both lungs are involved.") if result["bilateral"] else _("One lung is involved."),
             _("%(share)s of the opacity is peripheral.")

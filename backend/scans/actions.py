@@ -1,9 +1,11 @@
+from datetime import timedelta
+
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from backend.accounts.models import User
 from backend.core.actions import Action
-from backend.core.fields import field_of
+from backend.core.fields import PastMoment, field_of
 from backend.patients.actions.identity import OtherChart
 from backend.patients.models import Patient
 from backend.scans import services
@@ -35,6 +37,14 @@ class RetractScan(OtherChart, DeskAction):
         help_text=_("If you know it, the scan is moved to their chart."),
     )
     field_order = ["reason", "record_number"]
+
+
+class DateScan(DeskAction):
+    model, slug, title = Scan, "date", _("Say when it was taken")
+    intro = _("Until then it does not take the place of a CT that has a date.")
+    service, permitted = services.scan_date, services.may_date
+
+    taken_at = PastMoment(label=_("When it was taken"), within=timedelta(days=365 * 60))
 
 
 class ChooseSeries(Action):

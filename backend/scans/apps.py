@@ -5,4 +5,4 @@ class ScansConfig(AppConfig):
     name = "backend.scans"
 
     def ready(self) -> None:
-        from backend.scans import comparisons, work  # noqa: F401 - receivers and kinds of job
+        from backend.scans import work  # noqa: F401 - names its kinds of job

@@ -1,43 +1,53 @@
 """Keep each scan compared with the one before it, whatever order they arrive in."""
 
-from typing import Any
-
 from django.db.models import F
-from django.dispatch import receiver
 
 from backend.core.storage import discard
-from backend.patients.models import Episode, Patient
-from backend.patients.signals import episode_changed
+from backend.patients.models import Patient
+from backend.scans.acquisitions import is_same_acquisition
 from backend.scans.models import Comparison, JobState, Scan
-from backend.scans.signals import scan_changed
 
 
 def course_of(patient: Patient) -> list[Scan]:
-    """The patient's analysed volumes over all episodes, in the order that they were made."""
+    """The patient's analysed volumes over all episodes, as they were taken, and each only once."""
     scans = Scan.objects.filter(episode__patient=patient, retracted_at=None, replaced_by=None)
-    joined = scans.select_related("analysis", "correction", "episode__patient__facility")
-    volumes = [scan for scan in joined if scan.result and scan.result["input"] == "volume"]
-    return sorted(volumes, key=lambda scan: (scan.taken_at, scan.created_at))
+    course: list[Scan] = []
+    for scan in scans.select_related("analysis", "correction").order_by("-is_signed", "created_at"):
+        is_repeat = (
+            is_same_acquisition(scan, one)
+            or (one.acquired_at and one.acquired_at == scan.acquired_at)
+            for one in course
+        )
+        if scan.result and scan.result["input"] == "volume" and not any(is_repeat):
+            course.append(scan)
+    return sorted(course, key=lambda scan: (scan.taken_at, scan.created_at))
 
 
 def queue_comparisons(patient: Patient) -> None:
-    """Call this in the transaction of whatever may have changed the patient's scans."""
-    # Or two scans that finish together would each miss the other.
-    Patient.objects.select_for_update(no_key=True).get(pk=patient.pk)
+    """Call this while holding the patient, after anything that may have changed their scans."""
     known = {one.scan_id: one for one in Comparison.objects.filter(scan__episode__patient=patient)}
-    earlier = None
+    earlier: list[Scan] = []
     for scan in course_of(patient):
         if earlier:
-            _queue(known.pop(scan.pk, None), earlier, scan)
-        if earlier is None or (scan.result or {}).get("whole_lungs"):
-            earlier = scan
+            comparison = known.pop(scan.pk, None)
+            if not (comparison and _is_frozen(comparison, scan, earlier)):
+                _queue(comparison, earlier[-1], scan)
+        if not earlier or (scan.result or {}).get("whole_lungs"):
+            earlier.append(scan)
     for stale in known.values():
         _discard_pictures(stale)
         stale.delete()
 
 
+def _is_frozen(comparison: Comparison, scan: Scan, earlier: list[Scan]) -> bool:
+    """Under a signed report the verdict stays, until its marks are amended or its baseline goes."""
+    has_same_marks = comparison.basis.split()[-1] == str(_version(scan))
+    has_baseline = any(one.pk == comparison.earlier_id for one in earlier)
+    return scan.is_signed and has_same_marks and has_baseline
+
+
 def _queue(comparison: Comparison | None, earlier: Scan, later: Scan) -> None:
-    basis = f"{earlier.pk} {earlier.correction_version} {later.correction_version}"
+    basis = f"{earlier.pk} {_version(earlier)} {_version(later)}"
     if comparison is None:
         Comparison.objects.create(scan=later, earlier=earlier, basis=basis)
     elif comparison.basis != basis:
@@ -54,19 +64,10 @@ def _queue(comparison: Comparison | None, earlier: Scan, later: Scan) -> None:
         )
 
 
+def _version(scan: Scan) -> int:
+    return scan.correction.version if scan.correction else 0
+
+
 def _discard_pictures(comparison: Comparison) -> None:
     if comparison.archive:
         discard(str(comparison.archive.name))
-
-
-@receiver(scan_changed)
-def _scan_changed(scan: Scan, **_: Any) -> None:
-    queue_comparisons(scan.patient)
-
-
-@receiver(episode_changed)
-def _perhaps_moved(episode: Episode, **_: Any) -> None:
-    """A merge, or the undoing of one, moves an episode's scans to another chart."""
-    left_behind = Patient.objects.filter(episodes__scans__comparison__earlier__episode=episode)
-    for patient in {episode.patient, *left_behind}:
-        queue_comparisons(patient)

@@ -1,16 +1,17 @@
 """Let a radiologist paint and erase lesions. The model's own version is never touched."""
 
+import json
 from dataclasses import asdict
+from functools import partial
+from typing import Any
 
 from django.core.exceptions import ValidationError
-from django.db import transaction
 from django.utils.translation import gettext as _
 
 from backend.accounts.models import Role, User
-from backend.audit.trail import record
 from backend.core.errors import Conflict, require
-from backend.patients.access import refresh_pages
-from backend.scans.comparisons import queue_comparisons
+from backend.patients.changes import changing
+from backend.scans.events import ScanCorrected
 from backend.scans.images import painted
 from backend.scans.installed import current_models
 from backend.scans.models import Correction, Scan, Status
@@ -24,8 +25,8 @@ def may_read(actor: User, scan: Scan) -> bool:
     return is_reader and scan.status == Status.READY
 
 
-def scan_correct(actor: User, scan: Scan, *, replaces: int, strokes: list[Stroke]) -> Scan:
-    """`strokes` are all that now stand, so undoing one is sending the rest."""
+def measure_with(actor: User, scan: Scan, strokes: list[Stroke]) -> dict[str, Any]:
+    """The result with these strokes. It is slow, so it comes before any lock is taken."""
     require(may_read(actor, scan))
     machine = scan.analysis.result
     assert machine is not None
@@ -33,7 +34,6 @@ def scan_correct(actor: User, scan: Scan, *, replaces: int, strokes: list[Stroke
         raise ValidationError(
             {"strokes": _("A stroke is on a slice that this scan does not have.")}
         )
-    # Worked out before the transaction, which would otherwise hold SQLite's one write lock.
     measured = measure_all(painted(scan, strokes))
     if not measured.total.lung:
         raise ValidationError({"strokes": _("This would leave no lung.")})
@@ -41,20 +41,32 @@ def scan_correct(actor: User, scan: Scan, *, replaces: int, strokes: list[Stroke
     assessment = assess(measured, models, may_stage=machine["stage"] is not None)
     staged_by = {name: v for name, v in models.versions().items() if name.startswith("stage")}
 
-    with transaction.atomic():
-        scan.lock()
+    return dict(machine | assessment.as_json() | {"models": machine["models"] | staged_by})
+
+
+def scan_correct(
+    actor: User, scan: Scan, *, replaces: int, strokes: list[Stroke], result: dict[str, Any]
+) -> Scan:
+    """`strokes` are all that the draft now has, so undoing one is sending the rest."""
+    with changing(scan, actor) as change:
         require(may_read(actor, scan))
         if replaces != scan.correction_version:
             raise Conflict(_("Someone else changed this while you were working on it."))
-        correction = Correction.objects.create(
+        stored = list(map(asdict, strokes))
+        draft = Correction.objects.create(
             scan=scan,
             version=replaces + 1,
             author=actor,
-            strokes=list(map(asdict, strokes)),
-            result=machine | assessment.as_json() | {"models": machine["models"] | staged_by},
+            strokes=stored,
+            painters=_painters(stored, scan.draft, actor),
+            result=result,
         )
-        scan.update(correction=correction)
-        record(actor, "scan_correct", scan)
-        queue_comparisons(scan.patient)
-        refresh_pages(scan.episode)
+        scan.update(draft=draft, correction=scan.correction if scan.is_signed else draft)
+        change.happened(ScanCorrected(scan))
     return scan
+
+
+def _painters(strokes: list[dict[str, Any]], before: Correction | None, actor: User) -> list[str]:
+    key = partial(json.dumps, sort_keys=True)
+    known = dict(zip(map(key, before.strokes), before.painters, strict=True)) if before else {}
+    return [known.get(key(stroke), str(actor.pk)) for stroke in strokes]

@@ -8,6 +8,8 @@ from backend.patients.models.patient import number_key
 from backend.scans.models import IdentityCheck
 from inference.reading.source import Identity
 
+PARTS = ("name", "record_number", "birth_date", "sex")
+
 
 def as_json(identity: Identity) -> dict[str, Any]:
     family, _, rest = identity.name.split("=")[0].partition("^")

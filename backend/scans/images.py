@@ -61,10 +61,10 @@ def packed(plane: Slice) -> bytes:
     return gzip.compress(header + low_and_high.tobytes() + plane.labels.tobytes(), 3)
 
 
-def preview_densities(scan: Scan) -> bytes:
+def preview_densities(scan: Scan, correction: Correction | None) -> bytes:
     """Every slice, small, as the tiles of one JPEG. Grey 0 is the lowest HU."""
     with _loading:
-        hu = _chest(scan, scan.correction).hu
+        hu = _chest(scan, correction).hu
     size, count = (PREVIEW_PX, PREVIEW_PX), len(hu)
     tiles = np.zeros((count + -count % PREVIEW_COLUMNS, *size), np.uint8)
     for tile, plane in zip(tiles, hu, strict=False):
@@ -74,10 +74,10 @@ def preview_densities(scan: Scan) -> bytes:
     return jpeg(rows.reshape(-1, PREVIEW_COLUMNS * PREVIEW_PX), quality=60)
 
 
-def preview_labels(scan: Scan) -> bytes:
+def preview_labels(scan: Scan, correction: Correction | None) -> bytes:
     """Gzipped: the labels of the same small slices, one after another."""
     with _loading:
-        labels = _chest(scan, scan.correction).labels
+        labels = _chest(scan, correction).labels
     size, nearest = (PREVIEW_PX, PREVIEW_PX), cv2.INTER_NEAREST_EXACT
     return gzip.compress(
         b"".join(cv2.resize(p, size, interpolation=nearest).tobytes() for p in labels)

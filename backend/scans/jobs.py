@@ -12,17 +12,16 @@ from typing import IO, Any, TypeVar
 from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import default_storage
-from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext_noop
 
 from backend.audit.trail import record
-from backend.patients.access import refresh_pages
+from backend.patients.changes import changing, holding, publish
 from backend.patients.severity import most_urgent_first
-from backend.scans import identity
-from backend.scans.models import Analysis, IdentityCheck, Job, JobState, Scan
-from backend.scans.services import announce_outcome
+from backend.scans.acquisitions import on_other_charts
+from backend.scans.models import Analysis, Job, JobState
+from backend.scans.outcomes import note_ending
 
 J = TypeVar("J", bound=Job)
 
@@ -45,7 +44,8 @@ def claim() -> Job | None:
         if not queued.exists():  # An idle worker asks this ten times a second.
             continue
         queued = queued.exclude(lease_until__gt=timezone.now())
-        for job in queued.order_by(most_urgent_first("scan__episode__urgency"), "created_at")[:10]:
+        by_urgency = most_urgent_first("scan__episode__standing__urgency")
+        for job in queued.order_by(by_urgency, "created_at")[:10]:
             taken = {"state": JobState.RUNNING, "lease_until": timezone.now() + LEASE, "percent": 0}
             same = queued.filter(pk=job.pk, attempt=job.attempt)
             if same.update(attempt=F("attempt") + 1, **taken):
@@ -61,43 +61,42 @@ def renew(job: Job) -> bool:
 
 def report_progress(job: Job, percent: int) -> None:
     if _held(job).update(percent=percent):
-        refresh_pages(job.scan.episode)
+        publish(job.episode)
 
 
-def commit(
-    job: Job,
-    result: Any,
-    write: Callable[[IO[bytes]], None],
-    shown: dict[str, Any] | None = None,
-) -> None:
+def commit(job: Job, result: Any, write: Callable[[IO[bytes]], None], **found: Any) -> None:
     """Store what `write` writes, and finish the job."""
     with TemporaryFile(dir=settings.SCRATCH_DIR) as archive:
         write(archive)
         stored = default_storage.save(f"jobs/{job.pk}/{job.attempt}.zip", File(archive))
-    if not finish(job, JobState.DONE, shown, result=result, archive=stored):
+    if not finish(job, JobState.DONE, **found, result=result, archive=stored):
         default_storage.delete(stored)
 
 
-@transaction.atomic
-def finish(job: Job, state: JobState, shown: dict[str, Any] | None = None, **outcome: Any) -> bool:
-    """Commit the outcome, unless the lease was lost. `shown` is the identity in the files."""
-    if not _held(job).update(state=state, finished_at=timezone.now(), lease_until=None, **outcome):
+def finish(
+    job: Job, state: JobState, shown: dict[str, Any] | None = None, digest: str = "", **outcome: Any
+) -> bool:
+    """Commit the outcome, unless the lease was lost.
+
+    An analysis also gives the identity that is `shown` in the files, and their `digest`.
+    """
+    if not _held(job).exists():  # Its patient may have been erased.
         return False
-    if not isinstance(job, Analysis):
-        record(None, f"{job._meta.model_name}_{state}", job)
-        refresh_pages(job.scan.episode)
-        return True
-    scan = Scan.objects.select_for_update().get(pk=job.scan_id)
-    if shown is not None:
-        scan.update(identity=shown)
-        if scan.identity_check == IdentityCheck.PENDING:
-            scan.update(identity_check=identity.check(shown, scan.patient))
-    record(None, f"analysis_{state}", scan)
-    announce_outcome(scan)
+    scan, uid = job.scan, outcome["result"]["series"]["uid"] if shown is not None else ""
+    rivals = list(on_other_charts(scan, uid))
+    with holding(*(one.patient_pk for one in (scan, *rivals))), changing(scan, None) as change:
+        ended = {"state": state, "finished_at": timezone.now(), "lease_until": None}
+        if not _held(job).update(**ended, **outcome):
+            return False
+        if shown is not None:
+            scan.update(identity=shown, series_uid=uid, digest=digest)
+        if isinstance(job, Analysis):
+            note_ending(change, scan, rivals)
+        else:
+            record(None, f"{job._meta.model_name}_{state}", job)
     return True
 
 
-@transaction.atomic
 def give_back(job: Job, not_before: datetime | None = None) -> None:
     """Queue the job again after a failed attempt, or fail it for good after the last."""
     if job.failures + 1 >= MOST_FAILURES:
@@ -105,7 +104,7 @@ def give_back(job: Job, not_before: datetime | None = None) -> None:
     elif _held(job).update(
         state=JobState.QUEUED, failures=job.failures + 1, lease_until=not_before
     ):
-        refresh_pages(job.scan.episode)
+        publish(job.episode)
 
 
 def sweep() -> None:

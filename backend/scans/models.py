@@ -4,13 +4,14 @@ from uuid import UUID, uuid4
 
 from django.db import models
 from django.urls import reverse
+from django.utils import timezone
+from django.utils.formats import date_format
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from backend.accounts.models import User
 from backend.core.models import Record
-from backend.patients.access import triage_order
-from backend.patients.models import EpisodeRecord, Patient
+from backend.patients.models import Episode, EpisodeRecord, Patient
 from inference.chest import Plane
 
 
@@ -43,6 +44,7 @@ class IdentityCheck(models.TextChoices):
     MATCHED = "matched"
     DIFFERS = "differs"
     ABSENT = "absent"
+    DISPUTED = "disputed"  # It matches, but the same images are on another chart.
     CONFIRMED = "confirmed"
 
 
@@ -80,7 +82,15 @@ class Scan(EpisodeRecord):
     )
     retracted_at = models.DateTimeField(null=True)
     retraction_reason = models.CharField(_("reason"), max_length=300, blank=True)
+    # When it was taken. None if the files do not say, or say a time still to come.
+    acquired_at = models.DateTimeField(null=True)
+    series_uid = models.CharField(max_length=200, blank=True, db_index=True)
+    digest = models.CharField(max_length=64, blank=True)  # Of its voxels
+    # `draft` is the latest strokes. They stand, as `correction`, at once until the scan is
+    # signed, and after that only when an amendment signs them.
     correction = models.ForeignKey("Correction", models.PROTECT, null=True, related_name="+")
+    draft = models.ForeignKey("Correction", models.PROTECT, null=True, related_name="+")
+    is_signed = models.BooleanField(default=False)
 
     # Late images, or the choice of another series, make a new scan of the same family. The newest
     # with a result replaces the rest, and those that nobody has signed are then retracted too.
@@ -94,7 +104,7 @@ class Scan(EpisodeRecord):
 
     @classmethod
     def visible_to(cls, user: User) -> models.QuerySet["Scan"]:
-        return super().visible_to(user).select_related("analysis", "correction")
+        return super().visible_to(user).select_related("analysis", "correction", "draft")
 
     @classmethod
     def ready(cls) -> models.QuerySet["Scan"]:
@@ -103,14 +113,9 @@ class Scan(EpisodeRecord):
         return analysed.filter(retracted_at=None, identity_check__in=IS_THEIRS)
 
     @property
-    def owner(self) -> User:
-        """Who hears how the analysis ended."""
-        return self.filed_by or next(iter(triage_order(self.episode)), self.episode.opened_by)
-
-    @property
     def successor(self) -> "Scan | None":
         later = Scan.objects.filter(family=self.family, created_at__gt=self.created_at)
-        return later.filter(retracted_at=None).first()
+        return later.filter(retracted_at=None).first() or self.replaced_by
 
     @property
     def status(self) -> Status:
@@ -126,15 +131,29 @@ class Scan(EpisodeRecord):
         return (self.correction or self.analysis).result if self.status == Status.READY else None
 
     @property
+    def draft_result(self) -> dict[str, Any] | None:
+        """With the latest strokes, signed or not."""
+        return self.draft.result if self.draft and self.result else self.result
+
+    @property
+    def drafted_stage(self) -> str:
+        """Empty if withheld. The stage of a few pictures is not the patient's."""
+        result = self.draft_result
+        return (result["stage"] or "") if result and result["input"] == "volume" else ""
+
+    @property
     def correction_version(self) -> int:
-        return self.correction.version if self.correction else 0
+        return self.draft.version if self.draft else 0
 
     @property
     def taken_at(self) -> datetime:
-        """By the scanner's clock, or else when it was uploaded."""
-        stated = self.result and self.result["series"]["acquired_at"]
-        zone = self.patient.facility.zone
-        return datetime.fromisoformat(stated).replace(tzinfo=zone) if stated else self.created_at
+        """When it was taken or, failing that, uploaded."""
+        return self.acquired_at or self.created_at
+
+    @property
+    def when(self) -> str:
+        """Its label in every list and on paper."""
+        return labelled_time(self.taken_at, is_dated=self.acquired_at is not None)
 
     @property
     def slice_counts(self) -> dict[Plane, int]:
@@ -156,6 +175,11 @@ class Scan(EpisodeRecord):
         if "found" in values:
             values = values | {"found": gettext(values["found"])}
         return str(gettext(problem["template"]) % values)
+
+
+def labelled_time(moment: datetime, *, is_dated: bool) -> str:
+    at = date_format(timezone.localtime(moment), "DATETIME_FORMAT")
+    return at if is_dated else gettext("uploaded %(at)s") % {"at": at}
 
 
 def key_slices(result: dict[str, Any], count: int) -> list[int]:
@@ -184,6 +208,7 @@ class Correction(Record):
     version = models.PositiveIntegerField()
     author = models.ForeignKey(User, models.PROTECT, related_name="+")
     strokes = models.JSONField()  # The fields of each `Stroke`
+    painters = models.JSONField(default=list)  # For each stroke, the id of whoever made it
     result = models.JSONField()  # As in result.json
 
     class Meta:
@@ -243,6 +268,11 @@ class Job(Record):
     class Meta:
         abstract = True
         indexes = [models.Index(fields=["state", "created_at"])]
+
+    @property
+    def episode(self) -> Episode:
+        scan: Scan = self.scan
+        return scan.episode
 
     @property
     def patient_pk(self) -> UUID:

@@ -21,6 +21,7 @@ urlpatterns = [
     path("episodes/<uuid:pk>/upload/", upload, name="episode-upload"),
     action_page(actions.ConfirmScan),
     action_page(actions.RetractScan),
+    action_page(actions.DateScan),
     action_page(actions.RetryScan),
     action_page(actions.ChooseSeries),
 ]

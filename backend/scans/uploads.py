@@ -19,6 +19,7 @@ from backend.accounts.models import User
 from backend.audit.trail import record
 from backend.core.errors import Conflict, require
 from backend.core.storage import discard
+from backend.patients.changes import changing
 from backend.patients.models import Episode
 from backend.scans.models import Chunk, Upload
 from backend.scans.services import scan_file
@@ -74,13 +75,14 @@ def upload_append(actor: User, upload: Upload, *, offset: int, data: bytes) -> U
     name = f"uploads/{upload.pk}/{offset:012}-{uuid4().hex[:8]}"  # Two tries can overlap.
     stored = default_storage.save(name, ContentFile(data))
     try:
-        with transaction.atomic():
+        is_last = offset + len(data) == upload.size
+        with changing(upload, actor) if is_last else transaction.atomic() as change:
             upload.lock()
             _check_offset(upload, offset)
             Chunk.objects.create(upload=upload, offset=offset, file=stored)
             upload.update(received=offset + len(data))
-            if upload.received == upload.size:
-                scan_file(actor, upload.episode, upload)
+            if change:
+                scan_file(change, upload)
     except Conflict:
         default_storage.delete(stored)
         raise

@@ -10,6 +10,7 @@ from typing import IO
 from django.conf import settings
 
 from backend.scans import identity, installed, jobs, originals
+from backend.scans.acquisitions import digest_of
 from backend.scans.images import slices_of
 from backend.scans.models import Analysis, Comparison
 from inference import analyse
@@ -47,7 +48,8 @@ def analyse_scan(job: Analysis) -> None:
     result = findings.as_json()
     if result["severity_score"] is not None and (fitted_here := installed.current_cohort_model()):
         result["cohort_model"] = fitted_here.apply(lung_features(findings.scan.slices))
-    jobs.commit(job, result, partial(save_slices, findings.scan.slices), shown)
+    slices = findings.scan.slices
+    jobs.commit(job, result, partial(save_slices, slices), shown=shown, digest=digest_of(slices))
 
 
 @jobs.does(Comparison)

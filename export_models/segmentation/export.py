@@ -7,7 +7,6 @@ from types import SimpleNamespace
 
 import numpy as np
 import torch
-from onnxruntime import quantization
 
 from export_models import metrics
 from export_models.folds import checkpoint_path, training_folds
@@ -19,6 +18,7 @@ from export_models.training import trained
 from inference.labels import AIR_HU
 from inference.models import open_session
 from inference.phantom import make_phantom
+from inference.runtime import load_onnxruntime
 from inference.stage_rule import Stage
 
 SAMPLES = 48  # Training slices to set the ranges of int8 by, and as many to check them on
@@ -55,6 +55,7 @@ def segmentation_int8(run: Path) -> Exported:
         source, target = Path(folder, "float.onnx"), Path(folder, "int8.onnx")
         source.write_bytes(exact)
         logging.disable(logging.WARNING)  # It asks for steps that torch's exporter has taken.
+        quantization = load_onnxruntime("quantization")
         quantization.quantize_static(
             source,
             target,

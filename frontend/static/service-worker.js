@@ -1,7 +1,8 @@
 // Shows push alerts, and a page of advice when offline. It caches nothing about any patient.
 const CACHE = "lungline-offline";
 const OFFLINE = "/offline/";
-const KEPT = [OFFLINE, "/static/css/base.css", "/static/css/forms.css", "/static/css/clinical.css", "/static/icon.svg"];
+const FILES = "css/base.css css/forms.css css/clinical.css icon.svg js/api.js js/outbox.js js/reading.js";
+const KEPT = [OFFLINE, ...FILES.split(" ").map((file) => `/static/${file}`)];
 
 addEventListener("install", (event) => {
   event.waitUntil(caches.open(CACHE).then((cache) => cache.addAll(KEPT)));

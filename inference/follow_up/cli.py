@@ -52,6 +52,8 @@ def _studies(*paths: Path) -> list[Study]:
         people.append(findings.identity)
         times.append(findings.scan.series.acquired_at)
     only_patient([replace(person, name="") for person in people])  # Names change between visits.
+    if not all(time and time.tzinfo for time in times):  # Then both are one scanner's clock.
+        times = [time and time.replace(tzinfo=None) for time in times]
     if times[0] and times[1] and times[0] > times[1]:
         raise Refusal("The first scan was made after the second. Give the earlier one first.")
     return studies

@@ -6,8 +6,9 @@ import math
 import re
 import struct
 import zlib
+from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date, datetime, tzinfo
 from functools import cached_property
 from typing import Any
 
@@ -17,7 +18,7 @@ from numpy.typing import NDArray
 from pydicom import filereader, uid
 from pydicom.errors import BytesLengthException, InvalidDicomError
 from pydicom.filereader import read_preamble
-from pydicom.valuerep import DA, TM
+from pydicom.valuerep import DA, DT, TM
 
 from inference.messages import damaged, sentence
 from inference.reading import limits
@@ -124,13 +125,21 @@ class Header:
         return Identity(number, name, born, self.text("PatientSex"), age_years, issuer)
 
     def acquired_at(self) -> datetime | None:
+        """By the scanner's clock. It has a time zone only if the file gives its offset."""
+        with suppress(ValueError):
+            if stated := DT(self.text("AcquisitionDateTime")):
+                zone = stated.tzinfo or self._offset()
+                return datetime.combine(stated.date(), stated.time(), zone).replace(microsecond=0)
         for stem in ("Acquisition", "Series", "Study"):
-            try:
+            with suppress(ValueError):
                 day, time = DA(self.text(f"{stem}Date")), TM(self.text(f"{stem}Time") or "00")
-            except ValueError:
-                continue
-            if day and time is not None:
-                return datetime.combine(day, time).replace(microsecond=0)
+                if day and time is not None:
+                    return datetime.combine(day, time, self._offset()).replace(microsecond=0)
+        return None
+
+    def _offset(self) -> tzinfo | None:
+        with suppress(ValueError):
+            return datetime.strptime(self.text("TimezoneOffsetFromUTC"), "%z").tzinfo
         return None
 
     def why_not_axial_ct(self) -> str | None:

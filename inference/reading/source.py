@@ -73,7 +73,7 @@ class Series:
     slices: int = 0  # Known only for DICOM
     uid: str = ""
     scanner: str = ""
-    acquired_at: datetime | None = None  # The scanner's local time
+    acquired_at: datetime | None = None  # The scanner's local time, with its offset if it gave one
     limits: tuple[Limit, ...] = ()
 
 

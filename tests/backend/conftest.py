@@ -1,7 +1,23 @@
 import pytest
+import time_machine
+from channels.layers import InMemoryChannelLayer, get_channel_layer
 from django.core.management import call_command
+from django.db import connection, transaction
+from django.utils import timezone
 
 from tests.backend.world import World
+
+
+class RecordingLayer(InMemoryChannelLayer):
+    """It also keeps each group and message, in `sent`."""
+
+    def __init__(self):
+        super().__init__()
+        self.sent = []
+
+    async def group_send(self, group, message):
+        self.sent.append((group, message))
+        await super().group_send(group, message)
 
 
 @pytest.fixture(scope="session")
@@ -11,5 +27,36 @@ def django_db_setup(django_db_setup, django_db_blocker):
 
 
 @pytest.fixture
-def world(db):
-    return World()
+def commits(db, monkeypatch, settings):
+    """A test runs in one transaction that never commits. So the end of each that is outermost
+    inside it does what a commit would: it runs the `on_commit` hooks. Returns what they have sent.
+    """
+    settings.CHANNEL_LAYERS = {"default": {"BACKEND": f"{__name__}.RecordingLayer"}}
+    depth, leave, on_commit = (
+        len(connection.atomic_blocks),
+        transaction.Atomic.__exit__,
+        connection.on_commit,
+    )
+
+    def run_hooks():
+        while len(connection.atomic_blocks) == depth and connection.run_on_commit:
+            connection.run_on_commit.pop(0)[1]()
+
+    def leave_and_commit(self, *error):
+        leave(self, *error)
+        run_hooks()
+
+    def register(*arguments, **options):
+        on_commit(*arguments, **options)
+        run_hooks()
+
+    monkeypatch.setattr(transaction.Atomic, "__exit__", leave_and_commit)
+    monkeypatch.setattr(connection, "on_commit", register)
+    return get_channel_layer().sent
+
+
+@pytest.fixture
+def world(commits):
+    with time_machine.travel(timezone.now()) as clock:
+        yield World(clock)
+    connection.check_constraints()

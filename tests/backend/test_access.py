@@ -12,7 +12,7 @@ from django.test import Client
 from django.utils import timezone
 
 from backend.accounts.models import Membership
-from backend.audit.models import Event
+from backend.audit.models import AuditEntry
 from backend.config.logs import PrivateFormatter
 from backend.patients.models import Grant
 from tests.backend.world import PASSWORD
@@ -132,7 +132,7 @@ def test_emergency_access_needs_a_reason_is_flagged_only_reads_and_ends(world):
 
     assert "used emergency access" in world.admin.inbox()[0]
     assert "Collapsed in our corridor" in world.admin.page("/audit/")
-    flagged = Event.objects.filter(emergency=True).values_list("actor_name", "action")
+    flagged = AuditEntry.objects.filter(emergency=True).values_list("actor_name", "action")
     assert set(flagged) == {("outsider", "emergency_access"), ("outsider", "read")}
     Grant.objects.update(expires_at=timezone.now())
     assert not world.outsider.sees(world.episode)
@@ -167,7 +167,7 @@ def test_an_administrator_learns_and_exports_who_saw_a_record(world):
 )
 def test_the_database_itself_refuses_to_change_the_audit_trail(world, change):
     with pytest.raises(IntegrityError, match="append-only"), transaction.atomic():
-        change(Event.objects.all())
+        change(AuditEntry.objects.all())
 
 
 def test_a_logged_exception_does_not_quote_its_message():

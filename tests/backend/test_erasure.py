@@ -13,7 +13,7 @@ from django.db import connection
 from django.utils import timezone
 
 from backend.accounts.models import Facility
-from backend.audit.models import Event
+from backend.audit.models import AuditEntry
 from backend.exchange.models import Image, Peer
 from backend.operations.erasure import erase_expired
 from backend.operations.trash import empty_trash
@@ -58,14 +58,13 @@ def scan(world):
     twin = world.register(family_name="Zorrilla", given_name="I", birth_date="1971-01-01")
     merge = {"record_number": "R-100", "reason": "Twice", "is_right_chart": True}
     world.triage.post(f"patients/{twin.patient_id}/merge/", **merge)
-    world.triage.post(f"episodes/{twin.pk}/close/", outcome="home")
     return scan
 
 
 def test_erasure_leaves_nothing_but_audit_rows_and_touches_nobody_else(world, scan):
     other = world.register()
     world.refer("acknowledge", "accept", episode=other)
-    before, events = world.triage.get(f"episodes/{other.pk}/"), Event.objects.count()
+    before, events = world.triage.get(f"episodes/{other.pk}/"), AuditEntry.objects.count()
     files = [scan.analysis.archive.name, *Image.objects.values_list("file", flat=True)]
     path = f"patients/{world.episode.patient_id}/erase/"
     assert "open episode" in world.admin.attempt(path, record_number="R-100").text
@@ -75,8 +74,10 @@ def test_erasure_leaves_nothing_but_audit_rows_and_touches_nobody_else(world, sc
     assert erase(world, world.episode).status_code == 204
     assert [word for word in ("zorrilla", "r-100", "effusion") if word in stored_text()] == []
     assert not any(map(default_storage.exists, files))
-    assert Event.objects.count() > events
-    assert Event.objects.filter(patient_id=world.episode.patient_id, action="report_sign").exists()
+    assert AuditEntry.objects.count() > events
+    assert AuditEntry.objects.filter(
+        patient_id=world.episode.patient_id, action="report_sign"
+    ).exists()
     assert world.triage.get(f"episodes/{other.pk}/") == before
 
 

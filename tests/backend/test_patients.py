@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from backend.audit.models import Event
+from backend.audit.models import AuditEntry
 from backend.patients.models import Observation
 from tests.backend.world import NEWS2_OF_8, NORMAL
 
@@ -35,20 +35,20 @@ def test_an_unknown_patient_is_merged_and_the_merge_undone_with_nothing_lost(wor
     unknown = world.triage.post("patients/unknown/", estimated_age=50)
     (episode,), path = unknown["episodes"], f"patients/{unknown['id']}/merge/"
     assert unknown["is_temporary"]
+    world.triage.post(f"episodes/{episode}/observations/", **NORMAL)
     asked = world.triage.attempt(path, record_number="R-100", reason="Identified")
     assert "ZORRILLA" in asked.json()["is_right_chart"][0]
 
     merge = world.triage.post(path, record_number="R-100", reason="Identified", is_right_chart=True)
     assert found(world.triage, unknown["record_number"]) == ["R-100"]
     assert world.triage.get(f"episodes/{episode}/")["patient"] == str(world.episode.patient_id)
-    world.triage.post(f"episodes/{episode}/observations/", **NORMAL)
 
     world.triage.post(f"merges/{merge['id']}/undo/")
     assert str(Observation.objects.get().patient.pk) == unknown["id"]
     assert world.triage.get(f"patients/{world.episode.patient_id}/")["episodes"] == [
         str(world.episode.pk)
     ]
-    assert Event.objects.filter(action__in=["patient_merge", "merge_undo"]).count() == 4
+    assert AuditEntry.objects.filter(action__in=["patient_merge", "merge_undo"]).count() == 4
 
 
 def test_the_worked_example_scores_8_and_tops_the_worklist(world):
@@ -64,8 +64,8 @@ def test_the_worked_example_scores_8_and_tops_the_worklist(world):
 def test_a_partial_set_cannot_lower_the_urgency_but_a_full_one_can(world):
     world.observe(NEWS2_OF_8)
     partial = world.observe({"temperature": 37})
-    assert (partial["urgency"], partial["news2"]["complete"]) == ("emergency", False)
-    assert "incomplete, at least 0" in world.triage.page("/worklist/")
+    assert (partial["urgency"], partial["news2"]["total"]) == ("emergency", 7)
+    assert "<b>7</b>" in world.triage.page("/worklist/")
     assert world.observe()["urgency"] == "routine"
 
 

@@ -4,7 +4,7 @@ import pytest
 from django.test import Client
 from django.utils import timezone
 
-from backend.inbox.models import Deadline
+from backend.patients.models import Task
 from tests.backend.test_referrals import miss_deadlines
 
 
@@ -116,7 +116,7 @@ def test_a_home_reading_gets_advice_at_once_and_a_bad_one_alerts(world, reading,
     patient = world.slip()
     assert patient.post("home-readings/new/", **reading)["advice"] == advice
     assert heading in patient.page("/my/")
-    assert len(world.triage.inbox()) == Deadline.objects.count() == (advice != "carry_on")
+    assert len(world.triage.inbox()) == Task.open().count() == (advice != "carry_on")
 
 
 def test_a_clinician_can_set_other_limits_for_one_patient(world):
@@ -134,12 +134,12 @@ def test_an_alert_goes_to_the_team_now_responsible_and_escalates_until_answered(
     miss_deadlines()
     assert "Nobody has answered" in world.lead.inbox()[0]
     world.lead.post(f"home-readings/{reading['id']}/answer/", answer="Ambulance sent")
-    assert not Deadline.objects.exists()
+    assert not Task.open().exists()
 
 
-def test_an_alert_brings_a_discharged_patient_back_to_the_worklist(world):
-    patient = world.slip()
+def test_an_unanswered_alert_keeps_a_discharged_patient_on_the_worklist(world):
+    reading = world.slip().post("home-readings/new/", spo2=90)
     world.triage.post(f"episodes/{world.episode.pk}/close/", outcome="home")
-    assert "ZORRILLA" not in world.triage.page("/worklist/")
-    patient.post("home-readings/new/", spo2=90)
     assert "Alert from home" in world.triage.page("/worklist/")
+    world.triage.post(f"home-readings/{reading['id']}/answer/", answer="Ambulance sent")
+    assert "ZORRILLA" not in world.triage.page("/worklist/")

@@ -9,8 +9,8 @@ import pytest
 from django.utils import timezone
 from pypdf import PdfReader
 
-from backend.inbox.deadlines import escalate_overdue
-from backend.inbox.models import Deadline
+from backend.pathway.clock import settle_due
+from backend.patients.models import Task
 from inference.chest import Chest, Plane
 from tests.scans import phantom_findings
 
@@ -118,8 +118,8 @@ def test_a_critical_finding_escalates_until_someone_in_charge_acknowledges_it(wo
     assert any("critical finding" in line for line in world.triage.inbox())
     assert "Critical finding" in world.triage.page("/worklist/")
 
-    Deadline.objects.update(due_at=timezone.now())
-    escalate_overdue()
+    Task.open().update(due_at=timezone.now())
+    settle_due()
     assert "critical finding" in colleague.inbox()[0]
     assert "Phone those in charge" in world.radiologist.inbox()[0]
 
@@ -127,21 +127,19 @@ def test_a_critical_finding_escalates_until_someone_in_charge_acknowledges_it(wo
     assert world.radiologist.attempt(path).status_code == 403
     colleague.post(path)
     assert world.triage.attempt(path).status_code == 409
-    assert not Deadline.objects.exists()
+    assert not Task.open().exists()
     assert (
         world.radiologist.inbox()[0] == "colleague (fictional) acknowledged the critical finding."
     )
 
 
-@pytest.mark.parametrize("how", ["retract", "amend"])
-def test_withdrawing_a_critical_finding_calls_off_its_alarm(world, how):
+def test_retracting_its_scan_calls_off_a_critical_finding_and_amending_it_away_does_not(world):
     scan = world.analysed()
     world.sign(scan, critical_finding="Left pneumothorax")
-    if how == "retract":
-        world.triage.post(f"scans/{scan.pk}/retract/", reason="Wrong chart")
-    else:
-        world.sign(scan, amends=1, amendment_reason="A skin fold", critical_finding="")
-    assert not Deadline.objects.exists()
+    world.sign(scan, amends=1, amendment_reason="A skin fold", critical_finding="")
+    assert world.tasks() == [("critical_finding", "triage")]
+    world.triage.post(f"scans/{scan.pk}/retract/", reason="Wrong chart")
+    assert world.tasks() == []
 
 
 @pytest.mark.parametrize(("paper", "width_pt"), [("a4", 595), ("Letter", 612)])

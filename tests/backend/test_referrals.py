@@ -4,9 +4,9 @@ import pytest
 from django.db import transaction
 from django.utils import timezone
 
-from backend.inbox.deadlines import escalate_overdue
-from backend.inbox.models import Deadline, Notification
-from backend.patients.models import Grant
+from backend.inbox.models import Notification
+from backend.pathway.clock import settle_due
+from backend.patients.models import Grant, Task
 from backend.referrals.models import Bed
 from tests.backend.world import NEWS2_OF_8
 
@@ -34,8 +34,8 @@ LEGAL = {
 
 
 def miss_deadlines():
-    Deadline.objects.update(due_at=timezone.now())
-    escalate_overdue()
+    Task.open().update(due_at=timezone.now())
+    settle_due()
 
 
 def timeline(world, referral):
@@ -117,7 +117,7 @@ def test_a_rising_news2_alerts_the_owner_again_and_a_falling_one_does_not(world)
     assert "getting worse" in world.team.inbox()[0]
     assert world.lead.inbox() == []
     assert world.team.get(f"referrals/{referral.pk}/")["urgency"] == "emergency"
-    assert Deadline.objects.get().owner == world.team.user
+    assert world.tasks() == [("decide_referral", "team"), ("review", "triage")]
 
 
 def test_a_missed_deadline_passes_the_referral_on_and_tells_the_sender_to_phone(world):
@@ -125,11 +125,11 @@ def test_a_missed_deadline_passes_the_referral_on_and_tells_the_sender_to_phone(
     assert referral.due_at - referral.sent_at == pytest.approx(
         timedelta(minutes=15), abs=timedelta(minutes=1)
     )
-    escalate_overdue()
+    settle_due()
     assert world.lead.inbox() == []
 
     miss_deadlines()
-    assert world.lead.inbox() == ["An urgent referral is overdue, and is now yours."]
+    assert world.lead.inbox() == ["A referral is overdue, and is now yours."]
     assert world.triage.inbox() == ["No answer to your referral yet. Phone the team on 555 0102."]
     assert "Overdue: phone" in world.triage.page("/worklist/")
 
@@ -137,12 +137,13 @@ def test_a_missed_deadline_passes_the_referral_on_and_tells_the_sender_to_phone(
     miss_deadlines()
     assert timeline(world, referral)[-1]["headline"] == "The referral was not decided in time."
     world.move(referral, "accept")
-    assert not Deadline.objects.exists()
+    assert not Task.open().exists()
 
 
-def test_a_routine_referral_has_an_owner_and_no_deadline(world):
-    assert world.refer().owner == world.team.user
-    assert not Deadline.objects.exists()
+def test_a_routine_referral_has_an_owner_and_a_day(world):
+    referral = world.refer()
+    assert referral.owner == world.team.user
+    assert round((referral.due_at - referral.sent_at) / timedelta(hours=1)) == 24
     assert not Notification.objects.get().urgent
 
 
@@ -179,7 +180,7 @@ def test_discharge_or_death_cancels_the_referral(world, outcome):
     world.move(referral, "accept", bed_kind="ward")
     world.triage.post(f"episodes/{world.episode.pk}/close/", outcome=outcome)
     assert world.triage.get(f"referrals/{referral.pk}/")["state"] == "cancelled"
-    assert world.team.inbox()[0] == "The referral was cancelled."
+    assert world.team.inbox()[0].startswith("The referral was cancelled. Reason: Di")
     assert Bed.free().count() == 1
 
 

@@ -10,10 +10,10 @@ from backend.accounts.models import Membership, Token
 from backend.config.asgi import sockets
 from backend.exchange.models import Arrival, Peer
 from backend.inbox.models import Notification
-from backend.patients.models import Merge
+from backend.patients.models import Merge, Task
 from backend.scans import analyser, jobs
 from backend.scans.models import Comparison, JobState
-from tests.backend.world import NORMAL
+from tests.backend.world import NEWS2_OF_8, NORMAL
 from tests.scans import IDENTITY, as_files, datasets, new_study
 from tests.server import free_port
 
@@ -35,7 +35,7 @@ ROUTES = {
     },
     f"{STAFF} nobody": {None: "mfa_authenticate"},
     SIGNED_IN: {
-        None: """home me socket-ticket notification-unread
+        None: """home me navigation task-list socket-ticket notification-unread
             facility-list team-list membership-list user-list token-list notification-list
             patient-list episode-list observation-list labresult-list homereading-list merge-list
             scan-list report-list referral-list entry-list opinion-list bed-list pass-list
@@ -57,6 +57,7 @@ ROUTES = {
         "episode": "episode episode-detail",
         "observation": "observation-detail",
         "lab": "labresult-detail",
+        "task": "task-detail",
         "reading": "homereading-detail",
         "merge": "merge-detail",
         "scan": """scan scan-detail scan-slice scan-voxels scan-viewer scan-preview
@@ -75,7 +76,7 @@ ROUTES = {
     f"{DESK} far_triage": {None: "worklist arrivals POST:qido", "study": "POST:wado"},
     DESK: {
         "episode": "episode-upload episode-uploads episode-pacs-search episode-pulls",
-        "scan": "scan-originals",
+        "scan": "scan-originals scan-date",
         "two_series": "scan-series",
         "arrival": "arrival-detail arrival-file arrival-discard",
         "held": "scan-confirm scan-retract",
@@ -92,6 +93,7 @@ ROUTES = {
         "observation": "observation-strike-out",
         "lab": "labresult-strike-out",
         "reading": "homereading-answer",
+        "task": "task-review",
         "upload": "upload-detail upload-chunk",
         "report": "report-acknowledge",
         "draft": "referral-save referral-send referral-cancel",
@@ -110,6 +112,7 @@ ROUTES = {
         "sent": "referral-acknowledge referral-opinions",
         "accepted": "referral-hold-bed",
         "in_transit": "referral-arrive",
+        "acknowledged": "api:referral-accept api:referral-advise api:referral-decline",
         "bed": "bed-vacate",
     },
     "team": {"acknowledged": "referral-accept referral-advise referral-decline"},
@@ -124,13 +127,14 @@ ROUTES = {
         None: """network audit metrics facility-new team-new user-new
             POST:facility-list POST:team-list POST:user-list peer-new POST:peer-list""",
         "peer": "peer-detail peer-edit",
-        "patient": "audit-trail audit-export patient-export patient-erase",
+        "patient": "audit-trail audit-export patient-export patient-erase patient-likely-studies",
         "facility": "facility-edit facility-retention",
         "team": "team-edit team-members team-beds",
         "user": "user-detail user-edit user-reset user-remove",
         "membership": "membership-lead membership-remove",
     },
-    PATIENTS: {None: "portal pass-carer homereading-new"},
+    PATIENTS: {None: "portal pass-carer api:homereading-new"},
+    f"{PATIENTS} nobody": {None: "homereading-new"},
 }
 TABLE = {
     name: (set(roles.split()), record)
@@ -206,6 +210,8 @@ def furnish(world):
     opinion = world.team.post(
         f"referrals/{referrals['accepted']}/opinions/", team=world.other.pk, question="?"
     )
+    world.observe(NEWS2_OF_8)
+    review = Task.open().get(episode=episode, kind="review")
     records = referrals | {
         "facility": world.home.pk,
         "team": world.covid.pk,
@@ -221,6 +227,7 @@ def furnish(world):
         "observation": triage.post(f"episodes/{episode.pk}/observations/", **NORMAL)["id"],
         "lab": triage.post(f"episodes/{episode.pk}/lab-results/", test="CRP", result="80")["id"],
         "reading": patient.post("home-readings/new/", spo2=88)["id"],
+        "task": review.pk,
         "upload": scan.upload_id,
         "scan": scan.pk,
         "two_series": two_series.pk,

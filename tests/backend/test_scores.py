@@ -1,3 +1,4 @@
+from datetime import UTC, datetime
 from decimal import Decimal
 from types import SimpleNamespace
 
@@ -6,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from backend.patients.news2 import score
-from backend.patients.severity import urgency_of, who_class
+from backend.patients.severity import Judgements, assess
 
+NOW = datetime(2021, 3, 1, tzinfo=UTC)
 WELL = {
     "respiration": 16,
     "spo2": 98,
@@ -32,7 +34,12 @@ SCALE_2 = {
 
 
 def vitals(**changes):
-    return SimpleNamespace(**WELL | changes)
+    values = WELL | {"taken_at": NOW, "oxygen_flow": None, "diastolic": None} | changes
+    return SimpleNamespace(**values, spo2_on_oxygen=values["on_oxygen"])
+
+
+def assessed(*sets, **known):
+    return assess(sets, Judgements(**known), since=NOW, now=NOW)
 
 
 def bands(text):
@@ -70,7 +77,8 @@ def test_an_incomplete_score_is_a_lower_bound_and_never_routine(values, missing,
     partial = score(vitals(**values | dict.fromkeys(missing)), scale_2=scale_2)
     assert not partial.complete
     assert partial.total <= full.total
-    assert urgency_of(partial, None, "routine") not in ("routine", "soon")
+    taken = vitals(**values | dict.fromkeys(missing))
+    assert assessed(taken, scale_2=scale_2, chosen_urgency="routine").urgency != "routine"
 
 
 @pytest.mark.parametrize(
@@ -78,15 +86,15 @@ def test_an_incomplete_score_is_a_lower_bound_and_never_routine(values, missing,
     [
         ({}, 12, "routine"),
         ({"pulse": 112, "respiration": 22}, 4, "routine"),
-        ({"consciousness": "confused"}, 1, "soon"),
+        ({"consciousness": "confused"}, 1, "urgent"),
         ({"pulse": 112, "respiration": 22, "spo2": 95}, 1, "urgent"),
-        ({"pulse": 112, "respiration": 25, "on_oxygen": True}, 0, "emergency"),
+        ({"pulse": 112, "respiration": 25, "on_oxygen": True}, 0.5, "emergency"),
     ],
 )
 def test_the_score_sets_the_urgency_and_the_next_observations(changes, hours, urgency):
-    found = score(vitals(**changes), scale_2=False)
-    assert found.repeat_within.total_seconds() == hours * 3600
-    assert urgency_of(found, None, "") == urgency
+    found = assessed(vitals(**changes))
+    assert (found.observations_due_at - NOW).total_seconds() == hours * 3600
+    assert found.urgency == urgency
 
 
 @pytest.mark.parametrize(
@@ -104,7 +112,5 @@ def test_the_score_sets_the_urgency_and_the_next_observations(changes, hours, ur
     ],
 )
 def test_the_who_class(changes, facts, expected):
-    who = who_class(
-        vitals(**changes), **{"pneumonia": True, "distress": False, "critical": False} | facts
-    )
+    who = assessed(vitals(**changes), **{"pneumonia": True} | facts).who
     assert (who.at_least, who.certain) == expected

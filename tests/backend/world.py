@@ -1,6 +1,7 @@
 """A small fictional network, driven through the API as each of its people."""
 
 import io
+from datetime import timedelta
 from functools import cache
 from uuid import uuid4
 
@@ -8,13 +9,15 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.test import Client
 from django.utils import timezone
+from pydicom.uid import generate_uid
 
 from backend.accounts.models import Facility, Membership, Team, User
 from backend.accounts.tokens import token_issue
 from backend.exchange.intake import file_complete_studies
 from backend.exchange.models import Arrival
 from backend.inbox.models import Notification
-from backend.patients.models import Episode
+from backend.pathway.clock import settle_due
+from backend.patients.models import Episode, Task
 from backend.portal.models import Pass
 from backend.referrals.models import Bed, Referral
 from backend.scans import analyser, identity, jobs
@@ -70,10 +73,24 @@ class Person:
         assert response.status_code == 200, response.content
         return b"".join(response)
 
+    def submit(self, url, /, **fields):
+        """Post a page's form."""
+        self._sign_in_again()
+        return self.browser.post(url, fields)
+
     def page(self, url):
+        self._sign_in_again()
         response = self.browser.get(url, follow=True)
         assert response.status_code == 200
         return response.text
+
+    def _sign_in_again(self):
+        """If time has passed, and the session with it."""
+        if not self.browser.session.keys() and User.objects.get(pk=self.user.pk).can_sign_in:
+            self.browser.force_login(User.objects.get(pk=self.user.pk))
+
+    def unread(self):
+        return [row.text for row in Notification.visible_to(self.user).filter(read_at=None)]
 
     def sees(self, episode):
         return self.api.get(f"/api/v1/episodes/{episode.pk}/").status_code == 200
@@ -83,7 +100,8 @@ class Person:
 
 
 class World:
-    def __init__(self):
+    def __init__(self, clock):
+        self.clock = clock
         self.home, self.north = (
             Facility.objects.create(
                 name=name, issuer=name, time_zone=zone, phone="555 0100", emergency_number="112"
@@ -107,6 +125,16 @@ class World:
         self.episode = self.register(
             family_name="Zorrilla", given_name="Inés", record_number="R-100", sex="F"
         )
+
+    def wait(self, **time):
+        """Let time pass, and the timer run."""
+        self.clock.shift(timedelta(**time))
+        settle_due()
+
+    def tasks(self, episode=None):
+        """The kind and the owner's username of each that is open."""
+        tasks = Task.open().filter(episode=episode or self.episode)
+        return sorted((task.kind, task.owner and task.owner.username) for task in tasks)
 
     def hire(self, username, role, facility, team=None, **duties):
         user = User(username=username, name=f"{username} (fictional)", role=role, facility=facility)
@@ -146,14 +174,16 @@ class World:
     def put(self, upload, offset, chunk):
         return self.triage.api.put(f"/api/v1/uploads/{upload['id']}/chunks/{offset}/", chunk)
 
-    def analysed(self, episode=None, shown=IDENTITY, stage=Stage.PROGRESSION, made=None):
-        """A scan with the phantom's real findings, which are worked out once for all tests."""
+    def analysed(self, episode=None, shown=IDENTITY, stage=Stage.PROGRESSION, made=None, **series):
+        """A new acquisition, with the phantom's real findings, which are worked out only once."""
         scan = self.upload(episode=episode)
         stored = _stored_slices(stage)
         result = phantom_findings(stage).as_json()
-        result["series"]["acquired_at"] = made
+        result["series"] |= {"acquired_at": made, "uid": generate_uid()} | series
+        job = jobs.claim()
+        assert job.scan == scan
         assert jobs.finish(
-            jobs.claim(), JobState.DONE, identity.as_json(shown), result=result, archive=stored
+            job, JobState.DONE, identity.as_json(shown), result=result, archive=stored
         )
         return Scan.objects.get(pk=scan.pk)
 

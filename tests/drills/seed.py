@@ -22,7 +22,7 @@ from django.utils import timezone
 
 from backend.accounts.models import Facility, Membership, Team, User
 from backend.accounts.tokens import token_issue
-from backend.audit.models import Event
+from backend.audit.models import AuditEntry
 from backend.config.processes import migrate
 from backend.patients.models import Episode, Grant, Observation, Patient
 from backend.portal.passes import pass_issue
@@ -110,7 +110,7 @@ def fill_facility(number, patients, still_open, referrals):
         ),
     )
     read = {"actor_id": triage[0].pk, "action": "read", "kind": "patient", "at": ended["closed_at"]}
-    make(Event, (read | {"object_id": chart.pk, "patient_id": chart.pk} for chart in charts))
+    make(AuditEntry, (read | {"object_id": chart.pk, "patient_id": chart.pk} for chart in charts))
 
     people = []
     for episode in episodes[:still_open]:

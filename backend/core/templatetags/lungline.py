@@ -1,11 +1,14 @@
 from datetime import datetime
 from typing import Any
+from uuid import uuid4
 
 from django import template
 from django.template.loader import render_to_string
 from django.urls import resolve, reverse
 from django.utils import timezone
-from django.utils.html import format_html
+from django.utils.html import format_html, format_html_join
+
+from backend.core import repeats
 
 register = template.Library()
 
@@ -17,6 +20,14 @@ def action(context: Any, name: str, subject: Any = None, look: str = "secondary"
     if form is None:
         return ""
     return format_html('<a class="button {}" href="{}">{}</a>', look, url, form.title)
+
+
+@register.simple_tag(takes_context=True)
+def form_keys(context: Any) -> str:
+    """For every form that changes something: the CSRF token, and a key that marks a repeat."""
+    hidden = '<input type="hidden" name="{}" value="{}">'
+    keys = (("csrfmiddlewaretoken", context["csrf_token"]), (repeats.FIELD, uuid4().hex))
+    return format_html_join("", hidden, keys)
 
 
 @register.inclusion_tag("parts/facts.html")

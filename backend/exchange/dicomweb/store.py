@@ -13,12 +13,12 @@ from python_multipart import MultipartParser
 from python_multipart.exceptions import MultipartParseError
 from rest_framework.exceptions import ParseError, UnsupportedMediaType
 
+from backend.accounts.models import DESK_ROLES
 from backend.core.downloads import BLOCK_BYTES
 from backend.core.errors import require
 from backend.exchange.dicomweb.common import answer
 from backend.exchange.intake import header_at, image_receive
 from backend.exchange.receiver import CANNOT_UNDERSTAND
-from backend.patients.models.patient import DESK_ROLES
 from inference import Refusal
 from inference.reading.limits import MOST_FILES
 

@@ -4,7 +4,9 @@ from backend.accounts.models import Team
 from backend.exchange.fhir.elements import LOCAL, LOINC, Json, concept, named, reference, resource
 from backend.patients.models import Patient, Sex
 from backend.referrals.models import SHEET_FIELDS, Referral
+from backend.referrals.sheet import changed_since_sent
 from backend.referrals.states import State
+from backend.reports.selectors import standing_ct
 
 GENDERS: dict[str, str] = {Sex.FEMALE: "female", Sex.MALE: "male", Sex.UNKNOWN: "unknown"}
 PRIORITIES = {"routine": "routine", "urgent": "urgent", "emergency": "stat"}
@@ -68,7 +70,11 @@ def care_team(row: Team) -> Json:
 
 
 def service_request(row: Referral) -> Json:
-    """From the latest of its sheets that the reader may see."""
+    """From the latest of its sheets that the reader may see, with the CT that stands."""
+    ct = standing_ct(row.episode)
+    scans = [] if ct.is_withdrawn else filter(None, (ct.draft, ct.report and ct.report.scan))
+    notes = [": ".join(row.labelled(name)) for name in SHEET_FIELDS if getattr(row, name)]
+    notes += [f"{label}, since it was sent: {now}" for label, now in changed_since_sent(row)]
     return resource(
         "ServiceRequest",
         row.request_id,
@@ -81,7 +87,8 @@ def service_request(row: Referral) -> Json:
         requester=named(row.sender),
         performer=[reference("CareTeam", row.team_id)],
         reasonCode=[{"text": row.reason}],
-        note=[{"text": ": ".join(row.labelled(f))} for f in SHEET_FIELDS if getattr(row, f)],
+        supportingInfo=[reference("DiagnosticReport", scan.pk) for scan in scans],
+        note=[{"text": text} for text in notes],
     )
 
 

@@ -21,7 +21,8 @@ from backend.exchange.fhir.parameters import (
     by_id,
     fixed,
 )
-from backend.patients.models import HomeReading, LabResult, Observation, Patient
+from backend.home.models import HomeReading
+from backend.patients.models import LabResult, Observation, Patient
 from backend.referrals.models import Referral
 from backend.reports.models import Report
 from backend.scans.models import Scan
@@ -48,7 +49,7 @@ def _sign(model: type[Observation | HomeReading], sign: Sign) -> Source:
         "_id": by_id("pk", suffix=observations.suffix(sign)),
         "code": fixed(sign.system, *sign.codes),
         "category": fixed(CATEGORIES, VITAL_SIGNS),
-        "date": by_date("created_at"),
+        "date": by_date("taken_at"),
     }
     return Source(rows, partial(observations.vital_sign, sign), parameters | OF_PATIENT)
 

@@ -17,7 +17,8 @@ from backend.exchange.fhir.elements import (
     reference,
     resource,
 )
-from backend.reports.models import Report, current_report
+from backend.reports.models import Report
+from backend.reports.selectors import current_report
 from backend.reports.stages import SignedStage
 from backend.reports.wording import measured_scores, summary
 from backend.scans.models import Scan, Status
@@ -44,7 +45,7 @@ def imaging_study(scan: Scan) -> Json:
         status=WITHOUT_RESULT.get(scan.status, "available"),
         modality=[{"system": DICOM_CODES, "code": "CT"}],
         subject=reference("Patient", scan.patient_pk),
-        started=scan.taken_at,
+        started=scan.acquired_at,
         numberOfSeries=len(series) or None,
         numberOfInstances=sum(len(one.instances) for one in series) or None,
         series=[
@@ -61,7 +62,7 @@ def imaging_study(scan: Scan) -> Json:
 
 def diagnostic_report(scan: Scan) -> Json:
     report = current_report(scan)
-    if report:
+    if report and scan.result:
         found = _signed(report)
     elif scan.result:
         found = _draft(scan, scan.result)
@@ -73,7 +74,7 @@ def diagnostic_report(scan: Scan) -> Json:
         category=[concept(f"{HL7}/v2-0074", "RAD")],
         code=CHEST_CT,
         subject=reference("Patient", scan.patient_pk),
-        effectiveDateTime=scan.taken_at,
+        effectiveDateTime=scan.acquired_at,
         imagingStudy=[reference("ImagingStudy", scan.pk)],
         **found,
     )
@@ -83,6 +84,11 @@ def _signed(report: Report) -> Json:
     status = "amended" if report.version > 1 else "final"
     fields = ("critical_finding", "summary", "findings", "amendment_reason")
     lines = [": ".join(report.labelled(name)) for name in fields if getattr(report, name)]
+    lines[:0] = [
+        f"Critical finding of version {one.version}, not acknowledged: {one.critical_finding}"
+        for one in report.scan.reports.all()
+        if one.awaits_acknowledgement and one.alarm_of_id == one.pk != report.alarm_of_id
+    ]
     return _findings(
         report.scan, report.result, report.stage, report.lobe_scores, status, lines
     ) | {

@@ -12,7 +12,8 @@ from backend.exchange.fhir.elements import (
     reference,
     resource,
 )
-from backend.patients.models import HomeReading, LabResult, Observation
+from backend.home.models import HomeReading
+from backend.patients.models import LabResult, Observation
 
 VITAL_SIGNS, LABORATORY = "vital-signs", "laboratory"
 
@@ -83,6 +84,6 @@ def _observation(
         status="entered-in-error" if getattr(row, "struck_out_at", None) else "final",
         category=[concept(f"{HL7}/observation-category", category)],
         subject=reference("Patient", row.patient_pk),
-        effectiveDateTime=row.created_at,
+        effectiveDateTime=getattr(row, "taken_at", row.created_at),
         **elements,
     )

@@ -1,12 +1,32 @@
+from datetime import timedelta
 from typing import Any, ClassVar
 
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from backend.core.actions import Action, Edit, Question
-from backend.core.fields import BloodPressure, Measure, PastDate, Temperature, YesNo, field_of
-from backend.patients import access, episodes, home
-from backend.patients.models import Episode, HomeReading, LabResult, Observation, Patient
+from backend.core.fields import (
+    BloodPressure,
+    Measure,
+    OxygenFlow,
+    PastDate,
+    PastMoment,
+    Temperature,
+    YesNo,
+    field_of,
+)
+from backend.patients import access, episodes
+from backend.patients.models import (
+    Episode,
+    LabResult,
+    Observation,
+    Outcome,
+    Patient,
+    Task,
+    TaskKind,
+)
+from backend.patients.news2 import SIGNS
+from backend.patients.responsibility import answers_for
 from backend.patients.severity import CHOSEN_URGENCIES
 
 PER_MINUTE = r"/\s*min|[bl]pm|rpm|x'"
@@ -18,11 +38,13 @@ USUAL = {
     "pulse": (30, 200),
     "temperature": (32, 42),
     "systolic": (50, 260),
+    "oxygen_flow": (0, 15),  # More needs a high-flow machine. 28 is more often a mask's percentage.
 }
+PUT_BACK_AT_MOST = timedelta(days=30)
 
 
 class Charting(Action):
-    model, permitted = Episode, access.charts
+    model, permitted = Episode, access.may_chart
 
     @classmethod
     def may_be_late(cls, actor: Any, subject: Episode) -> bool:
@@ -41,9 +63,16 @@ class EditEpisode(Charting, Edit):
     service = episodes.episode_edit
     onset_date = PastDate(label=_("First day of symptoms"), required=False)
     condition = field_of(Episode, "condition")
-    history = field_of(Episode, "history")
-    allergies = field_of(Episode, "allergies", help_text=_("Write “none known” if you asked."))
+    history = field_of(Patient, "history")
+    allergies = field_of(Patient, "allergies", help_text=_("Write “none known” if you asked."))
     treatments = field_of(Episode, "treatments")
+    isolation = field_of(Episode, "isolation")
+    ceiling = field_of(
+        Episode, "ceiling", help_text=_("Comfort care silences alerts about observations.")
+    )
+
+    def holder_of(self, name: str) -> Any:
+        return self.subject.patient if name in episodes.OF_THE_PATIENT else self.subject
 
 
 class AssessEpisode(Charting, Edit):
@@ -65,6 +94,21 @@ class AssessEpisode(Charting, Edit):
     )
     home_seek_help_spo2 = field_of(Episode, "home_seek_help_spo2", min_value=70, max_value=99)
     home_emergency_spo2 = field_of(Episode, "home_emergency_spo2", min_value=70, max_value=99)
+    keeps_home_limits = Question(label=_("Keep these limits"))
+
+    def clean(self) -> dict[str, Any]:
+        values = self.cleaned_data
+        limit = values.get("home_seek_help_spo2") or 0
+        if values.get("spo2_scale_2") and not self.subject.spo2_scale_2 and limit >= 88:
+            question = _(
+                "At home they will be told to seek help at %(limit)s%%, though their target is "
+                "88 to 92%%. Lower the limits above, or keep them."
+            )
+            self.confirms("keeps_home_limits", question % {"limit": limit})
+        return values
+
+    def api_defaults(self) -> dict[str, Any]:
+        return super().api_defaults() | {"keeps_home_limits": True}
 
 
 class RecordObservation(Charting):
@@ -73,33 +117,38 @@ class RecordObservation(Charting):
     respiration = Measure(label=_("Breaths a minute"), units=PER_MINUTE, possible=(0, 100))
     spo2 = Measure(label=_("SpO₂, %"), units="%", possible=(20, 100))
     on_oxygen = YesNo(label=_("Air or oxygen"), answers=(_("Oxygen"), _("Air")))
-    oxygen_flow = Measure(
-        label=_("Oxygen flow, litres a minute"), units="l(?:/min|pm)?", possible=(0, 80), places=1
-    )
+    oxygen_flow = OxygenFlow(label=_("Oxygen flow, litres a minute"))
     blood_pressure = BloodPressure(label=_("Blood pressure, such as 120/80"), required=False)
     pulse = Measure(label=_("Pulse a minute"), units=PER_MINUTE, possible=(0, 300))
     consciousness = field_of(Observation, "consciousness")
     temperature = Temperature(label=_("Temperature, °C"))
+    taken_at = PastMoment(
+        label=_("When they were taken"),
+        help_text=_("Leave this empty for now."),
+        within=PUT_BACK_AT_MOST,
+        required=False,
+    )
     values_checked = Question(label=_("I have checked these values, and they are right"))
 
     def clean(self) -> dict[str, Any]:
         values = self.cleaned_data
         values["systolic"], values["diastolic"] = values.pop("blood_pressure", (None, None))
-        checked = values.pop("values_checked", False)
-        if not self.errors and all(value in (None, "") for value in values.values()):
-            raise forms.ValidationError(_("Enter at least one value."))
+        if values.get("oxygen_flow") == 0 and values.get("on_oxygen") is None:
+            values["on_oxygen"] = False
         if values.get("oxygen_flow"):
             if values.get("on_oxygen") is False:
                 self.add_error("on_oxygen", _("A flow is given. Is the patient on oxygen?"))
             values["on_oxygen"] = True
+        if not self.errors and all(values[sign] in (None, "") for sign in SIGNS):
+            raise forms.ValidationError(_("Enter at least one value."))
         unusual = [
             f"{self.fields.get(name, self.fields['blood_pressure']).label}: {values[name]}"
             for name, (low, high) in USUAL.items()
             if values.get(name) is not None and not low <= values[name] <= high
         ]
-        if unusual and not checked:
+        if unusual:
             question = _("This is very unusual. Is it right? %(values)s")
-            self.add_error("values_checked", question % {"values": "; ".join(unusual)})
+            self.confirms("values_checked", question % {"values": "; ".join(unusual)})
         return values
 
 
@@ -124,15 +173,27 @@ class StrikeOutLab(StrikeOutObservation):
 class CloseEpisode(Charting):
     slug, title, button = "close", _("End the episode"), _("End the episode")
     intro = _("This takes the patient off the worklist, cancels any referral and frees their bed.")
-    service = episodes.episode_close
-    outcome = field_of(Episode, "outcome", required=True)
+    service, permitted = episodes.episode_close, episodes.may_close
 
-
-class AnswerHomeReading(Action):
-    model, slug, title = HomeReading, "answer", _("Record what was done")
-    service, permitted = home.home_reading_answer, home.may_answer
-    answer = field_of(HomeReading, "answer", required=True)
+    outcome = field_of(
+        Episode,
+        "outcome",
+        required=True,
+        widget=forms.RadioSelect,
+        choices=[choice for choice in Outcome.choices if choice[0] != Outcome.MERGED],
+    )
 
     @classmethod
-    def may_be_late(cls, actor: Any, subject: HomeReading) -> bool:
-        return access.looks_after(actor, subject.episode)
+    def may_be_late(cls, actor: Any, subject: Episode) -> bool:
+        return subject.closed_at is not None and super().may_be_late(actor, subject)
+
+
+class RecordReview(Action):
+    model, slug, title = Task, "review", _("Record a review")
+    service, permitted = episodes.review_record, episodes.may_review
+
+    review = field_of(Task, "review", required=True)
+
+    @classmethod
+    def may_be_late(cls, actor: Any, subject: Task) -> bool:
+        return subject.kind == TaskKind.REVIEW and answers_for(actor, subject.episode)

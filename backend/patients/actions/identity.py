@@ -7,19 +7,37 @@ from backend.accounts.models import Facility
 from backend.core.actions import Action, Edit, Question
 from backend.core.fields import PastDate, field_of
 from backend.patients import access, identity
-from backend.patients.models import Grant, Merge, Patient, Sex
+from backend.patients.models import Grant, Patient, Sex
 
 
-class PatientFields(forms.Form):
+class PatientFields(Action):
     family_name = field_of(Patient, "family_name")
     given_name = field_of(Patient, "given_name")
     birth_date = PastDate(label=_("Date of birth"))
     sex = field_of(Patient, "sex")
     record_number = field_of(Patient, "record_number")
     phone = field_of(Patient, "phone")
+    is_different_person = Question(label=_("This is a different person"))
+
+    def clean(self) -> dict[str, Any]:
+        if not self.errors and (doubts := self.doubts(self.cleaned_data)):
+            self.confirms("is_different_person", " ".join(doubts))
+        return self.cleaned_data
+
+    def doubts(self, values: dict[str, Any]) -> list[str]:
+        """Why this may be someone who has a chart already."""
+        number = values["record_number"]
+        if not number or (self.subject and self.subject.record_number == number):
+            return []
+        return [
+            _("%(number)s differs only by leading zeros from %(patient)s.")
+            % {"number": number, "patient": other.label}
+            for other in identity.near_numbers(self.actor.facility_id, number)
+            if other != self.subject
+        ]
 
 
-class Register(PatientFields, Action):
+class Register(PatientFields):
     model, slug, creates, title = Patient, "new", True, _("Register a patient")
     button = _("Register")
     service, permitted = identity.patient_register, access.is_triage
@@ -29,7 +47,13 @@ class Register(PatientFields, Action):
         required=False,
         help_text=_("As the scanner has it, so that scans match. Leave it empty to get a new one."),
     )
-    is_different_person = Question(label=_("This is a different person"))
+
+    def doubts(self, values: dict[str, Any]) -> list[str]:
+        name = f"{values['family_name']} {values['given_name']}"
+        return super().doubts(values) + [
+            _("%(patient)s has this name and date of birth already.") % {"patient": twin.label}
+            for twin in identity.namesakes(self.actor.facility_id, name, values["birth_date"])
+        ]
 
 
 class RegisterUnknown(Action):
@@ -46,10 +70,9 @@ class EditPatient(PatientFields, Edit):
     service, permitted = identity.patient_edit, identity.keeps_chart
 
 
-class OtherChart(forms.Form):
+class OtherChart(Action):
     """Names another patient by number, and has the user read that patient's name before acting."""
 
-    subject: Any
     record_number = field_of(Patient, "record_number")
     is_right_chart = Question(label=_("Yes, that is the patient"))
 
@@ -57,31 +80,12 @@ class OtherChart(forms.Form):
         return identity.chart_numbered(self.subject.patient, record_number)
 
     def clean(self) -> dict[str, Any]:
-        values = self.cleaned_data
-        confirmed = values.pop("is_right_chart", False)
-        if values.get("record_number"):
-            other = self.other_chart(values["record_number"])
-            if not confirmed:
-                question = _("That number belongs to %(name)s, born %(born)s. Is that right?")
-                born = f"{other.birth_date:%Y-%m-%d}" if other.birth_date else "?"
-                self.add_error("is_right_chart", question % {"name": other.name, "born": born})
-        return values
-
-
-class MergePatient(OtherChart, Action):
-    model, slug, title, button = Patient, "merge", _("Merge into another chart"), _("Merge")
-    intro = _(
-        "Enter the number of the chart to keep. Everything here moves to it. This can be undone."
-    )
-    service, permitted = identity.patient_merge, identity.keeps_chart
-    reason = field_of(Merge, "reason")
-    field_order = ["record_number", "reason"]
-
-
-class UndoMerge(Action):
-    model, slug, title, button = Merge, "undo", _("Undo the merge"), _("Undo the merge")
-    intro = _("The merged chart gets its episodes back, with all that was added to them since.")
-    service, permitted = identity.merge_undo, identity.may_undo
+        if number := self.cleaned_data.get("record_number"):
+            other = self.other_chart(number)
+            question = _("That number belongs to %(name)s, born %(born)s. Is that right?")
+            born = f"{other.birth_date:%Y-%m-%d}" if other.birth_date else "?"
+            self.confirms("is_right_chart", question % {"name": other.label, "born": born})
+        return self.cleaned_data
 
 
 class EmergencyAccess(Action):

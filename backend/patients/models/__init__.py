@@ -1,17 +1,29 @@
-from backend.patients.models.episode import Episode, EpisodeRecord, Grant, Outcome
+from backend.patients.models.entries import LabResult, Observation
+from backend.patients.models.episode import (
+    Ceiling,
+    Episode,
+    EpisodeRecord,
+    Grant,
+    Isolation,
+    Outcome,
+)
+from backend.patients.models.event import Event
 from backend.patients.models.patient import Merge, Patient, Sex
-from backend.patients.models.readings import Advice, HomeReading, LabResult, Observation
+from backend.patients.models.task import Task, TaskKind
 
 __all__ = [
-    "Advice",
+    "Ceiling",
     "Episode",
     "EpisodeRecord",
+    "Event",
     "Grant",
-    "HomeReading",
+    "Isolation",
     "LabResult",
     "Merge",
     "Observation",
     "Outcome",
     "Patient",
     "Sex",
+    "Task",
+    "TaskKind",
 ]

@@ -1,6 +1,5 @@
-from datetime import datetime
-from functools import cached_property
-from typing import Self
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Self
 from uuid import UUID
 
 from django.db import models
@@ -12,15 +11,35 @@ from django.utils.translation import gettext_lazy as _
 
 from backend.accounts.models import Team, User
 from backend.core.models import Record, Versioned, note
-from backend.patients import news2, severity
+from backend.patients import news2
 from backend.patients.models.patient import Patient
-from backend.patients.severity import Urgency
+from backend.patients.severity import CHOSEN_URGENCIES, Judgements, Severity, assess
+from backend.patients.vitals import latest_by_sign
+
+if TYPE_CHECKING:
+    from backend.patients.models.entries import Observation
 
 
 class Outcome(models.TextChoices):
     HOME = "home", _("Discharged home")
     ADMITTED = "admitted", _("Admitted or moved to other care")
     DIED = "died", _("Died")
+    MERGED = "merged", _("Merged into another episode")  # Only a merge gives this one.
+
+
+class Isolation(models.TextChoices):
+    NONE = "none", _("None")
+    CONTACT = "contact", _("Contact")
+    DROPLET = "droplet", _("Droplet")
+    AIRBORNE = "airborne", _("Airborne")
+
+
+class Ceiling(models.TextChoices):
+    FULL = "full", _("Full escalation")
+    NO_INTUBATION = "no_intubation", _("Non-invasive support only")
+    WARD = "ward", _("Ward care only")
+    COMFORT = "comfort", _("Comfort care")
+    UNDECIDED = "undecided", _("Not yet discussed")
 
 
 class Episode(Versioned):
@@ -30,9 +49,9 @@ class Episode(Versioned):
     opened_by = models.ForeignKey(User, models.PROTECT, related_name="+")
     onset_date = models.DateField(_("first day of symptoms"), null=True, blank=True)
     condition = note(_("current condition"))
-    history = note(_("personal history"))
-    allergies = note(_("allergies"))
     treatments = note(_("treatments given"))
+    isolation = models.CharField(_("isolation"), max_length=12, choices=Isolation, blank=True)
+    ceiling = models.CharField(_("ceiling of care"), max_length=15, choices=Ceiling, blank=True)
 
     pneumonia = models.BooleanField(_("pneumonia"), null=True)
     distress = models.BooleanField(_("severe respiratory distress"), default=False)
@@ -40,7 +59,7 @@ class Episode(Versioned):
     pregnant = models.BooleanField(_("pregnant"), default=False)
     spo2_scale_2 = models.BooleanField(_("use SpO₂ scale 2"), default=False)
     chosen_urgency = models.CharField(
-        _("urgency by your judgement"), max_length=12, choices=severity.CHOSEN_URGENCIES, blank=True
+        _("urgency by your judgement"), max_length=12, choices=CHOSEN_URGENCIES, blank=True
     )
     home_seek_help_spo2 = models.PositiveSmallIntegerField(
         _("at home, seek help today at SpO₂ of this or less"), default=94
@@ -49,16 +68,13 @@ class Episode(Versioned):
         _("at home, call the emergency number at SpO₂ of this or less"), default=92
     )
 
-    # Kept up to date by `reassess`, so that a worklist is one query.
-    urgency = models.CharField(max_length=12, choices=Urgency, default=Urgency.UNASSESSED)
-    latest = models.ForeignKey("patients.Observation", models.SET_NULL, null=True, related_name="+")
-
     followers = models.ManyToManyField(User, related_name="followed")  # Patient and carers
 
     # Triage is responsible until a referral arrives.
     responsible_team = models.ForeignKey(Team, models.PROTECT, null=True)
     closed_at = models.DateTimeField(null=True, db_index=True)
     outcome = models.CharField(_("outcome"), max_length=12, choices=Outcome, blank=True)
+    merged_into = models.ForeignKey("self", models.PROTECT, null=True, related_name="+")
 
     class Meta:
         ordering = ["-created_at"]
@@ -68,15 +84,20 @@ class Episode(Versioned):
 
     @classmethod
     def visible_to(cls, user: User) -> models.QuerySet["Episode"]:
-        return cls._default_manager.filter(patient__in=Patient.visible_to(user))
+        episodes = cls._default_manager.select_related("patient__facility")
+        return episodes.filter(patient__in=Patient.visible_to(user))
 
     @property
     def patient_pk(self) -> UUID:
         return self.patient_id
 
     @property
+    def episode(self) -> Self:
+        return self
+
+    @property
     def is_child(self) -> bool:
-        age = self.patient.age_years
+        age = self.patient.age_at(self.closed_at or timezone.now())
         return age is not None and age < news2.FROM_AGE_YEARS
 
     @property
@@ -87,41 +108,28 @@ class Episode(Versioned):
             return gettext("NEWS2 is not for pregnancy. Set the urgency yourself.")
         return ""
 
-    def score(self, vitals: news2.Vitals | None) -> news2.News2 | None:
-        if vitals is None or self.why_no_news2:
-            return None
-        return news2.score(vitals, scale_2=self.spo2_scale_2)
-
-    def classify(self, vitals: news2.Vitals | None) -> severity.Who | None:
-        if self.is_child and not self.critical:
-            return None
-        return severity.who_class(
-            vitals, pneumonia=self.pneumonia, distress=self.distress, critical=self.critical
+    @property
+    def judgements(self) -> Judgements:
+        return Judgements(
+            is_child=self.is_child,
+            pregnant=self.pregnant,
+            scale_2=self.spo2_scale_2,
+            pneumonia=self.pneumonia,
+            distress=self.distress,
+            critical=self.critical,
+            chosen_urgency=self.chosen_urgency,
         )
 
-    @property
-    def news2(self) -> news2.News2 | None:
-        return self.score(self.latest)
+    def standing_sets(self) -> list["Observation"]:
+        """Newest first, the sets that hold the latest value of some sign."""
+        counted = self.observations.filter(struck_out_at=None)
+        return list(dict.fromkeys(latest_by_sign(counted).values()))
 
-    @property
-    def who(self) -> severity.Who | None:
-        return self.classify(self.latest)
-
-    @property
-    def observations_due_at(self) -> datetime | None:
-        if self.closed_at or self.why_no_news2:
-            return None
-        if self.latest is None or self.news2 is None:
-            return self.created_at
-        return self.latest.created_at + self.news2.repeat_within
-
-    @cached_property
-    def other_allergies(self) -> list[str]:
-        """An allergy outlasts the episode in which it was written down."""
-        others = self.patient.episodes.exclude(pk=self.pk).exclude(
-            allergies__in=["", self.allergies]
-        )
-        return sorted(set(others.values_list("allergies", flat=True)))
+    def severity(self, sets: Sequence["Observation"] | None = None) -> Severity:
+        """Now, or as the episode ended. A list gives the `standing_sets` that it has at hand."""
+        sets = self.standing_sets() if sets is None else sets
+        now = self.closed_at or timezone.now()
+        return assess(sets, self.judgements, since=self.created_at, now=now)
 
 
 class EpisodeRecord(Record):
@@ -138,7 +146,7 @@ class EpisodeRecord(Record):
 
     @classmethod
     def visible_to(cls, user: User) -> models.QuerySet[Self]:
-        records = cls._default_manager.select_related("episode__patient")
+        records = cls._default_manager.select_related("episode__patient__facility")
         return records.filter(episode__patient__in=Patient.visible_to(user))
 
     @property

@@ -1,19 +1,26 @@
-from typing import Any, Self
+import re
+from datetime import datetime
+from typing import TYPE_CHECKING, Any, Self
 from uuid import UUID
 
 from django.apps import apps
+from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from backend.accounts.models import Facility, Role, User
-from backend.core.models import Record, Versioned
-from backend.core.text import folded_words
+from backend.accounts.models import DESK_ROLES, Facility, User
+from backend.audit.models import AuditEntry
+from backend.core.models import Record, Versioned, note
+from backend.core.text import folded_words, without_direction_controls
 from inference.reading.source import age_on
 
-DESK_ROLES = (Role.TRIAGE, Role.RADIOLOGIST)  # They see every patient of their own facility.
+if TYPE_CHECKING:
+    from backend.patients.models.episode import Episode
+
+MOST_LEADING_ZEROS = 20
 
 
 class Sex(models.TextChoices):
@@ -31,6 +38,8 @@ class Patient(Versioned):
     estimated_age = models.PositiveSmallIntegerField(_("estimated age"), null=True)
     sex = models.CharField(_("sex"), max_length=1, choices=Sex, default=Sex.UNKNOWN)
     phone = models.CharField(_("phone number"), max_length=40, blank=True)
+    history = note(_("personal history"))
+    allergies = note(_("allergies"))
     merged_into = models.ForeignKey("self", models.PROTECT, null=True, related_name="duplicates")
 
     # What searches and the uniqueness check compare: no case, accents or punctuation.
@@ -61,7 +70,7 @@ class Patient(Versioned):
         allowed = Q(pk__in=grants.values("episode__patient"))
         if user.role in DESK_ROLES:
             allowed |= Q(facility=user.facility_id)
-        return cls._default_manager.filter(allowed)
+        return cls._default_manager.select_related("facility").filter(allowed)
 
     @classmethod
     def numbered(cls, facility_id: UUID, record_number: str) -> "Patient | None":
@@ -82,7 +91,8 @@ class Patient(Versioned):
 
     @property
     def name(self) -> str:
-        return ", ".join(filter(None, (self.family_name.upper(), self.given_name)))
+        parts = (self.family_name.upper(), self.given_name)
+        return without_direction_controls(", ".join(filter(None, parts)))
 
     @property
     def label(self) -> str:
@@ -94,17 +104,29 @@ class Patient(Versioned):
 
     @property
     def age_years(self) -> int | None:
-        born = self.birth_date
-        return age_on(timezone.localdate(), born) if born else self.estimated_age
+        return self.age_at(timezone.now())
 
-    def chart_ids(self) -> set[UUID]:
-        """This chart and every one that has ever been merged with it."""
+    @property
+    def open_episode(self) -> "Episode | None":
+        """The latest, should a team not yet have ended an earlier one."""
+        return self.episodes.filter(closed_at=None).first()
+
+    def age_at(self, moment: datetime) -> int | None:
+        """By the calendar of the patient's facility, whoever is asking."""
+        day = timezone.localdate(moment, self.facility.zone)
+        return age_on(day, self.birth_date) if self.birth_date else self.estimated_age
+
+    def audit_entries(self) -> models.QuerySet[AuditEntry]:
+        """Of this chart, of those merged with it, and of any while it lay in them."""
         ids, reached = set[UUID](), {self.pk}
         while reached - ids:
             ids |= reached
-            merges = Merge.objects.filter(Q(kept__in=ids) | Q(duplicate__in=ids))
+            merges = Merge.objects.filter(Q(kept__in=ids) | Q(duplicate__in=ids), undone_at=None)
             reached = {pk for pair in merges.values_list("kept", "duplicate") for pk in pair}
-        return ids
+        about = Q(patient_id__in=ids)
+        for undone in Merge.objects.filter(duplicate__in=ids, undone_at__isnull=False):
+            about |= Q(patient_id=undone.kept_id, at__range=(undone.created_at, undone.undone_at))
+        return AuditEntry.objects.filter(about)
 
     def is_at_desk_of(self, user: User) -> bool:
         return user.role in DESK_ROLES and user.facility_id == self.facility_id
@@ -112,6 +134,13 @@ class Patient(Versioned):
 
 def number_key(record_number: str) -> str:
     return "".join(folded_words(record_number))
+
+
+def similar_number_keys(record_number: str) -> list[str]:
+    """Its key with any number of leading zeros, which one system writes and another drops."""
+    parts = re.fullmatch(r"(\D*)0*(.*)", number_key(record_number))
+    assert parts is not None
+    return [parts[1] + "0" * count + parts[2] for count in range(MOST_LEADING_ZEROS)]
 
 
 class Merge(Record):
@@ -122,6 +151,9 @@ class Merge(Record):
     moved = models.ManyToManyField("patients.Episode", related_name="+")
     merged_by = models.ForeignKey(User, models.PROTECT)
     reason = models.CharField(_("reason"), max_length=300)
+    # For the undoing: what was rewritten and which rows went where. See `pathway.merging`.
+    rewritten = models.JSONField(default=dict, encoder=DjangoJSONEncoder)
+    folded = models.JSONField(default=list, encoder=DjangoJSONEncoder)
     undone_at = models.DateTimeField(null=True)
 
     class Meta:

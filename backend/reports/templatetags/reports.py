@@ -1,12 +1,10 @@
-import re
-
 from django import template
-from django.template.defaultfilters import linebreaksbr
-from django.utils.html import escape
-from django.utils.safestring import mark_safe
-from django.utils.translation import gettext, gettext_lazy
+from django.utils.translation import gettext_lazy
 
-from backend.reports.models import current_report
+from backend.patients.models import Patient
+from backend.patients.severity import Urgency
+from backend.reports.models import Report
+from backend.reports.selectors import critical_findings, current_report
 from backend.reports.stages import SignedStage
 from backend.reports.wording import LOBE_NAMES, percent
 from inference.follow_up import Verdict
@@ -27,14 +25,24 @@ CHANGE_NAMES = {
     Course.SHRUNK: gettext_lazy("Shrunk"),
     Course.RESOLVED: gettext_lazy("Resolved"),
 }
-# Matched in text that is already escaped. Only the path is kept, so a link never leaves this site.
-VIEW_LINK = re.compile(r"https?://[\w.:-]+(/scans/[0-9a-f-]{36}/#(?:[a-z0-9=,.-]|&amp;)*[a-z0-9])")
 SCORE_FILLS = ("#eef6fb", "#e4d7f0", "#c9aee0", "#a87fcb", "#7a4fa3", "#4d2a70")
+
+
+@register.filter
+def alarms(patient: Patient) -> list[tuple[Report, bool]]:
+    """Each critical finding that waits, and whether an amendment has since left it out."""
+    raised = critical_findings(patient).prefetch_related("signed_by", "scan__reports")
+    return [(one, (current_report(one.scan) or one).alarm_of_id != one.pk) for one in raised]
 
 
 @register.filter
 def stage_name(stage: str) -> str:
     return str(SignedStage(stage).label)
+
+
+@register.filter
+def urgency_name(urgency: str) -> str:
+    return str(Urgency(urgency).label)
 
 
 @register.filter
@@ -67,10 +75,3 @@ def score_fill(score: int) -> str:
 @register.filter
 def place_link(place_zyx: list[int]) -> str:
     return "#plane=axial&at={},{},{}&mark=1".format(*place_zyx)
-
-
-@register.filter
-def with_view_links(text: str) -> str:
-    """Users' text, in which a link from the viewer can be followed."""
-    name = escape(gettext("Open this view of the CT"))
-    return mark_safe(VIEW_LINK.sub(rf'<a href="\1">{name}</a>', linebreaksbr(text)))

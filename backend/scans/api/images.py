@@ -13,7 +13,7 @@ from backend.core.api import serves
 from backend.core.downloads import CSV, download
 from backend.core.pages import find
 from backend.scans import images
-from backend.scans.models import Comparison, Scan
+from backend.scans.models import Comparison, Correction, Scan
 from inference.chest import Plane
 from inference.radiomics import lung_features
 from inference.rendering import VIEWS, jpeg, render
@@ -24,9 +24,13 @@ JPEG, BYTES = "image/jpeg", "application/octet-stream"
 SMALL_PX, SMALL_QUALITY = 320, 70
 
 
-class CutSerializer(serializers.Serializer[Any]):
-    plane = serializers.ChoiceField([plane.value for plane in Plane], default=Plane.AXIAL.value)
+class MarksSerializer(serializers.Serializer[Any]):
     machine = serializers.BooleanField(default=False, help_text="Without any correction.")
+    draft = serializers.BooleanField(default=False, help_text="With strokes made since signing.")
+
+
+class CutSerializer(MarksSerializer):
+    plane = serializers.ChoiceField([plane.value for plane in Plane], default=Plane.AXIAL.value)
     small = serializers.BooleanField(default=False, help_text="A picture of about 15 KB.")
 
 
@@ -47,16 +51,18 @@ def slice_voxels(request: Any, pk: UUID, index: int) -> HttpResponse:
     return _gzipped(images.packed(_cut(request, pk, index)[0]))
 
 
-@serves(JPEG)
+@serves(JPEG, MarksSerializer)
 def preview_densities(request: Any, pk: UUID) -> HttpResponse:
     """Every slice at 128 x 128, 16 to a row. HU is 5 x grey - 1024."""
-    return HttpResponse(images.preview_densities(_volume(request, pk)), JPEG)
+    scan = _volume(request, pk)
+    return HttpResponse(images.preview_densities(scan, asked_marks(request, scan)), JPEG)
 
 
-@serves(BYTES)
+@serves(BYTES, MarksSerializer)
 def preview_labels(request: Any, pk: UUID) -> HttpResponse:
     """The labels of every slice at 128 x 128."""
-    return _gzipped(images.preview_labels(_volume(request, pk)))
+    scan = _volume(request, pk)
+    return _gzipped(images.preview_labels(scan, asked_marks(request, scan)))
 
 
 @serves(CSV)
@@ -79,13 +85,21 @@ def heat_map(request: Any, pk: UUID, index: int) -> HttpResponse:
         return HttpResponse(archive.read(f"{index}.jpg"), JPEG)
 
 
+def asked_marks(request: Any, scan: Scan) -> Correction | None:
+    query = MarksSerializer(data=request.query_params)
+    query.is_valid(raise_exception=True)
+    if query.validated_data["machine"]:
+        return None
+    return scan.draft if query.validated_data["draft"] else scan.correction
+
+
 def _cut(request: Any, pk: UUID, index: int) -> tuple[Slice, dict[str, Any]]:
     scan, query = find(Scan, request.user, pk), CutSerializer(data=request.query_params)
     query.is_valid(raise_exception=True)
     asked, plane = query.validated_data, Plane(query.validated_data["plane"])
     if scan.result is None or index >= scan.slice_counts.get(plane, 0):
         raise Http404
-    return images.cut(scan, None if asked["machine"] else scan.correction, plane, index), asked
+    return images.cut(scan, asked_marks(request, scan), plane, index), asked
 
 
 def _volume(request: Any, pk: UUID) -> Scan:

@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Any
 from uuid import UUID
 
@@ -7,11 +8,18 @@ from rest_framework import serializers
 from rest_framework.decorators import api_view
 from rest_framework.response import Response
 
-from backend.core.api import REFUSALS, VisibleViewSet, action_endpoint, collection
+from backend.core.api import (
+    IDEMPOTENCY_KEY,
+    REFUSALS,
+    VisibleViewSet,
+    action_endpoint,
+    collection,
+    once,
+)
 from backend.core.errors import require
 from backend.core.pages import find
 from backend.scans import actions
-from backend.scans.corrections import may_read, scan_correct
+from backend.scans.corrections import may_read, measure_with, scan_correct
 from backend.scans.models import Comparison, Scan, Status
 from inference.corrections import Stroke
 from inference.reading.limits import MOST_PICTURE_SIDE_PX
@@ -23,8 +31,11 @@ class ScanSerializer(serializers.ModelSerializer[Scan]):
     status = serializers.ChoiceField(Status.choices)
     percent = serializers.IntegerField(source="analysis.percent")
     result = serializers.JSONField(
-        allow_null=True, help_text="An unsigned draft, as in result.json. Null until `ready`."
+        allow_null=True,
+        help_text="As in result.json, and once signed as it was then. Null until `ready`.",
     )
+    draft_result = serializers.SerializerMethodField(help_text="With strokes made since signing.")
+    retraction_reason = serializers.SerializerMethodField(help_text="For the patient's facility.")
     machine_result = serializers.SerializerMethodField(help_text="Set once there is a correction.")
     correction_version = serializers.IntegerField()
     problem = serializers.SerializerMethodField()
@@ -32,19 +43,35 @@ class ScanSerializer(serializers.ModelSerializer[Scan]):
 
     class Meta:
         model = Scan
-        exclude = ["upload", "correction", "family"]
+        fields = [
+            *("id", "created_at", "episode", "filed_by", "acquired_at", "status", "percent"),
+            *("result", "draft_result", "machine_result", "correction_version", "is_signed"),
+            *("problem", "identity", "identity_check", "retracted_at", "retraction_reason"),
+            "replaced_by",
+        ]
+
+    def get_draft_result(self, scan: Scan) -> dict[str, Any] | None:
+        return scan.draft_result if scan.draft_id != scan.correction_id else None
+
+    def get_retraction_reason(self, scan: Scan) -> str:
+        """It can name another patient."""
+        return scan.retraction_reason if self._is_at_desk(scan) else ""
 
     def get_machine_result(self, scan: Scan) -> dict[str, Any] | None:
-        return scan.analysis.result if scan.result and scan.correction else None
+        return scan.analysis.result if scan.result and scan.draft else None
 
     def get_problem(self, scan: Scan) -> str:
         return scan.problem_for(self.context["request"].user)
 
     def get_identity(self, scan: Scan) -> dict[str, str] | None:
-        is_shown = scan.status == Status.HELD and scan.patient.is_at_desk_of(
-            self.context["request"].user
-        )
-        return scan.identity if is_shown else None
+        return scan.identity if scan.status == Status.HELD and self._is_at_desk(scan) else None
+
+    def _is_at_desk(self, scan: Scan) -> bool:
+        return scan.patient.is_at_desk_of(self.context["request"].user)
+
+
+class CorrectedScanSerializer(ScanSerializer):
+    result = serializers.JSONField(source="draft_result", help_text="With these strokes.")
 
 
 class Coordinate(serializers.FloatField):
@@ -90,7 +117,11 @@ class Comparisons(VisibleViewSet):
     filters = ("scan",)
 
 
-@extend_schema(request=CorrectionSerializer, responses={200: ScanSerializer, **REFUSALS})
+@extend_schema(
+    request=CorrectionSerializer,
+    parameters=[IDEMPOTENCY_KEY],
+    responses={200: CorrectedScanSerializer, **REFUSALS},
+)
 @api_view(["POST"])
 def correct(request: Any, pk: UUID) -> Response:
     """Paint and erase lesions, and measure again. Send every stroke that should stand."""
@@ -99,8 +130,11 @@ def correct(request: Any, pk: UUID) -> Response:
     given = CorrectionSerializer(data=request.data)
     given.is_valid(raise_exception=True)
     strokes = [Stroke(**stroke) for stroke in given.validated_data["strokes"]]
-    scan_correct(request.user, scan, replaces=given.validated_data["replaces"], strokes=strokes)
-    return Response(ScanSerializer(scan, context={"request": request}).data)
+    result, replaces = measure_with(request.user, scan, strokes), given.validated_data["replaces"]
+    save = partial(
+        scan_correct, request.user, scan, replaces=replaces, strokes=strokes, result=result
+    )
+    return once(request, save, CorrectedScanSerializer)
 
 
 urlpatterns = [
@@ -108,6 +142,7 @@ urlpatterns = [
     path("scans/<uuid:pk>/correct/", correct, name="scan-correct"),
     action_endpoint(actions.ConfirmScan, ScanSerializer),
     action_endpoint(actions.RetractScan, ScanSerializer),
+    action_endpoint(actions.DateScan, ScanSerializer),
     action_endpoint(actions.RetryScan, ScanSerializer),
     action_endpoint(actions.ChooseSeries, ScanSerializer),
     *collection(Comparisons),

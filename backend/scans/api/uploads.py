@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 from uuid import UUID
 
@@ -11,7 +12,7 @@ from rest_framework.decorators import api_view
 from rest_framework.response import Response
 
 from backend.audit.trail import record
-from backend.core.api import REFUSALS, serves
+from backend.core.api import IDEMPOTENCY_KEY, REFUSALS, once, serves
 from backend.core.downloads import ZIP, blocks_of, streamed, zip_blocks
 from backend.core.errors import require
 from backend.core.pages import find
@@ -45,7 +46,11 @@ class UploadSerializer(serializers.ModelSerializer[Upload]):
         return upload.scans.filter(episode=upload.episode_id).values_list("pk", flat=True).last()
 
 
-@extend_schema(request=FileListSerializer, responses={201: UploadSerializer, **REFUSALS})
+@extend_schema(
+    request=FileListSerializer,
+    parameters=[IDEMPOTENCY_KEY],
+    responses={201: UploadSerializer, **REFUSALS},
+)
 @api_view(["POST"])
 def start_upload(request: Any, pk: UUID) -> Response:
     """Name the files of a scan. Then PUT their bytes, joined in this order, from `received` on."""
@@ -53,8 +58,8 @@ def start_upload(request: Any, pk: UUID) -> Response:
     require(may_upload(request.user, episode))
     listing = FileListSerializer(data=request.data)
     listing.is_valid(raise_exception=True)
-    upload = upload_start(request.user, episode, files=listing.validated_data["files"])
-    return Response(UploadSerializer(upload).data, status=201)
+    start = partial(upload_start, request.user, episode, files=listing.validated_data["files"])
+    return once(request, start, UploadSerializer, status=201)
 
 
 @extend_schema(responses=UploadSerializer)

@@ -9,20 +9,30 @@ export class Refused extends Error {
   }
 }
 
-export async function api(method, url, body) {
+export async function api(method, url, body, { key, giveUpMs = GIVE_UP_MS } = {}) {
   const isBytes = body instanceof ArrayBuffer;
   const response = await fetch(url, {
     method,
     body: isBytes ? body : JSON.stringify(body),
     headers: {
       "Content-Type": isBytes ? "application/octet-stream" : "application/json",
-      "X-CSRFToken": document.querySelector("[name=csrfmiddlewaretoken]").value,
+      "X-CSRFToken": document.cookie.match(/(?:^|; )csrftoken=(\w+)/)?.[1],
+      ...(key && { "Idempotency-Key": key }),
     },
-    signal: AbortSignal.timeout(GIVE_UP_MS),
+    signal: AbortSignal.timeout(giveUpMs),
   });
   if (response.status >= 500) throw new Error(`HTTP ${response.status}`);
   if (!response.ok) throw new Refused(response.status, await response.json().catch(() => ({})));
   return response.status === 204 ? null : response.json();
+}
+
+/** For every try of one request, so that the server does it once. */
+export const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+
+/** A form's own values. */
+export function valuesOf(form) {
+  const { csrfmiddlewaretoken, idempotency_key, ...values } = Object.fromEntries(new FormData(form));
+  return values;
 }
 
 const messagesIn = (body) => (typeof body === "string" ? [body] : Object.values(body).flatMap(messagesIn));

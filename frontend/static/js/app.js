@@ -1,7 +1,7 @@
 // What every page does. Pages work without it; they then just don't change by themselves.
 import { keepLive } from "./live.js";
 
-if (document.body.dataset.topic) keepLive(document.body.dataset.topic);
+if (document.body.dataset.navigation) keepLive();
 
 navigator.serviceWorker?.register("/service-worker.js").catch(() => {});
 
@@ -13,7 +13,7 @@ for (const button of document.querySelectorAll("[data-print]")) {
   button.addEventListener("click", () => print());
 }
 
-// A second tap on a slow network must not record the same thing twice.
+// A repeat would change nothing, but its answer would replace the first, and a code is shown once.
 const RESUBMIT_AFTER_MS = 3000;
 const submittedAt = new WeakMap();
 addEventListener("submit", (event) => {

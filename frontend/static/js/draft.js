@@ -1,5 +1,5 @@
 // Saves the referral sheet as it is typed. Until the server has a change, this tab keeps it.
-import { Refused, api } from "./api.js";
+import { Refused, api, newKey, valuesOf } from "./api.js";
 
 const SAVE_AFTER_MS = 800;
 const RETRY_MS = 3000;
@@ -10,7 +10,9 @@ const text = form.dataset;
 const state = document.getElementById("draft-state");
 let saving = Promise.resolve();
 let timer;
+let isSubmitting = false;
 let isLeaving = false;
+let unanswered; // A save that may have arrived. It is sent again, unchanged, before any other.
 
 const unsaved = JSON.parse(sessionStorage.getItem(text.key));
 // A form that came back with errors already holds what was typed.
@@ -29,20 +31,23 @@ form.addEventListener("input", () => {
 form.addEventListener("submit", async (event) => {
   if (isLeaving) return;
   event.preventDefault();
+  if (isSubmitting) return; // A second tap would save again, and so outdate the first's version.
+  isSubmitting = true;
   clearTimeout(timer);
   // Saving first proves the connection: a post that failed would take the page with it.
   if (await queueSave()) {
     isLeaving = true;
+    clearTimeout(timer);
     sessionStorage.removeItem(text.key);
     form.requestSubmit(event.submitter);
   } else {
+    isSubmitting = false;
     state.textContent = text.unsent;
   }
 });
 
 function sheet() {
-  const { csrfmiddlewaretoken, ...fields } = Object.fromEntries(new FormData(form));
-  return fields;
+  return valuesOf(form);
 }
 
 function keep() {
@@ -60,20 +65,23 @@ function queueSave() {
 
 /** Whether the server could be reached. */
 async function save() {
-  const sent = sheet();
+  const { sent, key } = (unanswered ??= { sent: sheet(), key: newKey() });
   try {
-    const { version } = await api("POST", text.save, sent);
+    const { version } = await api("POST", text.save, sent, { key });
+    unanswered = undefined;
     const isCurrent = JSON.stringify(sent) === JSON.stringify(sheet());
     form.elements.version.value = version;
     if (isCurrent) sessionStorage.removeItem(text.key);
     else keep();
     state.textContent = isCurrent ? text.saved : "";
+    if (!isCurrent) saveSoon(SAVE_AFTER_MS);
   } catch (error) {
     if (!(error instanceof Refused)) {
       if (state.textContent !== text.unsent) state.textContent = text.kept;
       saveSoon(RETRY_MS);
       return false;
     }
+    unanswered = undefined;
     state.textContent = error.status === CONFLICT ? text.conflict : error.message;
   }
   return true;

@@ -1,5 +1,6 @@
 // Keeps a page current. The socket only says that something changed. The page then fetches
 // itself again, with the user's own rights, and swaps in the regions marked `data-live`.
+// A page with no topic never fetches itself: it asks for its navigation alone.
 import { chime } from "./sound.js";
 
 const POLL_MS = 30_000; // Ages on the page move on, and a lost message is made good.
@@ -7,6 +8,7 @@ const POLL_WITHOUT_SOCKET_MS = 5_000;
 const GIVE_UP_MS = 10_000;
 const LONGEST_RECONNECT_MS = 5_000;
 
+const { topic, navigation } = document.body.dataset;
 const served = new Map(); // Region id to its HTML as the server last sent it
 const edited = new WeakSet(); // Forms that the user has typed in
 let refreshing = false;
@@ -15,7 +17,7 @@ let userActed = false;
 let socket;
 let poll;
 
-export function keepLive(topic) {
+export function keepLive() {
   for (const region of document.querySelectorAll("[data-live]")) served.set(region.id, html(region));
   addEventListener("input", (event) => event.target.form?.method === "post" && edited.add(event.target.form));
   for (const type of ["keydown", "pointerdown", "wheel"]) {
@@ -24,10 +26,10 @@ export function keepLive(topic) {
   addEventListener("offline", () => showOffline(true));
   addEventListener("online", refresh);
   document.addEventListener("visibilitychange", () => document.hidden || refresh());
-  connect(topic, 250);
+  connect(250);
 }
 
-function connect(topic, delay) {
+function connect(delay) {
   socket = new WebSocket(`${location.origin.replace(/^http/, "ws")}/ws/`);
   socket.onopen = () => {
     delay = 250;
@@ -41,7 +43,7 @@ function connect(topic, delay) {
     delete document.body.dataset.connected;
     setTimeout(() => {
       refresh();
-      connect(topic, Math.min(2 * delay, LONGEST_RECONNECT_MS));
+      connect(Math.min(2 * delay, LONGEST_RECONNECT_MS));
     }, delay);
   };
 }
@@ -66,10 +68,12 @@ async function fetchPage() {
   // Only what the user does puts off the idle time-out.
   const headers = userActed ? {} : { "X-Lungline-Background": "1" };
   userActed = false;
-  const response = await fetch(location.href, { headers, signal: AbortSignal.timeout(GIVE_UP_MS) });
+  const response = await fetch(topic ? location.href : navigation, { headers, signal: AbortSignal.timeout(GIVE_UP_MS) });
   if (response.status >= 500) return false;
   const isWorking = Boolean(document.querySelector("main form"));
-  if (response.redirected || response.status === 404 || (response.status === 403 && !isWorking)) {
+  if (response.status === 401) {
+    location.replace(location.pathname); // Which leads to signing in
+  } else if (response.redirected || response.status === 404 || (response.status === 403 && !isWorking)) {
     location.replace(response.url); // Signed out, or this record is no longer theirs to see.
   } else if (response.ok) {
     swap(new DOMParser().parseFromString(await response.text(), "text/html"));
@@ -81,8 +85,8 @@ function swap(page) {
   const heardUpTo = newestMessage();
   for (const fresh of page.querySelectorAll("[data-live]")) {
     const region = document.getElementById(fresh.id);
-    if (!region || served.get(fresh.id) === html(fresh)) continue;
-    if ([...region.querySelectorAll("form")].some((form) => edited.has(form))) continue;
+    if (!region?.hasAttribute("data-live") || served.get(fresh.id) === html(fresh)) continue;
+    if ([...region.querySelectorAll("form")].some((form) => edited.has(form) || "isWaiting" in form.dataset)) continue;
     served.set(fresh.id, html(fresh));
     const focused = region.contains(document.activeElement) && html(document.activeElement);
     region.replaceWith(fresh);
@@ -93,7 +97,7 @@ function swap(page) {
   dispatchEvent(new Event("refreshed"));
 }
 
-// The CSRF token is masked anew in each response, which is not a change.
-const html = (element) => element.outerHTML.replace(/name="csrfmiddlewaretoken" value="\w+"/g, "");
+// A form's keys are new in each response, which is not a change.
+const html = (element) => element.outerHTML.replace(/name="(csrfmiddlewaretoken|idempotency_key)" value="\w+"/g, "");
 const newestMessage = () => Number(document.getElementById("inbox-link")?.dataset.newest || 0);
 const showOffline = (offline) => (document.getElementById("offline").hidden = !offline);

@@ -1,5 +1,5 @@
 // Sends files as one stream in chunks, and carries on from where the server says it stands.
-import { Refused, api } from "./api.js";
+import { Refused, api, newKey } from "./api.js";
 
 const CHUNK_BYTES = 4 * 1024 * 1024;
 const RETRY_MS = 1500;
@@ -53,7 +53,8 @@ async function send(chosen) {
   const files = chosen.map(({ file, name }) => ({ name, size: file.size, modified: file.lastModified }));
   showSending(true);
   try {
-    let upload = await patiently(() => api("POST", text.url, { files }));
+    const key = newKey();
+    let upload = await patiently(() => api("POST", text.url, { files }, { key }));
     while (!upload.scan) {
       showProgress(upload);
       const chunk = await stream.slice(upload.received, upload.received + CHUNK_BYTES).arrayBuffer();

@@ -22,7 +22,9 @@ class Command(BaseCommand):
         processes.migrate()
         if not User.objects.exists():
             self.stdout.write("There are no accounts yet. Run `lungline createsuperuser`.")
-        if not no_worker:
+        if no_worker:
+            processes.start_local_chores()
+        else:
             processes.start_worker()
         self.stdout.write(f"Lungline is at {settings.PUBLIC_URL or f'http://{host}:{port}'}")
         self.stdout.flush()

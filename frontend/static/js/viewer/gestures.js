@@ -30,10 +30,7 @@ export function listen(canvas, viewer) {
   }, { passive: false });
 
   canvas.addEventListener("keydown", (event) => {
-    if (event.ctrlKey || event.metaKey) {
-      if (event.key === "z") viewer.undo();
-      return;
-    }
+    if (event.ctrlKey || event.metaKey) return;
     const move = (event.shiftKey && KEYS[`Shift${event.key}`]) || KEYS[event.key];
     if (!move) return;
     event.preventDefault();

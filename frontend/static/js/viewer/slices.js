@@ -14,14 +14,15 @@ export class Slices {
   #preview;
   #isPreviewDue = false;
 
-  constructor(url, counts, spacing, onChange) {
-    Object.assign(this, { url, counts, spacing, onChange });
+  /** `draft` says whether to show strokes that were made since the report was signed. */
+  constructor(url, draft, counts, spacing, onChange) {
+    Object.assign(this, { url, draft, counts, spacing, onChange });
   }
 
   /** The best that is here now, or nothing. It never waits. */
   get(plane, index, { fused, machine }) {
-    const voxels = (at) => `slices/${at}/voxels?plane=${plane}&machine=${machine}`;
-    const map = fused && `slices/${index}/fused.jpg?plane=${plane}&machine=${machine}`;
+    const voxels = (at) => `slices/${at}/voxels?plane=${plane}&draft=${this.draft}&machine=${machine}`;
+    const map = fused && `slices/${index}/fused.jpg?plane=${plane}&draft=${this.draft}&machine=${machine}`;
     const count = this.counts[PLANES.indexOf(plane)];
     const near = PREFETCH.map((step) => index + step).filter((at) => at >= 0 && at < count);
     // The preview comes before any exact slice but the one in view, since it serves them all.
@@ -52,8 +53,8 @@ export class Slices {
     this.#isPreviewDue = true;
     try {
       const [tiles, labels] = await Promise.all([
-        this.#preview?.tiles ?? this.#read("preview/densities.jpg").then(pixelsOf),
-        this.#read("preview/labels").then((bytes) => new Uint8Array(bytes)),
+        this.#preview?.tiles ?? this.#read(`preview/densities.jpg?draft=${this.draft}`).then(pixelsOf),
+        this.#read(`preview/labels?draft=${this.draft}`).then((bytes) => new Uint8Array(bytes)),
       ]);
       this.#preview = { tiles, labels };
     } catch {

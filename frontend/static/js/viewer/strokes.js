@@ -6,17 +6,24 @@ const CONFLICT = 409;
 
 export class Strokes {
   all = [];
-  state; // From the server: version, strokes, opacities and captions
+  state; // From the server: version, strokes, which are mine, opacities and captions
   #saved = [];
   #saving = false;
+  #mine = new WeakSet();
+  outcome; // Of the saving under way, as a promise
 
   /** `onState` gets the slices whose marks have changed. `onStatus` gets a key, or a message. */
-  constructor(url, onState, onStatus) {
-    Object.assign(this, { url, onState, onStatus });
+  constructor(url, draft, onState, onStatus) {
+    Object.assign(this, { url, draft, onState, onStatus });
   }
 
   get unsaved() {
     return this.all.filter((stroke) => !this.#saved.includes(stroke));
+  }
+
+  /** Undo never takes away a colleague's. */
+  get lastOwn() {
+    return this.all.findLast((stroke) => this.#mine.has(stroke));
   }
 
   get isDirty() {
@@ -25,24 +32,31 @@ export class Strokes {
 
   /** Take the server's strokes, unless this tab has newer ones. */
   async load() {
-    const state = await api("GET", `${this.url}viewer/`);
+    const state = await api("GET", `${this.url}viewer/?draft=${this.draft}`);
     if (this.#saving || this.isDirty || state.version === this.state?.version) return;
     const changed = this.state ? [...this.all, ...state.strokes] : [];
     this.all = [...(this.#saved = state.strokes)];
+    for (const stroke of this.all.filter((_, index) => state.mine[index])) this.#mine.add(stroke);
     this.#settle(state, changed);
   }
 
   add(stroke) {
     this.all.push(stroke);
-    this.#save();
+    this.#mine.add(stroke);
+    this.#saveSoon();
   }
 
   undo() {
-    if (this.all.pop()) this.#save();
+    if (!this.lastOwn) return;
+    this.all.splice(this.all.indexOf(this.lastOwn), 1);
+    this.#saveSoon();
+  }
+
+  #saveSoon() {
+    if (!this.#saving) this.outcome = this.#save();
   }
 
   async #save() {
-    if (this.#saving) return;
     this.#saving = true;
     let outcome = "saved";
     while (this.isDirty) {
@@ -63,6 +77,7 @@ export class Strokes {
     this.#saving = false;
     this.onStatus(outcome);
     if (outcome === "conflict") this.load().catch(() => {});
+    return outcome;
   }
 
   async #send(sent) {
@@ -70,7 +85,7 @@ export class Strokes {
       () => null,
       (error) => (error.status === CONFLICT ? error : Promise.reject(error)),
     );
-    const state = await api("GET", `${this.url}viewer/`);
+    const state = await api("GET", `${this.url}viewer/?draft=${this.draft}`);
     // A conflict with our own strokes means that only the answer to the last try was lost.
     if (fingerprint(state.strokes) !== fingerprint(sent)) throw refusal ?? new Refused(CONFLICT, "");
     const changed = [...sent, ...this.#saved].filter((one) => !(sent.includes(one) && this.#saved.includes(one)));

@@ -20,7 +20,7 @@ class SliceViewer extends HTMLElement {
   #page = new AbortController();
 
   connectedCallback() {
-    const { url, keySlice } = (this.text = this.dataset);
+    const { url, draft, keySlice } = (this.text = this.dataset);
     [this.counts, this.spacing] = [this.text.counts, this.text.spacing].map((list) => list.split(",").map(Number));
     this.controls = this.querySelector("form").elements;
     this.state = {
@@ -34,8 +34,8 @@ class SliceViewer extends HTMLElement {
       mark: 0,
     };
     this.drawing = new Drawing(this.querySelector("canvas"));
-    this.slices = new Slices(url, this.counts, this.spacing, () => this.#redraw());
-    this.strokes = new Strokes(url, (changed) => this.#marksChanged(changed), (status) => this.#say(status));
+    this.slices = new Slices(url, draft, this.counts, this.spacing, () => this.#redraw());
+    this.strokes = new Strokes(url, draft, (changed) => this.#marksChanged(changed), (status) => this.#say(status));
     this.#listen();
     // The picture in the page comes first, on a slow line.
     const first = this.querySelector("img");
@@ -163,8 +163,30 @@ class SliceViewer extends HTMLElement {
     addEventListener("hashchange", () => this.#followLink(), { signal });
     addEventListener("refreshed", () => this.#catchUp(), { signal });
     addEventListener("beforeunload", (event) => this.strokes.isDirty && event.preventDefault(), { signal });
-    // A report is of the marks that the server has, so signing waits for them.
-    document.addEventListener("submit", (event) => this.strokes.isDirty && event.preventDefault(), { signal });
+    document.addEventListener("keydown", (event) => this.#undoByKey(event), { signal });
+    document.addEventListener("submit", (event) => this.#signOnceSaved(event), { signal });
+  }
+
+  /** Left to itself, the browser would also undo the last thing typed, wherever that was. */
+  #undoByKey(event) {
+    const isUndo = (event.ctrlKey || event.metaKey) && event.key === "z";
+    if (!isUndo || event.target.matches("textarea, input[type=text]")) return;
+    event.preventDefault();
+    this.undo();
+  }
+
+  /** A report is of the marks that the server has, so signing waits for them. */
+  async #signOnceSaved(event) {
+    const form = event.target;
+    if (!form.matches(".sign") || !this.strokes.isDirty) return;
+    event.preventDefault();
+    if ("isWaiting" in form.dataset) return;
+    const status = form.querySelector("[data-waiting]");
+    [form.dataset.isWaiting, status.textContent] = ["", status.dataset.waiting];
+    const outcome = await this.strokes.outcome;
+    delete form.dataset.isWaiting;
+    status.textContent = outcome === "saved" ? "" : (this.text[outcome] ?? outcome);
+    if (outcome === "saved") form.requestSubmit();
   }
 
   #followLink() {
@@ -247,7 +269,7 @@ class SliceViewer extends HTMLElement {
     Object.assign(controls.index, { max: count - 1, value: index });
     for (const name of ["plane", "view", "opacity"]) controls[name].value = state[name];
     controls.preset.value = String(state.window);
-    if (controls.undo) controls.undo.disabled = !this.strokes.all.length;
+    if (controls.undo) controls.undo.disabled = !this.strokes.lastOwn;
     this.querySelector(".failed").hidden = !failed;
     this.querySelector(".number").textContent = `${index + 1} / ${count}`;
     this.querySelector(".caption").textContent = (!this.axis && this.strokes.state?.captions[index]) || "";

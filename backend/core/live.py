@@ -1,0 +1,50 @@
+"""Tell open pages that something changed. They then fetch whatever they may see."""
+
+import asyncio
+from collections.abc import Iterable
+from uuid import UUID
+
+from asgiref.sync import async_to_sync
+from channels.layers import get_channel_layer
+from django.db import transaction
+
+INBOX = "inbox"
+SEND_SECONDS = 3
+
+
+def user_group(pk: UUID) -> str:
+    return f"user.{pk}"
+
+
+def team_group(pk: UUID) -> str:
+    return f"team.{pk}"
+
+
+def facility_group(pk: UUID) -> str:
+    return f"facility.{pk}"
+
+
+def announce(groups: Iterable[str], topic: object) -> None:
+    """`topic` is an opaque id, or `INBOX`. Nothing else ever crosses the socket."""
+    if groups := set(groups):
+        _send_on_commit(groups, {"type": "changed", "topic": str(topic)})
+
+
+def hang_up(user_pk: UUID) -> None:
+    """Close a user's sockets. Those that may still connect do so, with what they may now hear."""
+    _send_on_commit({user_group(user_pk)}, {"type": "hang_up"})
+
+
+def _send_on_commit(groups: set[str], message: dict[str, str]) -> None:
+    async def send() -> None:
+        layer = get_channel_layer()
+        assert layer is not None
+        async with asyncio.timeout(SEND_SECONDS):
+            for group in groups:
+                await layer.group_send(group, message)
+
+    def send_now() -> None:
+        async_to_sync(send)()
+
+    # The change is already safe. If the layer is down, pages catch up by polling.
+    transaction.on_commit(send_now, robust=True)

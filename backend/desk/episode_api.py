@@ -1,0 +1,87 @@
+"""An episode, with what stands in it."""
+
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from django.db.models import QuerySet
+from rest_framework import serializers
+
+from backend.core.api import VisibleViewSet, action_endpoint, collection
+from backend.desk.lists import with_standing
+from backend.pathway.models import Standing
+from backend.patients.actions import chart
+from backend.patients.api import News2Serializer
+from backend.patients.models import Episode
+from backend.patients.severity import Urgency, WhoClass
+
+
+class WhoSerializer(serializers.Serializer[Any]):
+    at_least = serializers.ChoiceField(WhoClass.choices)
+    certain = serializers.BooleanField()
+
+
+class VitalsSerializer(serializers.Serializer[Any]):
+    respiration = serializers.IntegerField(allow_null=True)
+    spo2 = serializers.IntegerField(allow_null=True)
+    on_oxygen = serializers.BooleanField(allow_null=True)
+    oxygen_flow = serializers.FloatField(allow_null=True)
+    systolic = serializers.IntegerField(allow_null=True)
+    diastolic = serializers.IntegerField(allow_null=True)
+    pulse = serializers.IntegerField(allow_null=True)
+    consciousness = serializers.CharField()
+    temperature = serializers.FloatField(allow_null=True)
+    taken = serializers.DictField(child=serializers.DateTimeField(), help_text="When, by sign.")
+
+
+class CtSerializer(serializers.ModelSerializer[Standing]):
+    class Meta:
+        model = Standing
+        fields = ["scan", "report", "pending", "is_withdrawn", "has_critical_finding"]
+
+
+class EpisodeSerializer(serializers.ModelSerializer[Episode]):
+    history = serializers.CharField(source="patient.history")
+    allergies = serializers.CharField(source="patient.allergies")
+    latest = serializers.SerializerMethodField(help_text="The set that was taken last.")
+    vitals = VitalsSerializer(source="standing.severity.vitals")
+    news2 = News2Serializer(source="standing.severity.news2", allow_null=True)
+    why_no_news2 = serializers.CharField()
+    who = WhoSerializer(source="standing.severity.who", allow_null=True)
+    urgency = serializers.ChoiceField(Urgency.choices, source="standing.severity.urgency")
+    observations_due_at = serializers.SerializerMethodField()
+    ct = CtSerializer(source="standing")
+
+    class Meta:
+        model = Episode
+        fields = [
+            *("id", "created_at", "version", "patient", "opened_by", "onset_date", "condition"),
+            *("history", "allergies", "treatments", "isolation", "ceiling", "pneumonia"),
+            *("distress", "critical", "pregnant", "spo2_scale_2", "chosen_urgency"),
+            *("home_seek_help_spo2", "home_emergency_spo2", "latest", "vitals", "news2"),
+            *("why_no_news2", "who", "urgency", "observations_due_at", "ct", "responsible_team"),
+            *("closed_at", "outcome", "merged_into"),
+        ]
+
+    def get_latest(self, episode: Episode) -> UUID | None:
+        return next((one.pk for one in episode.standing.sets.all()), None)
+
+    def get_observations_due_at(self, episode: Episode) -> datetime | None:
+        return None if episode.closed_at else episode.standing.severity.observations_due_at
+
+
+class Episodes(VisibleViewSet):
+    serializer_class = EpisodeSerializer
+    filters = ("patient",)
+
+    def get_queryset(self) -> QuerySet[Episode]:
+        return with_standing(super().get_queryset())
+
+
+urlpatterns = [
+    *collection(Episodes),
+    action_endpoint(chart.OpenEpisode, EpisodeSerializer),
+    action_endpoint(chart.EditEpisode, EpisodeSerializer),
+    action_endpoint(chart.AssessEpisode, EpisodeSerializer),
+    action_endpoint(chart.CloseEpisode, EpisodeSerializer),
+]

@@ -1,0 +1,1 @@
+"""What patients send from home, and the advice that they get."""

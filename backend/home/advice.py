@@ -1,0 +1,74 @@
+"""What a patient at home is told to do. The phone gets the same limits, for when it is offline."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from backend.home.models import Advice, HomeReading
+from backend.patients.models import Episode
+
+SYMPTOMS = ("danger_signs", "feels_worse")
+SIGNS = ("spo2", "pulse", *SYMPTOMS)
+
+
+@dataclass(frozen=True)
+class Limit:
+    """A sign from `low` to `high` calls for `advice`. A ticked box counts as 1."""
+
+    sign: str
+    low: int
+    high: int
+    advice: Advice
+
+
+@dataclass(frozen=True)
+class StandingAdvice:
+    advice: Advice
+    taken_at: datetime  # Of the reading behind it
+    rests_on_symptoms: bool
+
+
+def limits_for(episode: Episode | None) -> list[Limit]:
+    """The gravest first. With no episode, an adult's usual ones."""
+    spo2 = episode or Episode()
+    limits = [
+        Limit("danger_signs", 1, 1, Advice.EMERGENCY),
+        Limit("spo2", 0, spo2.home_emergency_spo2, Advice.EMERGENCY),
+        Limit("pulse", 0, 40, Advice.EMERGENCY),
+        Limit("pulse", 131, 999, Advice.EMERGENCY),
+        Limit("feels_worse", 1, 1, Advice.SEEK_HELP),
+        Limit("spo2", 0, spo2.home_seek_help_spo2, Advice.SEEK_HELP),
+        Limit("pulse", 111, 130, Advice.SEEK_HELP),
+    ]
+    return [one for one in limits if one.sign != "pulse" or not (episode and episode.is_child)]
+
+
+def advise(limits: list[Limit], signs: dict[str, Any]) -> Advice:
+    for limit in limits:
+        if (value := signs.get(limit.sign)) is not None and limit.low <= value <= limit.high:
+            return limit.advice
+    return Advice.CARRY_ON
+
+
+def standing_advice(episode: Episode) -> StandingAdvice | None:
+    """Advice stands until the sign behind it is measured again, or a clinician answers."""
+    latest: dict[str, HomeReading] = {}
+    for reading in HomeReading.objects.filter(episode__patient=episode.patient_id):
+        for sign in SIGNS:
+            if getattr(reading, sign) or (sign in SYMPTOMS and reading.feels_better):
+                latest.setdefault(sign, reading)
+    limits = limits_for(episode.patient.open_episode or episode)
+    standing = {
+        sign: min(reading.advice, advise(limits, {sign: getattr(reading, sign)}), key=_rank)
+        for sign, reading in latest.items()
+        if reading.answered_by_id is None
+    }
+    gravest = max(standing, key=lambda sign: _rank(standing[sign]), default=None)
+    if gravest is None or standing[gravest] == Advice.CARRY_ON:
+        return None
+    has_symptoms = any(standing.get(sign, Advice.CARRY_ON) != Advice.CARRY_ON for sign in SYMPTOMS)
+    return StandingAdvice(Advice(standing[gravest]), latest[gravest].taken_at, has_symptoms)
+
+
+def _rank(advice: str) -> int:
+    return Advice.values.index(advice)

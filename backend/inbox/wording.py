@@ -1,0 +1,109 @@
+"""What each notice says. The code is what is stored, so each reader gets their own language."""
+
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+
+class Notice(models.TextChoices):
+    WORSE = "worse", _("The patient is getting worse. Look at the new observations.")
+    REVIEW = "review", _("A patient who got worse is waiting for your review.")
+    REVIEW_OVERDUE = "review_overdue", _("Nobody has reviewed a patient who got worse. Do so now.")
+    OBSERVATIONS = (
+        "observations",
+        _("Observations of an urgent patient are overdue. Take them now."),
+    )
+
+    HOME_CALL = "home_call", _("A reading from home needs a call today.")
+    HOME_DANGER = "home_danger", _("A dangerous reading from home. Phone the patient now.")
+    HOME_OVERDUE = (
+        "home_overdue",
+        _("Nobody has answered a bad reading from home. Phone the patient now."),
+    )
+    RING = "ring", _("A patient at home asks to be rung.")
+    MESSAGE = "message", _("A patient at home has written. Read it and answer.")
+
+    SCAN_READY = "scan_ready", _("The CT has been analysed.")
+    SCAN_HELD = "scan_held", _("The CT is held. Check whose scan it is.")
+    SCAN_REFUSED = "scan_refused", _("The CT could not be analysed.")
+    SCAN_FAILED = "scan_failed", _("The analysis of the CT failed.")
+    SCAN_REPEATED = "scan_repeated", _("That CT was already on the chart.")
+    SCAN_DISPUTED = (
+        "scan_disputed",
+        _("The same CT has been sent for two patients. Check whose it is."),
+    )
+    SCAN_RETRACTED = (
+        "scan_retracted",
+        _("A CT on this chart was another patient's. Disregard it and its report."),
+    )
+    TO_READ = "to_read", _("A CT is ready to read.")
+    REPORT_SIGNED = "report_signed", _("The CT report was signed.")
+    REPORT_AMENDED = "report_amended", _("The CT report was amended.")
+    CRITICAL = "critical", _("The CT has a critical finding. Read it and acknowledge it now.")
+    CRITICAL_REFERRED = (
+        "critical_referred",
+        _("A patient referred to you has a critical finding on their CT."),
+    )
+    CRITICAL_OVERDUE = (
+        "critical_overdue",
+        _("Nobody has acknowledged your critical finding. Phone those in charge."),
+    )
+    CRITICAL_ACKNOWLEDGED = (
+        "critical_acknowledged",
+        _("%(name)s acknowledged the critical finding."),
+    )
+
+    REFERRAL_NEW = "referral_new", _("A new referral.")
+    REFERRAL_YOURS = "referral_yours", _("A referral is now yours.")
+    REFERRAL_OVERDUE = "referral_overdue", _("A referral is overdue, and is now yours.")
+    REFERRAL_UNANSWERED = (
+        "referral_unanswered",
+        _("No answer to your referral yet. Phone the team on %(phone)s."),
+    )
+    REFERRAL_ACKNOWLEDGED = "referral_acknowledged", _("The referral was acknowledged.")
+    REFERRAL_ACCEPTED = "referral_accepted", _("The referral was accepted.")
+    REFERRAL_ADVISED = "referral_advised", _("The team gave advice. No transfer is needed.")
+    REFERRAL_DECLINED = "referral_declined", _("The referral was declined.")
+    REFERRAL_IN_TRANSIT = "referral_in_transit", _("The patient is on the way.")
+    REFERRAL_ARRIVED = "referral_arrived", _("The patient has arrived.")
+    REFERRAL_CANCELLED = "referral_cancelled", _("The referral was cancelled. Reason: %(reason)s")
+    REFERRAL_TAKEN_OVER = "referral_taken_over", _("%(name)s took over the referral.")
+    BED_HELD = "bed_held", _("Bed %(bed)s is held for the patient.")
+    MENTIONED = "mentioned", _("%(name)s mentioned you.")
+    OPINION_ASKED = "opinion_asked", _("Your second opinion is asked for.")
+    OPINION_GIVEN = "opinion_given", _("%(team)s gave a second opinion.")
+    EPISODE_ENDED = "episode_ended", _("The episode has ended. The outcome is on the chart.")
+
+    # For someone who has lost a task or a patient. These have no link.
+    LOST_TO_DEADLINE = (
+        "lost_to_deadline",
+        _("A task of yours passed its deadline, and went to %(name)s."),
+    )
+    LOST_TO_MOVE = (
+        "lost_to_move",
+        _("Others are now responsible, so a task of yours has gone to them."),
+    )
+    LOST_TO_POST = "lost_to_post", _("Your role or team has changed, so this is no longer yours.")
+    ACCESS_ENDED = (
+        "access_ended",
+        _("Your part in this patient's care has ended, and with it your access."),
+    )
+    SOME_ACCESS_ENDED = (
+        "some_access_ended",
+        _("Your role or team has changed, so some messages no longer open."),
+    )
+
+    NOBODY_LEFT = (
+        "nobody_left",
+        _("Nobody is left in %(party)s to take a patient's task. Add someone now."),
+    )
+    EMERGENCY_ACCESS = "emergency_access", _("%(name)s used emergency access. Please review it.")
+    UNMATCHED = "unmatched", _("A study has arrived that matches no open chart. Say whose it is.")
+    PULL_FAILED = (
+        "pull_failed",
+        _("The PACS did not send the whole study. Try again, or upload the scan."),
+    )
+    PACS_BEHIND = (
+        "pacs_behind",
+        _("%(name)s does not have the latest word on this CT. Tell its readers."),
+    )
+    PACS_UNREACHED = "pacs_unreached", _("Results are not reaching %(name)s.")

@@ -1,0 +1,1 @@
+"""What follows from what: reactions, tasks, escalations and notices."""

@@ -1,0 +1,120 @@
+from typing import Any
+
+from django import forms
+from django.contrib.auth.validators import ASCIIUsernameValidator
+from django.utils import timezone
+from django.utils.formats import localize
+from django.utils.translation import gettext_lazy as _
+
+from backend.accounts.actions import new_password
+from backend.accounts.models import CLINICAL_ROLES, Membership, Role, Team, User
+from backend.accounts.services import administers, administers_other
+from backend.core.actions import Action, Edit
+from backend.core.fields import field_of
+from backend.pathway import merging, staff
+from backend.patients.actions.identity import OtherChart
+from backend.patients.identity import keeps_chart
+from backend.patients.models import Episode, Merge, Patient
+
+STAFF_ROLES = [choice for choice in Role.choices if choice[0] != Role.PATIENT]
+
+
+class EpisodeChoice(forms.ModelChoiceField):
+    def label_from_instance(self, episode: Any) -> str:
+        referral = episode.referrals.first()
+        parts = (
+            episode.patient.record_number,
+            localize(timezone.localtime(episode.created_at)),
+            episode.severity().urgency.label,
+            referral and referral.get_state_display(),
+        )
+        return " · ".join(str(part) for part in parts if part)
+
+
+class MergePatient(OtherChart, Action):
+    model, slug, title, button = Patient, "merge", _("Merge into another chart"), _("Merge")
+    intro = _(
+        "Enter the number of the chart to keep. Everything here moves to it. This can be undone."
+    )
+    service, permitted = merging.patient_merge, keeps_chart
+
+    reason = field_of(Merge, "reason")
+    open_episode = EpisodeChoice(
+        Episode.objects.filter(closed_at=None),
+        label=_("The episode to leave open"),
+        help_text=_(
+            "The other's records and tasks join it. "
+            "If both have a referral, the one that has got further goes on."
+        ),
+        required=False,
+        empty_label=None,
+        widget=forms.HiddenInput,
+    )
+    field_order = ["record_number", "reason", "open_episode"]
+
+    def clean(self) -> dict[str, Any]:
+        """The choice appears once the other chart is known, with the likelier one marked."""
+        values = super().clean()
+        number = values.get("record_number")
+        if rivals := number and merging.rival_episodes(self.other_chart(number), self.subject):
+            field: Any = self.fields["open_episode"]
+            field.widget = forms.RadioSelect()
+            field.queryset = Episode.objects.filter(pk__in=[one.pk for one in rivals])
+            if values.get("open_episode") not in rivals:
+                self.data = self.data.copy()  # type: ignore[attr-defined]
+                self.data["open_episode"] = str(rivals[0].pk)
+        return values
+
+
+class UndoMerge(Action):
+    model, slug, title, button = Merge, "undo", _("Undo the merge"), _("Undo the merge")
+    intro = _(
+        "Each chart gets back what it had. What was recorded since stays in the episode that was "
+        "left open, so check whose it is. Slips printed since stop working."
+    )
+    service, permitted = merging.merge_undo, merging.may_undo
+
+
+class StaffFields(forms.Form):
+    name = field_of(User, "name")
+    role = field_of(User, "role", widget=forms.RadioSelect, choices=STAFF_ROLES)
+    facility = field_of(User, "facility")
+    email = field_of(User, "email", help_text=_("For urgent alerts. They name no patient."))
+
+
+class CreateStaff(StaffFields, Action):
+    model, slug, creates, title = User, "new", True, _("Add a member of staff")
+    service, permitted = staff.staff_create, administers
+    username = field_of(User, "username", validators=[ASCIIUsernameValidator()])
+    password = new_password()
+
+
+class EditStaff(StaffFields, Edit):
+    model, slug, title = User, "edit", _("Edit")
+    intro = _(
+        "A new role or facility signs them out and ends their tokens. "
+        "A new role also takes them out of their teams."
+    )
+    service, permitted = staff.staff_edit, administers_other
+
+
+class RemoveStaff(Action):
+    model, slug, title, button = User, "remove", _("Remove"), _("Remove")
+    intro = _("They are signed out at once and leave every team. What they did stays on record.")
+    service, permitted = staff.staff_remove, administers_other
+
+
+class AddMember(Action):
+    model, slug, title = Team, "members", _("Add a member")
+    service, permitted = staff.member_add, administers
+    user = forms.ModelChoiceField(
+        User.objects.filter(is_active=True, role__in=CLINICAL_ROLES), label=_("Member of staff")
+    )
+    on_call = field_of(Membership, "on_call")
+    is_lead = field_of(Membership, "is_lead")
+
+
+class RemoveMember(Action):
+    model, slug, title, button = Membership, "remove", _("Remove"), _("Remove")
+    intro = _("They lose sight of this team's patients at once.")
+    service, permitted = staff.member_remove, administers

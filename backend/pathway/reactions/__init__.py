@@ -1,0 +1,83 @@
+"""The one table of what follows from each event.
+
+Tasks are not in it: they follow from what stands, by `duties`. Their own events are.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from backend.exchange import events as pacs
+from backend.pathway.notices import relabel
+from backend.pathway.reactions import episodes, imaging, referrals, tasks
+from backend.patients import events as chart
+from backend.patients.changes import Change
+from backend.patients.happenings import Happening
+from backend.referrals import events as referral
+from backend.reports import events as report
+from backend.scans import events as scan
+
+Reaction = Callable[[Change, Any], None]
+
+UPDATE, LOG = referrals.log_as_update, referrals.log_as_move
+MOVED = (LOG, referrals.quieten_earlier_news)
+SCAN_OUTCOME = (imaging.compare, imaging.tell_of_outcome, UPDATE)
+REGROUPED = (relabel, imaging.compare, UPDATE)
+
+REACTIONS: dict[type[Happening], tuple[Reaction, ...]] = {
+    chart.EpisodeOpened: (episodes.pass_on_older_tasks,),
+    chart.ChartEdited: (UPDATE, episodes.refresh_other_drafts),
+    chart.ObservationsRecorded: (UPDATE,),
+    chart.LabRecorded: (UPDATE,),
+    chart.EntryStruckOut: (UPDATE,),
+    chart.GotWorse: (episodes.tell_of_worsening,),
+    chart.Reviewed: (UPDATE,),
+    chart.IdentityCorrected: (relabel, UPDATE, imaging.recheck_identity),
+    chart.ChartsMerged: REGROUPED,
+    chart.ChartsParted: REGROUPED,
+    chart.EmergencyAccessUsed: (episodes.tell_of_emergency_access,),
+    chart.EpisodeClosed: (
+        referrals.quieten_earlier_news,
+        referrals.wind_up,
+        episodes.close_pages_after_death,
+        episodes.pass_on_older_tasks,
+    ),
+    chart.TaskOpened: (tasks.tell_owner, tasks.tell_receiver_of_finding),
+    chart.TaskMoved: (tasks.part_with_former, tasks.tell_owner),
+    chart.TaskMissed: (tasks.part_with_former, tasks.tell_owner, tasks.tell_who_waits),
+    chart.TaskClosed: (tasks.quieten_notices,),
+    scan.ScanFiled: (UPDATE,),
+    scan.ScanAnalysed: SCAN_OUTCOME,
+    scan.ScanRefused: SCAN_OUTCOME,
+    scan.ScanFailed: SCAN_OUTCOME,
+    scan.ScanConfirmed: SCAN_OUTCOME,
+    scan.ScanRechecked: SCAN_OUTCOME,
+    scan.ScanDisputed: (imaging.tell_of_dispute, UPDATE),
+    scan.ScanDated: (imaging.compare, UPDATE),
+    scan.ScanCorrected: (imaging.compare,),
+    scan.ScanRetracted: (
+        imaging.compare,
+        imaging.tell_of_retraction,
+        imaging.recall_from_pacs,
+        UPDATE,
+    ),
+    report.ReportSigned: (imaging.compare, imaging.tell_of_report, imaging.send_to_pacs, UPDATE),
+    report.CriticalAcknowledged: (imaging.tell_signer, UPDATE),
+    pacs.PullFailed: (imaging.tell_of_failed_pull,),
+    pacs.DeliveryStuck: (imaging.tell_of_stuck_delivery,),
+    referral.ReferralSent: MOVED,
+    referral.ReferralAcknowledged: (*MOVED, referrals.tell_senders),
+    referral.ReferralAccepted: (*MOVED, referrals.tell_senders),
+    referral.ReferralAdvised: (*MOVED, referrals.tell_senders),
+    referral.ReferralDeclined: (*MOVED, referrals.tell_senders),
+    referral.PatientDeparted: (*MOVED, referrals.tell_of_departure),
+    referral.PatientArrived: (*MOVED, referrals.tell_senders, episodes.pass_on_older_tasks),
+    referral.ReferralCancelled: (*MOVED, referrals.tell_of_cancellation),
+    referral.ReferralTakenOver: (LOG, referrals.tell_of_take_over),
+    referral.ReferralHandedOn: (LOG, referrals.tell_of_handing_on),
+    referral.ReferralUnacknowledged: (LOG,),
+    referral.ReferralUndecided: (LOG,),
+    referral.BedHeld: (LOG, referrals.tell_of_bed),
+    referral.Commented: (referrals.tell_mentioned,),
+    referral.OpinionAsked: (LOG, referrals.tell_of_question),
+    referral.OpinionGiven: (LOG, referrals.tell_of_opinion),
+}

@@ -1,0 +1,122 @@
+from datetime import datetime
+
+from backend.accounts.models import CLINICAL_ROLES, Role, User
+from backend.audit.trail import SAME_READ_WITHIN
+from backend.exchange import deliveries
+from backend.exchange.events import DeliveryStuck, PullFailed
+from backend.inbox.models import Notification
+from backend.inbox.services import quieten
+from backend.inbox.wording import Notice
+from backend.pathway import notices
+from backend.pathway.reactions.referrals import under_way
+from backend.patients.changes import Change
+from backend.patients.events import IdentityCorrected
+from backend.patients.responsibility import Party, responsible_for
+from backend.reports.events import CriticalAcknowledged, ReportSigned
+from backend.scans import events, outcomes
+from backend.scans.comparisons import queue_comparisons
+from backend.scans.models import IdentityCheck, Scan, Status
+
+OUTCOMES = {
+    Status.READY: Notice.SCAN_READY,
+    Status.HELD: Notice.SCAN_HELD,
+    Status.REFUSED: Notice.SCAN_REFUSED,
+    Status.FAILED: Notice.SCAN_FAILED,
+    Status.REPLACED: Notice.SCAN_REPEATED,
+}
+ASK_FOR_A_PERSON = (Notice.SCAN_HELD, Notice.SCAN_DISPUTED, Notice.TO_READ)
+
+
+def compare(change: Change, _event: object) -> None:
+    queue_comparisons(change.episode.patient)
+
+
+def recheck_identity(change: Change, event: IdentityCorrected) -> None:
+    outcomes.recheck(change, event.before)
+
+
+def send_to_pacs(_change: Change, event: ReportSigned) -> None:
+    deliveries.queue_report(event.subject)
+
+
+def recall_from_pacs(change: Change, event: events.ScanRetracted) -> None:
+    for member in change.episode.scans.filter(family=event.subject.family):
+        deliveries.queue_retraction(member)
+
+
+def tell_of_outcome(change: Change, event: events.ScanOutcome) -> None:
+    """The uploader hears how it ended, and radiology when there is something to read."""
+    scan = event.subject
+    if scan.status not in OUTCOMES or scan.identity_check == IdentityCheck.DISPUTED:
+        return
+    _quieten_requests(scan)
+    if scan.status == Status.HELD and scan.is_signed:  # People have acted on its report.
+        people = _witnesses(scan, scan.created_at)
+        notices.send(change, people, Notice.SCAN_HELD, scan, urgent=True, even_to_actor=True)
+        return
+    notices.send(change, [_uploader(scan)], OUTCOMES[scan.status], scan)
+    if scan.status == Status.READY and not scan.is_signed:
+        readers = User.objects.filter(role=Role.RADIOLOGIST, facility=scan.patient.facility_id)
+        notices.send(change, readers, Notice.TO_READ, scan)
+
+
+def tell_of_dispute(change: Change, event: events.ScanDisputed) -> None:
+    scan = event.subject
+    people = [*_in_charge(change, scan), *(report.signed_by for report in scan.reports.all())]
+    notices.send(change, people, Notice.SCAN_DISPUTED, scan, urgent=True, even_to_actor=True)
+
+
+def tell_of_retraction(change: Change, event: events.ScanRetracted) -> None:
+    scan = event.subject
+    _quieten_requests(scan)
+    people = _witnesses(scan, event.first_of_family.created_at)
+    notices.send(change, people, Notice.SCAN_RETRACTED, scan, urgent=True)
+
+
+def tell_of_report(change: Change, event: ReportSigned) -> None:
+    scan, is_first = event.subject.scan, event.subject.version == 1
+    _quieten_requests(scan)
+    people = [*_in_charge(change, scan), change.episode.opened_by]
+    if not is_first:
+        people += _witnesses(scan, scan.reports.earliest("created_at").created_at)
+    notices.send(change, people, Notice.REPORT_SIGNED if is_first else Notice.REPORT_AMENDED, scan)
+
+
+def tell_signer(change: Change, event: CriticalAcknowledged) -> None:
+    report, name = event.subject, str(change.actor)
+    notices.send(change, [report.signed_by], Notice.CRITICAL_ACKNOWLEDGED, report.scan, name=name)
+
+
+def tell_of_failed_pull(change: Change, event: PullFailed) -> None:
+    notices.send(change, [event.subject.asked_by], Notice.PULL_FAILED, change.episode)
+
+
+def tell_of_stuck_delivery(change: Change, event: DeliveryStuck) -> None:
+    scan, peer = event.subject.scan, event.peer
+    signers = [report.signed_by for report in scan.reports.all()]
+    notices.send(change, signers, Notice.PACS_BEHIND, scan, name=peer.name)
+    notices.send_to_administrators(
+        Notice.PACS_UNREACHED, peer, peer.name, "network", name=peer.name
+    )
+
+
+def _uploader(scan: Scan) -> User | None:
+    if (user := scan.filed_by) and user.is_active and scan.patient.is_at_desk_of(user):
+        return user
+    return next(iter(Party(scan.episode).call_order()), None)
+
+
+def _in_charge(change: Change, scan: Scan) -> list[User | None]:
+    first_on_call = responsible_for(change.episode).task_owners()[:1]
+    return [_uploader(scan), *first_on_call, *(referral.owner for referral in under_way(change))]
+
+
+def _witnesses(scan: Scan, since: datetime) -> list[User]:
+    """A stage also shows on lists and charts, so this is whoever has met the patient since."""
+    seen = scan.patient.audit_entries().filter(at__gte=since - SAME_READ_WITHIN)
+    return list(User.objects.filter(pk__in=seen.values("actor_id"), role__in=CLINICAL_ROLES))
+
+
+def _quieten_requests(scan: Scan) -> None:
+    about = Notification.objects.filter(about=scan.patient_pk, subject_id=scan.pk)
+    quieten(about.filter(code__in=ASK_FOR_A_PERSON))

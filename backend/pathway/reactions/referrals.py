@@ -1,0 +1,115 @@
+from django.db.models import QuerySet
+
+from backend.accounts.models import User
+from backend.inbox.models import Notification
+from backend.inbox.services import quieten
+from backend.inbox.wording import Notice
+from backend.pathway import notices
+from backend.patients.changes import Change
+from backend.patients.events import EpisodeClosed, StaffChanged
+from backend.patients.happenings import Happening
+from backend.patients.models import Task
+from backend.patients.responsibility import Party
+from backend.patients.severity import is_urgent
+from backend.referrals import events, moves
+from backend.referrals.models import Entry, Referral
+from backend.referrals.states import UNDER_WAY, State
+
+
+def under_way(change: Change) -> QuerySet[Referral]:
+    return change.episode.referrals.filter(state__in=UNDER_WAY)
+
+
+def senders_of(referral: Referral) -> list[User]:
+    """The sender, and whoever is first on call in triage now that the shift may have changed."""
+    triage = Party(referral.episode).call_order()
+    return [user for user in triage if user in (triage[0], referral.sender)]
+
+
+def why_lost(change: Change, user: User | None) -> Notice:
+    has_moved_on = any(isinstance(one, StaffChanged) and one.user == user for one in change.events)
+    return Notice.LOST_TO_POST if has_moved_on else Notice.LOST_TO_MOVE
+
+
+def log_as_move(change: Change, event: events.AboutReferral | events.OpinionAsked) -> None:
+    _log(change, event, event.referral, Entry.Kind.MOVE)
+
+
+def log_as_update(change: Change, event: Happening) -> None:
+    for referral in under_way(change).filter(sent_at__lte=change.events[event].created_at):
+        _log(change, event, referral, Entry.Kind.UPDATE)
+
+
+def quieten_earlier_news(change: Change, _event: object) -> None:
+    """Whoever makes the next move has dealt with the last."""
+    about = Notification.objects.filter(subject_id__in=change.episode.referrals.values("pk"))
+    quieten(about.filter(about=change.episode.patient_id, urgent=True, task_id=None))
+
+
+def wind_up(change: Change, event: EpisodeClosed) -> None:
+    moves.cancel_open(change, change.episode.get_outcome_display())
+    moves.end_stay(change)
+    for referral in change.episode.referrals.filter(state=State.ARRIVED):
+        _log(change, event, referral, Entry.Kind.MOVE)
+        notices.send(change, senders_of(referral), Notice.EPISODE_ENDED, referral)
+
+
+def tell_senders(change: Change, event: events.AboutReferral) -> None:
+    referral = event.referral
+    is_decision = isinstance(event, events.ReferralDecided)
+    urgent = referral.state == State.DECLINED or (is_decision and is_urgent(referral.urgency))
+    notices.send(change, senders_of(referral), Notice(event.code), referral, urgent=urgent)
+
+
+def tell_of_departure(change: Change, event: events.PatientDeparted) -> None:
+    """One person, never the whole team: an alert that several share is answered by none."""
+    notices.send(change, [event.referral.owner], Notice.REFERRAL_IN_TRANSIT, event.referral)
+
+
+def tell_of_cancellation(change: Change, event: events.ReferralCancelled) -> None:
+    """The team can no longer open the referral, so the reason is in the line itself."""
+    referral = event.referral
+    notices.send_parting(
+        change, referral.owner, Notice.REFERRAL_CANCELLED, reason=referral.decision
+    )
+
+
+def tell_of_take_over(change: Change, event: events.ReferralTakenOver) -> None:
+    notices.send_parting(change, event.former, Notice.REFERRAL_TAKEN_OVER, **event.values())
+
+
+def tell_of_handing_on(change: Change, event: events.ReferralHandedOn) -> None:
+    referral = event.referral
+    if Task.open().filter(subject_id=referral.pk).exists():  # Then that has said it all.
+        return
+    notices.send_parting(change, event.former, why_lost(change, event.former))
+    notices.send(change, [referral.owner], Notice.REFERRAL_YOURS, referral)
+    if referral.owner is None and (team := referral.team):
+        notices.send_to_administrators(
+            Notice.NOBODY_LEFT, team, str(team), "network", party=str(team)
+        )
+
+
+def tell_of_bed(change: Change, event: events.BedHeld) -> None:
+    if not any(isinstance(one, events.ReferralAccepted) for one in change.events):
+        senders = senders_of(event.referral)
+        notices.send(change, senders, Notice.BED_HELD, event.referral, **event.values())
+
+
+def tell_mentioned(change: Change, event: events.Commented) -> None:
+    notices.send(change, event.mentioned, Notice.MENTIONED, event.referral, name=str(change.actor))
+
+
+def tell_of_question(change: Change, event: events.OpinionAsked) -> None:
+    notices.send(change, event.subject.team.call_order()[:1], Notice.OPINION_ASKED, event.referral)
+
+
+def tell_of_opinion(change: Change, event: events.OpinionGiven) -> None:
+    opinion, referral = event.subject, event.referral
+    people = [opinion.asked_by, referral.owner]
+    notices.send(change, people, Notice.OPINION_GIVEN, referral, team=opinion.team.name)
+
+
+def _log(change: Change, event: Happening, referral: Referral, kind: Entry.Kind) -> None:
+    stored = change.events[event]
+    Entry.objects.create(referral=referral, kind=kind, event=stored, created_at=stored.created_at)

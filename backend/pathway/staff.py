@@ -1,0 +1,69 @@
+"""Changes of staff. Whatever someone owned moves on in the same transaction."""
+
+from typing import Any
+
+from django.db.models import Q
+from django.utils import timezone
+
+from backend.accounts import services
+from backend.accounts.models import Membership, Team, User
+from backend.inbox.models import Notification
+from backend.inbox.services import notify, quieten
+from backend.inbox.wording import Notice
+from backend.pathway.notices import withdraw_links
+from backend.patients.changes import changing, holding_everyone
+from backend.patients.events import StaffChanged
+from backend.patients.models import Episode, Grant, Task
+from backend.referrals.models import Referral
+from backend.referrals.states import UNDER_WAY
+
+
+def staff_create(actor: User, **details: Any) -> User:
+    with holding_everyone():
+        return _restaffed(services.staff_create(actor, **details))
+
+
+def staff_edit(actor: User, user: User, **details: Any) -> User:
+    with holding_everyone():
+        role = user.role
+        services.staff_edit(actor, user, **details)
+        if user.role != role:  # Links to the pages of the old role
+            quieten(user.notifications.filter(subject_id=None), unlink=True)
+        return _restaffed(user)
+
+
+def staff_remove(actor: User, user: User) -> None:
+    with holding_everyone():
+        services.staff_remove(actor, user)
+        _restaffed(user)
+
+
+def member_add(actor: User, team: Team, **details: Any) -> Membership:
+    with holding_everyone():
+        membership = services.member_add(actor, team, **details)
+        _restaffed(membership.user)
+        return membership
+
+
+def member_remove(actor: User, membership: Membership) -> None:
+    with holding_everyone():
+        services.member_remove(actor, membership)
+        _restaffed(membership.user)
+
+
+def _restaffed(changed: User) -> User:
+    """Settle each episode in which they had something to do, or which may be waiting for one."""
+    user, began_at = User.objects.get(pk=changed.pk), timezone.now()
+    lost_links = withdraw_links(user, Notification.objects.all())
+    owned = Q(owner=user) | Q(owner=None)
+    of_their_teams = Q(episode__patient__in=Grant.held_by(user).values("episode__patient"))
+    tasks = Task.open().filter(owned | of_their_teams)
+    referrals = Referral.objects.filter(owned, state__in=UNDER_WAY)
+    for episode in Episode.objects.filter(
+        Q(pk__in=tasks.values("episode")) | Q(pk__in=referrals.values("episode"))
+    ):
+        with changing(episode, None) as change:
+            change.happened(StaffChanged(episode, user))
+    if lost_links and not user.notifications.filter(url="", created_at__gte=began_at).exists():
+        notify([user], Notice.SOME_ACCESS_ENDED, about=user.pk, label=user.name)
+    return user

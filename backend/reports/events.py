@@ -1,0 +1,26 @@
+from django.utils.translation import gettext_lazy as _
+
+from backend.patients.happenings import Happening
+from backend.reports.models import Report
+
+
+class ReportSigned(Happening):
+    subject: Report
+    code = "report_sign"
+
+    def values(self) -> dict[str, int]:
+        return {"version": self.subject.version}
+
+    @classmethod
+    def worded(cls, values: dict[str, int]) -> str:
+        is_first = values["version"] == 1
+        return str(_("The CT report was signed.") if is_first else _("The CT report was amended."))
+
+
+class ReportReleased(Happening):
+    code = "report_release"
+
+
+class CriticalAcknowledged(Happening):
+    subject: Report
+    code, headline = "critical_acknowledge", _("The critical finding was acknowledged.")

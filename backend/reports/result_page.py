@@ -1,0 +1,56 @@
+"""What the result page shows: the scan, the model's draft and the report, side by side."""
+
+from datetime import date
+from typing import Any
+
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from backend.accounts.models import User
+from backend.patients.models import Sex
+from backend.reports.display import for_display
+from backend.reports.models import Report
+from backend.reports.selectors import current_report
+from backend.reports.stages import disagrees_with_onset
+from backend.reports.wording import measured_scores, summary
+from backend.scans import identity
+from backend.scans.acquisitions import on_other_charts
+from backend.scans.models import Scan, Status
+
+
+def scan_context(user: User, scan: Scan, *, is_reading: bool) -> dict[str, Any]:
+    """Someone who `is_reading` gets the latest strokes. Everyone else gets what was signed."""
+    report, is_at_desk = current_report(scan), scan.patient.is_at_desk_of(user)
+    context: dict[str, Any] = {
+        "scan": scan,
+        "report": report,
+        "earlier": Report.visible_to(user).filter(scan=scan)[1:],
+        "problem": scan.problem_for(user),
+        "is_at_desk": is_at_desk,
+        "is_reading": is_reading,
+        "marks": scan.draft if is_reading else scan.correction,
+    }
+    if scan.status == Status.HELD and is_at_desk:
+        context["agrees"] = _identities_side_by_side(scan)
+    if result := scan.draft_result if is_reading else scan.result:
+        onset, made = scan.episode.onset_date, timezone.localdate(scan.taken_at)
+        days = (made - onset).days if onset and onset <= made else None
+        stage = report.stage if report else result["stage"]
+        context |= {"days": days, "days_disagree": disagrees_with_onset(stage, days)}
+        measured = measured_scores(result)
+        scores = report.lobe_scores if report and not is_reading else measured
+        context |= for_display(result, scores) | {"draft": summary(result, measured)}
+        context["is_on_other_chart"] = on_other_charts(scan, scan.series_uid).exists()
+    return context
+
+
+def _identities_side_by_side(scan: Scan) -> list[tuple[str, object, object, bool | None]]:
+    patient, shown = scan.patient, scan.identity
+    born = shown["birth_date"] and date.fromisoformat(shown["birth_date"])
+    rows = {
+        "name": (_("Name"), shown["name"], patient.name),
+        "record_number": (_("Record number"), shown["record_number"], patient.record_number),
+        "birth_date": (_("Date of birth"), born, patient.birth_date),
+        "sex": (_("Sex"), shown["sex"] and Sex(shown["sex"]).label, patient.get_sex_display()),
+    }
+    return [(*rows[part], agrees) for part, agrees in identity.agreement(shown, patient).items()]

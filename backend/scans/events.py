@@ -1,0 +1,87 @@
+"""No event holds a finding or a retraction's reason: either may be another patient's."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.utils.translation import gettext_lazy as _
+
+from backend.patients.happenings import Happening
+from backend.scans.models import Scan, Status
+
+OUTCOMES = {
+    Status.READY: _("The CT has been analysed."),
+    Status.HELD: _("The CT is held. Check whose scan it is."),
+    Status.REFUSED: _("The CT could not be analysed."),
+    Status.FAILED: _("The analysis of the CT failed."),
+    Status.REPLACED: _("That CT was already on the chart."),
+}
+
+
+class AboutScan(Happening):
+    subject: Scan
+
+
+class ScanFiled(AboutScan):
+    code, headline = "scan_file", _("A CT was received.")
+
+
+class ScanOutcome(AboutScan):
+    """The scan has come to one of `OUTCOMES`, unless it was retracted meanwhile."""
+
+    def values(self) -> dict[str, Any]:
+        return {"status": self.subject.status}
+
+    @classmethod
+    def worded(cls, values: dict[str, Any]) -> str:
+        return str(OUTCOMES.get(values["status"], ScanRetracted.headline))
+
+
+class ScanAnalysed(ScanOutcome):
+    code = "analysis_done"
+
+
+class ScanRefused(ScanOutcome):
+    code = "analysis_refused"
+
+
+class ScanFailed(ScanOutcome):
+    code = "analysis_failed"
+
+
+class ScanConfirmed(ScanOutcome):
+    code = "scan_confirm"
+
+
+class ScanRechecked(ScanOutcome):
+    code = "scan_recheck"
+
+
+class ScanDisputed(AboutScan):
+    code, headline = (
+        "scan_dispute",
+        _("The same CT has been sent for two patients. Check whose it is."),
+    )
+
+
+class ScanReplaced(AboutScan):
+    code, is_automatic = "scan_replace", True
+
+
+class ScanRetried(AboutScan):
+    code = "scan_retry"
+
+
+class ScanDated(AboutScan):
+    code, headline = "scan_date", _("The time of a CT was entered.")
+
+
+class ScanCorrected(AboutScan):
+    code = "scan_correct"
+
+
+@dataclass(frozen=True, eq=False)
+class ScanRetracted(AboutScan):
+    subject: Scan
+    first_of_family: Scan
+    code = "scan_retract"
+    headline = _("A CT on this chart was another patient's. Disregard it and its report.")

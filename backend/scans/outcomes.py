@@ -1,0 +1,81 @@
+"""What becomes of a scan once it is analysed: whose it is, and what it replaces."""
+
+from django.utils import timezone
+
+from backend.patients.changes import Change, changing
+from backend.patients.models import Patient
+from backend.scans import acquisitions, events, identity
+from backend.scans.models import IS_THEIRS, IdentityCheck, JobState, Scan, Status
+
+ENDINGS = {
+    JobState.DONE: events.ScanAnalysed,
+    JobState.REFUSED: events.ScanRefused,
+    JobState.FAILED: events.ScanFailed,
+}
+
+
+def note_ending(change: Change, scan: Scan, rivals: list[Scan]) -> None:
+    """`rivals` are the same series on other charts, which the caller is holding."""
+    if scan.analysis.state == JobState.DONE:
+        scan.update(acquired_at=acquisitions.acquired_at(scan) or scan.acquired_at)
+        if scan.identity_check == IdentityCheck.PENDING:
+            scan.update(identity_check=_first_check(scan, is_contested=bool(rivals)))
+        take_its_place(change, scan)
+    change.happened(ENDINGS[JobState(scan.analysis.state)](scan))
+    if scan.identity_check == IdentityCheck.DISPUTED and not scan.retracted_at:
+        change.happened(events.ScanDisputed(scan))
+        for rival in rivals:
+            with changing(rival, None) as theirs:
+                theirs.happened(events.ScanDisputed(rival))
+
+
+def take_its_place(change: Change, scan: Scan) -> None:
+    """A scan with a result replaces the earlier ones of its family, unless it is a mere repeat."""
+    if scan.status != Status.READY or scan.is_signed:
+        return
+    kin = change.episode.scans.filter(retracted_at=None).exclude(pk=scan.pk)
+    replaced = set(kin.filter(family=scan.family, created_at__lt=scan.created_at))
+    if twin := _twin(scan):
+        scan.update(family=twin.family, acquired_at=scan.acquired_at or twin.acquired_at)
+        if acquisitions.adds_nothing(scan, to=twin):
+            scan.update(replaced_by=twin, retracted_at=timezone.now())
+            return
+        replaced.add(twin)
+    for earlier in replaced:
+        earlier.update(replaced_by=scan, retracted_at=None if earlier.is_signed else timezone.now())
+        change.happened(events.ScanReplaced(earlier))
+
+
+def recheck(change: Change, before: Patient) -> None:
+    """After the chart's identity was corrected. A confirmation was of the old one."""
+    patient = change.episode.patient
+    # A scanner had only the temporary name and number to go by.
+    trusted = ("birth_date", "sex") if before.is_temporary else identity.PARTS
+    for scan in change.episode.scans.filter(retracted_at=None, analysis__state=JobState.DONE):
+        then, now = (identity.agreement(scan.identity, chart) for chart in (before, patient))
+        newly_differs = any(now[part] is False and then[part] is not False for part in trusted)
+        was_theirs = scan.identity_check in IS_THEIRS
+        if scan.identity_check == IdentityCheck.DISPUTED or (was_theirs and not newly_differs):
+            continue
+        check = identity.check(scan.identity, patient)
+        if check == IdentityCheck.MATCHED and acquisitions.on_other_charts(scan, scan.series_uid):
+            check = IdentityCheck.DISPUTED
+        scan.update(identity_check=check)
+        if was_theirs != (check in IS_THEIRS):
+            take_its_place(change, scan)
+            change.happened(events.ScanRechecked(scan))
+
+
+def _first_check(scan: Scan, *, is_contested: bool) -> str:
+    if (twin := _twin(scan)) and twin.identity == scan.identity:
+        return twin.identity_check
+    check = identity.check(scan.identity, scan.patient)
+    return IdentityCheck.DISPUTED if check == IdentityCheck.MATCHED and is_contested else check
+
+
+def _twin(scan: Scan) -> Scan | None:
+    """The same acquisition, sent to this episode before."""
+    others = (
+        Scan.ready().filter(episode=scan.episode_id, replaced_by=None).exclude(family=scan.family)
+    )
+    return next((one for one in others if acquisitions.is_same_acquisition(scan, one)), None)
