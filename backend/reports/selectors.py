@@ -93,7 +93,8 @@ def _scans_of(episode: Episode) -> list[Scan]:
 
 def _once_stood(scan: Scan) -> bool:
     had_result = scan.analysis.state == JobState.DONE and scan.identity_check in IS_THEIRS
-    return scan.is_signed or (had_result and scan.status == Status.RETRACTED)
+    was_retracted = scan.status == Status.RETRACTED and scan.replaced_by_id is None
+    return scan.is_signed or (had_result and was_retracted)
 
 
 def _outdates(lost: list[Scan], scan: Scan | None) -> bool:

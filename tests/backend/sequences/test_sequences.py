@@ -1,0 +1,33 @@
+"""Random sequences of all that staff and patients can do, against a model of the clinical rules.
+
+`FUZZ=n` runs n seeds instead of one.
+"""
+
+import os
+
+import pytest
+from hypothesis import HealthCheck, Phase, seed, settings
+from hypothesis.stateful import run_state_machine_as_test
+
+from tests.backend.sequences.checks import Checks
+from tests.backend.sequences.hospital import Hospital
+from tests.backend.sequences.imaging import Imaging
+from tests.backend.sequences.referring import Referring
+
+SETTINGS = settings(
+    max_examples=15,
+    stateful_step_count=80,
+    derandomize=False,
+    phases=[Phase.generate],  # Shrinking would take minutes. The steps are printed as they were.
+    suppress_health_check=list(HealthCheck),
+)
+
+
+class Lungline(Checks, Imaging, Referring):
+    pass
+
+
+@pytest.mark.parametrize("number", range(int(os.environ.get("FUZZ", "1"))))
+def test_no_sequence_of_events_gives_a_wrong_answer(commits, number):
+    run_state_machine_as_test(seed(number)(lambda: Lungline()), settings=SETTINGS)
+    print(f"{Hospital.steps:,} steps so far, not counting rules that found nothing to act on.")
