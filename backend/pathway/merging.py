@@ -70,7 +70,7 @@ def merge_undo(actor: User, merge: Merge) -> Merge:
         kept, duplicate = merge.kept, merge.duplicate
         if kept.merged_into_id or kept.merges.filter(undone_at=None).first() != merge:
             raise Conflict(_("There has been another merge since. Undo that one first."))
-        if merge.moved.filter(closed_at=None).exists():
+        if merge.folded or merge.moved.filter(closed_at=None).exists():
             duplicate.update(**_with_later_lines(merge))
         folding.restore(kept, merge.rewritten)
         merge.moved.update(patient=duplicate)

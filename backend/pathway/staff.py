@@ -6,7 +6,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from backend.accounts import services
-from backend.accounts.models import Membership, Team, User
+from backend.accounts.models import Membership, Role, Team, User
 from backend.inbox.models import Notification
 from backend.inbox.services import notify, quieten
 from backend.inbox.wording import Notice
@@ -54,6 +54,9 @@ def member_remove(actor: User, membership: Membership) -> None:
 def _restaffed(changed: User) -> User:
     """Settle each episode in which they had something to do, or which may be waiting for one."""
     user, began_at = User.objects.get(pk=changed.pk), timezone.now()
+    if user.is_active:  # Their party now has someone.
+        parties = [*user.team_ids, user.facility_id if user.role == Role.TRIAGE else None]
+        quieten(Notification.objects.filter(code=Notice.NOBODY_LEFT, about__in=parties))
     lost_links = withdraw_links(user, Notification.objects.all())
     owned = Q(owner=user) | Q(owner=None)
     of_their_teams = Q(episode__patient__in=Grant.held_by(user).values("episode__patient"))

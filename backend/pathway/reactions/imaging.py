@@ -14,6 +14,7 @@ from backend.patients.events import IdentityCorrected
 from backend.patients.responsibility import Party, responsible_for
 from backend.reports.events import CriticalAcknowledged, ReportSigned
 from backend.scans import events, outcomes
+from backend.scans.acquisitions import on_other_charts
 from backend.scans.comparisons import queue_comparisons
 from backend.scans.models import IdentityCheck, Scan, Status
 
@@ -69,6 +70,8 @@ def tell_of_dispute(change: Change, event: events.ScanDisputed) -> None:
 def tell_of_retraction(change: Change, event: events.ScanRetracted) -> None:
     scan = event.subject
     _quieten_requests(scan)
+    rivals = on_other_charts(scan, scan.series_uid).values("pk")
+    quieten(Notification.objects.filter(code=Notice.SCAN_DISPUTED, subject_id__in=rivals))
     people = _witnesses(scan, event.first_of_family.created_at)
     notices.send(change, people, Notice.SCAN_RETRACTED, scan, urgent=True)
 

@@ -226,7 +226,7 @@ class Charting(Hospital):
         self.post(nurse, f"merges/{merge['id']}/undo/")
         self.merges.remove(merge)
         kept, duplicate, host = merge["kept"], merge["duplicate"], merge["host"]
-        if any(not stay.closed and stay in self.stays for stay in merge["moved"]):
+        if host or any(not stay.closed for stay in merge["moved"]):
             duplicate.allergies |= kept.allergies - merge["both"]
         kept.allergies -= merge["theirs_alone"]
         for stay, before, joined in reversed(merge["folded"]):
