@@ -126,10 +126,22 @@ class Header:
 
     def acquired_at(self) -> datetime | None:
         """By the scanner's clock. It has a time zone only if the file gives its offset."""
+        return (
+            self._date_time(least_digits=len("YYYYMMDDHHMM"))
+            or self._date_and_time()
+            or self._date_time(least_digits=len("YYYYMMDD"))
+        )
+
+    def _date_time(self, least_digits: int) -> datetime | None:
+        """It may stop at any part, and pydicom would fill in the rest with 1 January, midnight."""
+        text = self.text("AcquisitionDateTime")
         with suppress(ValueError):
-            if stated := DT(self.text("AcquisitionDateTime")):
+            if re.match(rf"\d{{{least_digits}}}", text) and (stated := DT(text)):
                 zone = stated.tzinfo or self._offset()
                 return datetime.combine(stated.date(), stated.time(), zone).replace(microsecond=0)
+        return None
+
+    def _date_and_time(self) -> datetime | None:
         for stem in ("Acquisition", "Series", "Study"):
             with suppress(ValueError):
                 day, time = DA(self.text(f"{stem}Date")), TM(self.text(f"{stem}Time") or "00")

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydicom import Dataset
 
-from inference import Refusal, Stage
+from inference import Refusal, Stage, analyse
 from inference.reading import open_scan
 from tests.rewrites import REWRITES, enhanced, turn
 from tests.scans import datasets, phantom, save, set_jpeg_lossless, zipped
@@ -134,3 +134,43 @@ def test_limits_are_named(slices, tmp_path):
         dataset.Rows = 60_000
     with pytest.raises(Refusal, match="1024 x 1024"):
         load(save(slices, tmp_path / "large"))
+
+
+APART = {"AcquisitionDate": "20211031", "AcquisitionTime": "023015.5"}
+NO_TIMES = {f"{stem}Date": "" for stem in ("Acquisition", "Series", "Study")}
+
+
+@pytest.mark.parametrize(
+    ("tags", "expected"),
+    [
+        (APART, "2021-10-31T02:30:15"),
+        (APART | {"TimezoneOffsetFromUTC": "-0330"}, "2021-10-31T02:30:15-03:30"),
+        (APART | {"TimezoneOffsetFromUTC": "CET"}, "2021-10-31T02:30:15"),
+        (APART | {"AcquisitionDateTime": "202110310231"}, "2021-10-31T02:31:00"),
+        (APART | {"AcquisitionDateTime": "20211031"}, "2021-10-31T02:30:15"),
+        (APART | {"AcquisitionDateTime": "2021"}, "2021-10-31T02:30:15"),
+        (APART | {"AcquisitionDateTime": "2021+0100"}, "2021-10-31T02:30:15"),
+        (APART | {"AcquisitionDateTime": "20211341023015"}, "2021-10-31T02:30:15"),
+        ({"AcquisitionDateTime": "20211031"}, "2021-10-31T00:00:00"),
+        ({"AcquisitionDateTime": "202110"}, None),
+        (
+            {"AcquisitionDateTime": "20211031023015", "TimezoneOffsetFromUTC": "+0200"},
+            "2021-10-31T02:30:15+02:00",
+        ),
+        (
+            {"AcquisitionDateTime": "20211031023015.25+0100", "TimezoneOffsetFromUTC": "+0200"},
+            "2021-10-31T02:30:15+01:00",
+        ),
+    ],
+)
+def test_a_scan_is_timed_by_its_fullest_tags_with_any_offset(tags, expected, tmp_path):
+    with open_scan(save(datasets(part=PART, **NO_TIMES | tags), tmp_path)) as source:
+        acquired_at = source.candidates[0].acquired_at
+    assert (acquired_at and acquired_at.isoformat()) == expected
+
+
+@pytest.mark.parametrize("offset", ["-0330", None])
+def test_the_result_gives_the_scanners_clock_and_its_offset_apart(offset, tmp_path):
+    slices = datasets(part=PART, **APART, TimezoneOffsetFromUTC=offset)
+    series = analyse(save(slices, tmp_path)).as_json()["series"]
+    assert (series["acquired_at"], series["utc_offset"]) == ("2021-10-31T02:30:15", offset)

@@ -111,3 +111,15 @@ def test_the_command_compares_across_formats_and_refuses_two_patients(tmp_path, 
 def test_real_follow_up_scans_register_and_get_the_right_verdicts(data):
     rows = [*landmark_rows(data), *verdict_rows(data, load_models())]
     assert [row for row in rows if not row[3]] == []
+
+
+def test_the_command_orders_two_scans_across_a_clock_change(tmp_path, capsys):
+    def taken(time, offset):
+        tags = {"AcquisitionDateTime": f"20211031{time}", "TimezoneOffsetFromUTC": offset}
+        return str(save(datasets(part=slice(36, 48), **tags), tmp_path / f"{time}{offset}"))
+
+    summer, winter, out = taken("0245", "+0200"), taken("0215", "+0100"), ["--out", str(tmp_path)]
+    assert compare_command([summer, winter, *out]) == 0
+    for in_reverse in ([winter, summer], [summer, taken("0215", "")]):
+        assert compare_command([*in_reverse, *out]) == 2
+        assert "Give the earlier one first" in capsys.readouterr().err
