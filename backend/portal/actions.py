@@ -1,5 +1,6 @@
 from datetime import timedelta
 from typing import Any
+from uuid import UUID
 
 from django import forms
 from django.urls import reverse
@@ -7,11 +8,12 @@ from django.utils.translation import gettext_lazy as _
 
 from backend.accounts.models import User
 from backend.core.actions import Action
+from backend.core.errors import require
 from backend.core.fields import Measure, PastDate, PastMoment, field_of
-from backend.home.advice import standing_advice
+from backend.home.advice import advise, limits_for, standing_advice
 from backend.home.models import Advice, HomeReading
 from backend.home.readings import home_reading_send
-from backend.patients.models import Episode
+from backend.patients.models import Episode, Patient
 from backend.portal import passes
 from backend.portal.models import Pass
 from backend.portal.offline import advice_kit
@@ -96,27 +98,44 @@ class SendReading(Action):
         widget=forms.HiddenInput,
         label=_("When it was taken"),
     )
+    patient = forms.UUIDField(
+        required=False,
+        widget=forms.HiddenInput,
+        help_text="Whose it is. A phone may have been signed in as another since it was typed.",
+    )
+
+    @property
+    def episode(self) -> Episode | None:
+        return self.actor.portal_pass.episode if has_pass(self.actor) else None
 
     def prepare(self) -> None:
-        standing = has_pass(self.actor) and standing_advice(self.actor.portal_pass.episode)
+        self.initial = {"patient": self.episode and self.episode.patient_id}
+        standing = self.episode and standing_advice(self.episode)
         if not (standing and standing.rests_on_symptoms):
             self.fields["feels_better"].widget = forms.HiddenInput()
 
     def page_context(self) -> dict[str, Any]:
-        return {"kit": advice_kit(self.actor.portal_pass.episode if has_pass(self.actor) else None)}
+        return {"kit": advice_kit(self.episode)}
 
     @staticmethod
-    def service(actor: User, **reading: Any) -> HomeReading:
-        return home_reading_send(actor, actor.portal_pass.episode, **reading)
+    def service(actor: User, *, patient: UUID | None, **reading: Any) -> HomeReading:
+        episode = actor.portal_pass.episode
+        named = Patient.objects.filter(pk=patient or episode.patient_id).first()
+        while named and named.merged_into:
+            named = named.merged_into
+        require(named == episode.patient)
+        return home_reading_send(actor, episode, **reading)
 
     def clean(self) -> dict[str, Any]:
         values = self.cleaned_data
-        # A danger sign gets its advice and its alert even if a number beside it was mistyped.
-        if values.get("danger_signs"):
+        # An emergency gets its advice and its alert even if a number beside it was mistyped.
+        current = self.episode and (self.episode.patient.open_episode or self.episode)
+        if advise(limits_for(current), values) == Advice.EMERGENCY:
             for name in {"spo2", "pulse"} & self.errors.keys():
                 del self.errors[name]
                 values[name] = None
-        if not self.errors and not any(values[name] for name in values if name != "taken_at"):
+        told = [values[name] for name in values.keys() - {"taken_at", "patient"}]
+        if not self.errors and not any(told):
             raise forms.ValidationError(_("Enter at least one value."))
         return values
 

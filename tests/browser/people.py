@@ -65,9 +65,13 @@ def press(page, name):
         control.or_(page.get_by_role("link", name=name, exact=True)).click()
 
 
+def field(page, name):
+    return page.locator(f"main [name={name}]")
+
+
 def fill(page, **values):
     for name, value in values.items():
-        page.locator(f"main [name={name}]").fill(value)
+        field(page, name).fill(value)
 
 
 def fill_date(page, iso):

@@ -1,8 +1,9 @@
 // Advises on a reading at once, by the server's own limits, and only then tries to send it.
 import { valuesOf } from "./api.js";
-import { discardLast, kit, send } from "./outbox.js";
+import { discardLast, kit, send, unsentReadings } from "./outbox.js";
 
 const POSSIBLE = { spo2: [20, 100], pulse: [20, 300] };
+const SYMPTOMS = ["danger_signs", "feels_worse"];
 const form = document.getElementById("reading");
 const panel = document.getElementById("advice");
 let isSending = false;
@@ -17,11 +18,12 @@ form.addEventListener("submit", async (event) => {
   event.preventDefault();
   if (isSending) return;
   isSending = true;
-  const reading = Object.fromEntries(Object.entries(valuesOf(form)).filter(([, value]) => value));
+  const { patient, ...typed } = valuesOf(form);
+  const reading = Object.fromEntries(Object.entries(typed).filter(([, value]) => value));
   const advice = advise(reading);
   if (advice && advice !== "carry_on") show(advice);
   const outcome = await send(reading);
-  if (outcome === "sent") return location.assign(form.dataset.done);
+  if (outcome === "sent") return leave();
   if (outcome === "invalid" && form.elements.csrfmiddlewaretoken) return form.submit(); // To say why
   isSending = false;
   if (advice && outcome !== "invalid") {
@@ -36,16 +38,34 @@ addEventListener("reading-sent", () => {
   if (!panel.querySelector("[data-state=kept]").hidden) showOne("state", "sent");
 });
 
-/** Nothing if the reading is empty or a number in it makes no sense, short of a danger sign. */
+/** Nothing if the reading is empty or a number in it makes no sense, short of an emergency. */
 function advise(reading) {
-  const signs = { danger_signs: Number("danger_signs" in reading), feels_worse: Number("feels_worse" in reading) };
+  const signs = signsOf(reading);
+  const isMistyped = Object.keys(POSSIBLE).some((sign) => sign in reading && !(sign in signs));
+  if (!Object.keys(reading).length || (isMistyped && adviceOn(signs) !== "emergency")) return undefined;
+  // As on the server, a sign stands until it is measured again.
+  return adviceOn(Object.assign({}, ...unsentReadings().map(signsOf), signs));
+}
+
+function signsOf(reading) {
+  const signs = {};
+  for (const sign of SYMPTOMS) if (sign in reading || reading.feels_better) signs[sign] = Number(sign in reading);
   for (const [sign, [low, high]] of Object.entries(POSSIBLE)) {
-    if (!(sign in reading)) continue;
-    signs[sign] = Math.round(parseFloat(reading[sign].replace(",", ".")));
-    if (!(signs[sign] >= low && signs[sign] <= high) && !signs.danger_signs) return undefined;
+    const value = Math.round(parseFloat(reading[sign]?.replace(",", ".")));
+    if (value >= low && value <= high) signs[sign] = value;
   }
-  const limit = kit.limits.find(({ sign, low, high }) => signs[sign] >= low && signs[sign] <= high);
-  return limit?.advice ?? (Object.keys(reading).length ? "carry_on" : undefined);
+  return signs;
+}
+
+function adviceOn(signs) {
+  return kit.limits.find(({ sign, low, high }) => signs[sign] >= low && signs[sign] <= high)?.advice ?? "carry_on";
+}
+
+function leave() {
+  // The offline page stands at the address that was asked for, where only the fragment would change.
+  const isThere = new URL(form.dataset.done, location).pathname === location.pathname;
+  location.assign(form.dataset.done);
+  if (isThere) location.reload();
 }
 
 function show(advice, state) {
