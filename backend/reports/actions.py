@@ -74,9 +74,8 @@ class SignReport(Action):
             self.initial |= {"stage": drafted or None, "release": True}
             return
         self.initial |= {name: getattr(last, name) for name in CARRIED}
-        if (
-            drafted and last.stage == last.result["stage"]
-        ):  # It went by the marks, so it still does.
+        # If it went by the marks, it still does.
+        if drafted and last.stage == last.result["stage"]:
             self.initial["stage"] = drafted
         signed, measured = last.lobe_scores or {}, measured_scores(last.result) or {}
         for name, lobe in SCORE_FIELDS.items():
@@ -116,6 +115,9 @@ class SignReport(Action):
             self.data["amends"] = str(last.version)
             for name in ("findings", "critical_finding"):
                 self.data[name] = united(getattr(last, name), self.data.get(name, ""))
+            for name in ("rsna_category", "co_rads", "patient_message"):
+                if not self.data.get(name) and getattr(last, name) is not None:
+                    self.data[name] = str(getattr(last, name))
         return report
 
     def api_defaults(self) -> dict[str, object]:

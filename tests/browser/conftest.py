@@ -1,3 +1,5 @@
+from secrets import token_hex
+
 import pytest
 
 from tests.browser.people import People, chromium
@@ -17,3 +19,25 @@ def people(browser, demo):
     everyone = People(browser, demo)
     yield everyone
     assert everyone.faults == []
+
+
+@pytest.fixture
+def hire(demo):
+    """Adds a colleague in a role, for this test only. Returns their username."""
+    hired = []
+
+    def add(role):
+        username, password = f"colleague-{token_hex(4)}", token_hex()
+        details = {"name": "Dr Second", "role": role, "username": username, "password": password}
+        user = demo.post(
+            "admin", "users/", facility=demo.get("triage", "me/")["facility"], **details
+        )
+        hired.append(user["id"])
+        if role == "team":
+            demo.post("admin", f"teams/{demo.team('COVID-19 team')}/members/", user=user["id"])
+        demo.accounts[username] = {"password": password}
+        return username
+
+    yield add
+    for user in hired:
+        demo.post("admin", f"users/{user}/remove/")

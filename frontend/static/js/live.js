@@ -7,19 +7,24 @@ const POLL_MS = 30_000; // Ages on the page move on, and a lost message is made 
 const POLL_WITHOUT_SOCKET_MS = 5_000;
 const GIVE_UP_MS = 10_000;
 const LONGEST_RECONNECT_MS = 5_000;
+const LONGEST_PRESS_MS = 1_000;
 
 const { topic, navigation } = document.body.dataset;
 const served = new Map(); // Region id to its HTML as the server last sent it
-const edited = new WeakSet(); // Forms that the user has typed in
+const edited = new WeakSet(); // Forms that the user has typed in, or is about to
 let refreshing = false;
 let stale = false;
 let userActed = false;
+let press; // Settles once a click under way is over
 let socket;
 let poll;
 
 export function keepLive() {
   for (const region of document.querySelectorAll("[data-live]")) served.set(region.id, html(region));
-  addEventListener("input", (event) => event.target.form?.method === "post" && edited.add(event.target.form));
+  for (const type of ["input", "focusin"]) {
+    addEventListener(type, ({ target }) => target.matches?.("[method=post] :is(input, select, textarea)") && edited.add(target.form));
+  }
+  addEventListener("pointerdown", () => (press = released()));
   for (const type of ["keydown", "pointerdown", "wheel"]) {
     addEventListener(type, () => (userActed = true), { passive: true });
   }
@@ -76,9 +81,18 @@ async function fetchPage() {
   } else if (response.redirected || response.status === 404 || (response.status === 403 && !isWorking)) {
     location.replace(response.url); // Signed out, or this record is no longer theirs to see.
   } else if (response.ok) {
-    swap(new DOMParser().parseFromString(await response.text(), "text/html"));
+    const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    await press; // A button that is replaced or moved while it is down is never clicked.
+    swap(page);
   }
   return true;
+}
+
+function released() {
+  return new Promise((resolve) => {
+    addEventListener("pointerup", () => setTimeout(resolve), { once: true });
+    setTimeout(resolve, LONGEST_PRESS_MS);
+  });
 }
 
 function swap(page) {

@@ -167,9 +167,8 @@ class SliceViewer extends HTMLElement {
     document.addEventListener("submit", (event) => this.#signOnceSaved(event), { signal });
   }
 
-  /** Left to itself, the browser would also undo the last thing typed, wherever that was. */
   #undoByKey(event) {
-    const isUndo = (event.ctrlKey || event.metaKey) && event.key === "z";
+    const isUndo = (event.ctrlKey || event.metaKey) && !event.shiftKey && event.key.toLowerCase() === "z";
     if (!isUndo || event.target.matches("textarea, input[type=text]")) return;
     event.preventDefault();
     this.undo();

@@ -1,0 +1,40 @@
+"""Put scans before the viewer, and work it."""
+
+import re
+from dataclasses import replace
+
+from playwright.sync_api import expect
+
+from tests.scans import IDENTITY, phantom_files, zipped
+
+SIDE_PX, SIDE_MM = 288, 360
+
+
+def admit(demo, *stages):
+    patient = demo.register()
+    identity = replace(IDENTITY, patient_id=patient["record_number"], name="")
+    scans = [demo.upload(patient["episode"], zipped(phantom_files(s, identity))) for s in stages]
+    demo.settled_scans()
+    return patient, f"/scans/{scans[-1]}/"
+
+
+def is_showing(page, what):
+    expect(page.locator("slice-viewer")).to_have_attribute("data-shown", re.compile(what))
+
+
+def at(page, x, y):
+    """The place on screen of a pixel of the phantom, unzoomed."""
+    page.locator("canvas").scroll_into_view_if_needed()
+    box = page.locator("canvas").bounding_box()
+    return [box[axis] + (px + 0.5) / SIDE_PX * box["width"] for axis, px in (("x", x), ("y", y))]
+
+
+def drag(page, start, end):
+    page.mouse.move(*at(page, *start))
+    page.mouse.down()
+    page.mouse.move(*at(page, *end), steps=4)
+    page.mouse.up()
+
+
+def choose(page, label):
+    page.locator("slice-viewer").get_by_label(label, exact=True).last.check()
