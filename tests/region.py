@@ -112,6 +112,17 @@ class Region:
             env=os.environ | {name.upper(): value for name, value in keys.items()},
         )
 
+    def new_installation(self):
+        """The variables of one more, with a database and a place in the bucket of its own."""
+        name = f"site_{secrets.token_hex(4)}"
+        database, storage = (self.variables[f"LUNGLINE_{k}_URL"] for k in ("DATABASE", "STORAGE"))
+        with psycopg.connect(database, autocommit=True) as server:
+            server.execute(f"CREATE DATABASE {name}")
+        return self.variables | {
+            "LUNGLINE_DATABASE_URL": database.removesuffix("postgres") + name,
+            "LUNGLINE_STORAGE_URL": storage.replace("?", f"/{name}?"),
+        }
+
 
 S3_OPTIONS = (
     "-master.telemetry=false",

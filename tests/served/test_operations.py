@@ -6,10 +6,10 @@ import zipfile
 
 import requests
 
-from tests.region import PROGRAMS, Service, region
+from tests.region import Service
 from tests.scans import as_files, datasets, zipped
 from tests.served import test_server, test_sockets
-from tests.server import LUNGLINE, Demo, clean_environment, free_port, needs
+from tests.server import LUNGLINE, Demo, clean_environment, free_port
 
 NOTE_CALLS = """
 import sys
@@ -53,8 +53,9 @@ def test_a_new_installation_is_safe_and_the_doctor_says_what_it_lacks(tmp_path):
     assert "OUTBOUND" not in server.log.read_text()
 
 
-def test_a_backup_of_a_busy_sqlite_site_is_restored_onto_postgresql_redis_and_s3(demo, tmp_path):
-    needs(*PROGRAMS)
+def test_a_backup_of_a_busy_sqlite_site_is_restored_onto_postgresql_redis_and_s3(
+    demo, services, tmp_path
+):
     patient = demo.register()
     slices = datasets(part=slice(40, 44), PatientID=patient["record_number"], PatientName="")
     scan = demo.upload(patient["episode"], zipped(as_files(slices)))
@@ -83,20 +84,20 @@ def test_a_backup_of_a_busy_sqlite_site_is_restored_onto_postgresql_redis_and_s3
     assert made.returncode == 0, made.stderr
     assert "has data" in lungline(demo.folder, "restore", tmp_path / "backup.zip").stderr
 
-    with region() as services:
-        key = zipfile.ZipFile(tmp_path / "backup.zip").read("local/secret-key").decode()
-        variables, moved = services.variables | {"LUNGLINE_SECRET_KEY": key}, tmp_path / "moved"
-        restored = lungline(moved, "restore", tmp_path / "backup.zip", **variables)
-        assert restored.returncode == 0, restored.stderr
-        with Demo.running(moved, **variables) as there:
-            assert seen(there) == seen(demo)
-            assert not (moved / "files").exists()
-            slip = there.accounts["patient"]
-            assert there.post("triage", "open/", code=slip["code"], birth_date=slip["birth_date"])
-            test_sockets.test_only_those_who_may_see_a_patient_hear_of_them(there)
-            test_server.race_for_a_last_bed(there)
-            again = lungline(moved, "backup", tmp_path / "again.zip", **variables)
-            assert again.returncode == 0, again.stderr
+    key = zipfile.ZipFile(tmp_path / "backup.zip").read("local/secret-key").decode()
+    variables = services.new_installation() | {"LUNGLINE_SECRET_KEY": key}
+    moved = tmp_path / "moved"
+    restored = lungline(moved, "restore", tmp_path / "backup.zip", **variables)
+    assert restored.returncode == 0, restored.stderr
+    with Demo.running(moved, **variables) as there:
+        assert seen(there) == seen(demo)
+        assert not (moved / "files").exists()
+        slip = there.accounts["patient"]
+        assert there.post("triage", "open/", code=slip["code"], birth_date=slip["birth_date"])
+        test_sockets.test_only_those_who_may_see_a_patient_hear_of_them(there)
+        test_server.race_for_a_last_bed(there)
+        again = lungline(moved, "backup", tmp_path / "again.zip", **variables)
+        assert again.returncode == 0, again.stderr
 
     damaged = bytearray((tmp_path / "again.zip").read_bytes())
     damaged[len(damaged) // 2] ^= 1

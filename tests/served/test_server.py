@@ -70,7 +70,7 @@ def test_a_killed_server_loses_neither_a_running_analysis_nor_a_deadline(tmp_pat
 
         # The server stays down for an hour.
         with closing(sqlite3.connect(tmp_path / "lungline.sqlite3", timeout=60)) as database:
-            for table, column in (("inbox_deadline", "due_at"), ("scans_analysis", "lease_until")):
+            for table, column in (("patients_task", "due_at"), ("scans_analysis", "lease_until")):
                 database.execute(f"UPDATE {table} SET {column} = datetime({column}, '-1 hour')")
             database.commit()
         demo.start()
