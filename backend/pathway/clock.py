@@ -2,12 +2,17 @@
 
 import logging
 
+from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from backend.pathway.models import Standing
-from backend.patients.changes import changing, holding_everyone
+from backend.pathway.notices import withdraw_links_to
+from backend.pathway.settling import settle
+from backend.pathway.standing import keep_standing
+from backend.patients.changes import Change, changing, holding_everyone
 from backend.patients.models import Episode, Task
 from backend.scans.comparisons import queue_comparisons
+from backend.scans.models import Comparison
 
 logger = logging.getLogger(__name__)
 
@@ -28,10 +33,23 @@ def settle_due() -> None:
 
 
 def settle_after_upgrade() -> None:
-    """Work out what stands in the episodes that an earlier release stored."""
+    """Work out what stands in the episodes that an earlier release stored.
+
+    The server waits for this, so it locks once for a batch, and wakes no pages.
+    """
     unsettled = Episode.objects.filter(standing__version=0).order_by()
-    while batch := list(unsettled[:UPGRADE_BATCH]):
+    unsettled = unsettled.select_related("standing", "patient__facility").annotate(
+        has_tasks=Exists(Task.objects.filter(episode=OuterRef("pk"))),
+        is_compared=Exists(Comparison.objects.filter(scan__episode=OuterRef("pk"))),
+    )
+    while unsettled.exists():
         with holding_everyone():
-            for episode in batch:
-                with changing(episode, None):
+            for episode in unsettled[:UPGRADE_BATCH]:
+                change = Change(episode, None)
+                if episode.closed_at is None or episode.has_tasks:
+                    settle(change)
+                else:  # As most are. Nothing is left to do for the patient.
+                    keep_standing(change, episode.standing, alerts=False)
+                    withdraw_links_to(episode.patient)
+                if episode.is_compared:
                     queue_comparisons(episode.patient)
