@@ -58,10 +58,12 @@ def standing_advice(episode: Episode) -> StandingAdvice | None:
             if getattr(reading, sign) or (sign in SYMPTOMS and reading.feels_better):
                 latest.setdefault(sign, reading)
     limits = limits_for(episode.patient.open_episode or episode)
+    # What was sent while nobody watched has been answered by the patient's coming back.
+    came_at = episode.patient.episodes.latest("created_at").created_at
     standing = {
         sign: min(reading.advice, advise(limits, {sign: getattr(reading, sign)}), key=_rank)
         for sign, reading in latest.items()
-        if reading.answered_by_id is None
+        if reading.answered_by_id is None and (reading.task_kind or reading.created_at > came_at)
     }
     gravest = max(standing, key=lambda sign: _rank(standing[sign]), default=None)
     if gravest is None or standing[gravest] == Advice.CARRY_ON:

@@ -36,6 +36,10 @@ class Notice(models.TextChoices):
         _("A CT on this chart was another patient's. Disregard it and its report."),
     )
     TO_READ = "to_read", _("A CT is ready to read.")
+    TO_READ_NOW = (
+        "to_read_now",
+        _("A CT that was moved to this chart had a critical finding. Report it here now."),
+    )
     REPORT_SIGNED = "report_signed", _("The CT report was signed.")
     REPORT_AMENDED = "report_amended", _("The CT report was amended.")
     CRITICAL = "critical", _("The CT has a critical finding. Read it and acknowledge it now.")

@@ -68,11 +68,10 @@ class News2:
 
 
 def score(vitals: Vitals, *, scale_2: bool) -> News2:
-    on_scale_2 = SPO2_SCALE_2_ON_OXYGEN if vitals.spo2_on_oxygen else SPO2_SCALE_2_ON_AIR
     return News2(
         {
             "respiration": _points(vitals.respiration, RESPIRATION),
-            "spo2": _points(vitals.spo2, on_scale_2 if scale_2 else SPO2_SCALE_1),
+            "spo2": _on_scale_2(vitals) if scale_2 else _points(vitals.spo2, SPO2_SCALE_1),
             "on_oxygen": None if vitals.on_oxygen is None else 2 * vitals.on_oxygen,
             "systolic": _points(vitals.systolic, SYSTOLIC),
             "pulse": _points(vitals.pulse, PULSE),
@@ -82,6 +81,15 @@ def score(vitals: Vitals, *, scale_2: bool) -> News2:
             "temperature": _points(vitals.temperature, TEMPERATURE),
         }
     )
+
+
+def _on_scale_2(vitals: Vitals) -> int | None:
+    """A high reading scores only on oxygen, so with that unknown it cannot be scored."""
+    on_air = _points(vitals.spo2, SPO2_SCALE_2_ON_AIR)
+    on_oxygen = _points(vitals.spo2, SPO2_SCALE_2_ON_OXYGEN)
+    if vitals.spo2_on_oxygen is None and on_air != on_oxygen:
+        return None
+    return on_oxygen if vitals.spo2_on_oxygen else on_air
 
 
 def _points(value: int | Decimal | None, bands: Bands) -> int | None:

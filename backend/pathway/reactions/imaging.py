@@ -13,6 +13,7 @@ from backend.patients.changes import Change
 from backend.patients.events import IdentityCorrected
 from backend.patients.responsibility import Party, responsible_for
 from backend.reports.events import CriticalAcknowledged, ReportSigned
+from backend.reports.models import Report
 from backend.scans import events, outcomes
 from backend.scans.acquisitions import on_other_charts
 from backend.scans.comparisons import queue_comparisons
@@ -25,7 +26,7 @@ OUTCOMES = {
     Status.FAILED: Notice.SCAN_FAILED,
     Status.REPLACED: Notice.SCAN_REPEATED,
 }
-ASK_FOR_A_PERSON = (Notice.SCAN_HELD, Notice.SCAN_DISPUTED, Notice.TO_READ)
+ASK_FOR_A_PERSON = (Notice.SCAN_HELD, Notice.SCAN_DISPUTED, Notice.TO_READ, Notice.TO_READ_NOW)
 
 
 def compare(change: Change, _event: object) -> None:
@@ -56,8 +57,13 @@ def tell_of_outcome(change: Change, event: events.ScanOutcome) -> None:
         notices.send(change, people, Notice.SCAN_HELD, scan, urgent=True, even_to_actor=True)
         return
     notices.send(change, [_uploader(scan)], OUTCOMES[scan.status], scan)
-    if scan.status == Status.READY and not scan.is_signed:
-        readers = User.objects.filter(role=Role.RADIOLOGIST, facility=scan.patient.facility_id)
+    if scan.is_signed:
+        return
+    readers = User.objects.filter(role=Role.RADIOLOGIST, facility=scan.patient.facility_id)
+    retracted = Report.objects.filter(scan__upload=scan.upload_id, scan__retracted_at__isnull=False)
+    if scan.status != Status.REPLACED and retracted.exclude(critical_finding="").exists():
+        notices.send(change, readers, Notice.TO_READ_NOW, scan, urgent=True, even_to_actor=True)
+    elif scan.status == Status.READY:
         notices.send(change, readers, Notice.TO_READ, scan)
 
 

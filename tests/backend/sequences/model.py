@@ -11,9 +11,11 @@ HALF_A_DAY = timedelta(hours=12)
 
 
 def points(sign, taken, scale_2):
-    """How many steps a value lies from its normal band."""
+    """How many steps a value lies from its normal band, if that can be said."""
     value = taken[sign]
     if sign == "spo2" and scale_2:
+        if value >= 93 and "on_oxygen" not in taken:
+            return None
         above = sum(value >= edge for edge in (93, 95, 97)) if taken.get("on_oxygen") else 0
         return sum(value <= edge for edge in (87, 85, 83)) + above
     if sign in ("on_oxygen", "consciousness"):
@@ -108,7 +110,7 @@ class Stay:
         """The urgency, and NEWS2 or None."""
         now, known = self.closed or now, self.known
         found = self.standing(now)
-        value, scores = {s: v for s, (v, _) in found.items()}, [p for _, p in found.values()]
+        value, scores = {s: v for s, (v, _) in found.items()}, [p or 0 for _, p in found.values()]
         spo2, awareness = value.get("spo2", 100), value.get("consciousness", "alert")
         is_hypoxic = spo2 < (88 if known.get("spo2_scale_2") else 90)
         if self.chart.is_child(now) or known.get("pregnant"):
@@ -123,7 +125,7 @@ class Stay:
             rows = {
                 "emergency": sum(scores) >= 7 or awareness in ("pain", "unresponsive"),
                 "urgent": sum(scores) >= 5 or 3 in scores or known.get("distress") or is_hypoxic,
-                "unassessed": len(found) < len(SIGNS),
+                "unassessed": len(found) < len(SIGNS) or None in (p for _, p in found.values()),
             }
         called_for = [name for name, applies in rows.items() if applies]
         called_for += ["emergency" if known.get("critical") else known.get("chosen_urgency")]
