@@ -149,3 +149,22 @@ class Demo:
             return all(scan["status"] not in ("queued", "running") for scan in found) and found
 
         return eventually(scans)
+
+
+class NewServer(Demo):
+    """`lungline serve` in an empty folder, where `createsuperuser` has made the only account."""
+
+    def __init__(self, folder, admin_password):
+        super().__init__(folder)
+        self.command[self.command.index("demo")] = "serve"
+        self.accounts = {"admin": {"password": admin_password}}
+
+    def start(self):
+        create = ["createsuperuser", "--data-dir", self.folder, "--noinput", "--username", "admin"]
+        password = {"DJANGO_SUPERUSER_PASSWORD": self.accounts["admin"]["password"]}
+        subprocess.run([*LUNGLINE, *create], env=self.environment | password, check=True)
+        with self.log.open("a") as log:
+            self.process = subprocess.Popen(
+                self.command, cwd=self.folder, env=self.environment, stdout=log, stderr=log
+            )
+        eventually(lambda: requests.get(f"{self.url}/health/").ok)

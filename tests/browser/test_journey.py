@@ -1,12 +1,67 @@
-"""One patient from the door to a bed, on real CT, with every role's page open at once."""
+"""From an empty server to a patient in a bed, on real CT, with every role's page open at once."""
 
+import time
+
+import pytest
+from allauth.mfa.totp.internal.auth import format_hotp_value, hotp_value
 from playwright.sync_api import expect
 
 from inference.reading import open_scan
-from tests.browser.people import PHONE, fill, fill_date, press, shows, untouched
-from tests.server import eventually
+from tests.browser.people import DESKTOP, PHONE, fill, fill_date, press, shows, untouched
+from tests.server import NewServer, eventually
 
 BORN = "1954-02-09"
+PASSWORD = "a long walk to the ward"
+STAFF = {"triage": "triage", "radiologist": "radiologist", "team": "team", "outsider": "team"}
+
+
+@pytest.fixture
+def demo(data, tmp_path):
+    with NewServer.running(tmp_path, PASSWORD) as server:
+        yield server
+
+
+def enrol(people, username, viewport=DESKTOP):
+    """Sign in for the first time. The code is typed late, as it is by someone finding a phone."""
+    page = people.staff(username, viewport=viewport)
+    fill(page, password=PASSWORD)
+    press(page, "Confirm")
+    secret = page.locator("#authenticator_secret").input_value()
+    page.wait_for_load_state("networkidle")
+    with page.expect_response("**/navigation/*"):
+        page.reload()
+    fill(page, code=format_hotp_value(hotp_value(secret, int(time.time()) // 30)))
+    press(page, "Activate")
+    press(page, "Lungline")
+    return page
+
+
+def set_up_network(admin, accounts):
+    press(admin, "Add a facility")
+    fill(admin, name="General", time_zone="europe/madrid", phone="555 0100", emergency_number="112")
+    press(admin, "Save")
+    for username, role in STAFF.items():
+        press(admin, "Network")
+        press(admin, "Add a member of staff")
+        fill(admin, name=f"Dr {username}", username=username, password=PASSWORD)
+        admin.locator(f"[name=role][value={role}]").check()
+        admin.get_by_label("Facility").select_option(label="General")
+        press(admin, "Save")
+        accounts[username] = {"password": PASSWORD}
+    for name, member in (("Renal unit", "outsider"), ("COVID-19 team", "team")):
+        press(admin, "Network")
+        press(admin, "Add a team")
+        fill(admin, name=name, phone="555 0102")
+        admin.get_by_label("Facility").select_option(label="General")
+        press(admin, "Save")
+        press(admin, "Add a member")
+        admin.get_by_label("Member of staff").select_option(label=f"Dr {member}")
+        admin.get_by_label("On call").check()
+        press(admin, "Save")
+    press(admin, "Add a bed")
+    fill(admin, name="H1")
+    admin.get_by_label("High dependency").check()
+    press(admin, "Save")
 
 
 def register(triage, record_number):
@@ -40,12 +95,13 @@ def refer(triage):
     press(triage, "Send the referral")
 
 
-def test_a_real_ct_reaches_every_open_page_and_the_patient_reaches_a_bed(people, data):
+def test_on_a_new_server_a_real_ct_reaches_every_open_page_and_the_patient_a_bed(people, data):
     scan = data / "dicom" / "covid-consolidation"
     with open_scan(scan) as source:
         record_number = source.identity.patient_id
-    triage, radiologist = people.staff("triage"), people.staff("radiologist")
-    team, outsider = people.staff("team", viewport=PHONE), people.staff("outsider")
+    set_up_network(enrol(people, "admin"), people.demo.accounts)
+    triage, radiologist = enrol(people, "triage"), enrol(people, "radiologist")
+    team, outsider = enrol(people, "team", PHONE), enrol(people, "outsider")
     register(triage, record_number)
     chart = triage.url
     patient = people.patient(print_slip(triage), BORN)
