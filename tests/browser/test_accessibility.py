@@ -16,6 +16,7 @@ NOT_PAGES = {
     "home",
     "patient",
     "health",
+    "navigation",
     "manifest",
     "service-worker",
     "set_language",

@@ -1,0 +1,101 @@
+"""Forms under a browser's habits: Back, reload, a double tap, and a page that has gone stale."""
+
+from playwright.sync_api import expect
+
+from tests.browser.people import field, fill, press, shows
+
+
+def test_a_refusal_stays_still_and_an_ended_session_clears_the_screen(people, demo):
+    patient = demo.register(family_name="Onscreen")
+    page = people.staff("triage")
+    for path, status in (("/network/", 403), (f"/scans/{patient['id']}/", 404), ("/gone/", 404)):
+        asked = []
+        page.on("request", lambda request, asked=asked: asked.append(request.url))
+        with page.expect_response("**/navigation/*"):
+            assert page.goto(path).status == status
+        for _ in range(2):
+            with page.expect_response("**/navigation/*"):
+                page.evaluate("dispatchEvent(new Event('online'))")
+        assert asked.count(demo.url + path) == 1
+
+    form = page.context.new_page()
+    form.goto(f"/episodes/{patient['episode']}/observations/")
+    page.goto(f"/episodes/{patient['episode']}/")
+    for one in (page, form):
+        one.wait_for_selector("body[data-connected]")
+        expect(one.locator("body")).to_contain_text("ONSCREEN")
+    page.context.clear_cookies(name="sessionid")
+    for one in (page, form):
+        one.evaluate("dispatchEvent(new Event('online'))")
+        expect(one.get_by_label("Password")).to_be_visible()
+
+
+def test_back_returns_to_the_results_and_a_reloaded_slip_still_works(people, demo):
+    patient = demo.register()
+    triage = people.staff("triage")
+    triage.get_by_role("searchbox").fill(f"{patient['family_name']} {patient['birth_date']}")
+    press(triage, "Search")
+    assert patient["family_name"] not in triage.url
+    for _ in range(2):
+        press(triage, patient["family_name"].upper())
+        assert triage.go_back().ok
+
+    triage.goto(f"/episodes/{patient['episode']}/slip/")
+    press(triage, "Make the slip")
+    code = triage.locator(".code").inner_text()
+    triage.reload()
+    shows(triage, "Its code still works")
+    shows(people.patient(code, patient["birth_date"]), "You are registered")
+
+
+def test_a_tick_confirms_one_chart_and_the_merger_chooses_the_episode(people, demo):
+    duplicate, wrong, kept = demo.register(), demo.register(), demo.register()
+    triage = people.staff("triage", f"/patients/{duplicate['id']}/merge/")
+    tick = triage.get_by_label("Yes, that is the patient")
+    fill(triage, record_number=wrong["record_number"], reason="Registered twice")
+    press(triage, "Merge")
+    tick.check()
+    fill(triage, record_number=kept["record_number"])
+    press(triage, "Merge")
+    shows(triage, f"That number belongs to {kept['family_name'].upper()}")
+    expect(tick).not_to_be_checked()
+
+    expect(field(triage, "open_episode")).to_have_count(2)
+    triage.get_by_role("radio", name=duplicate["record_number"]).check()
+    tick.check()
+    press(triage, "Merge")
+    assert duplicate["episode"] in triage.url
+    expect(triage.locator("#banner")).to_contain_text(kept["record_number"])
+
+
+def test_a_double_tap_sends_the_sheet_with_an_allergy_charted_meanwhile(people, demo):
+    episode = f"episodes/{demo.register()['episode']}/"
+    triage = people.staff("triage", f"/{episode}")
+    press(triage, "Refer")
+    triage.get_by_label("Send to").select_option(index=1)
+    fill(triage, reason="Hypoxia")
+    shows(triage, "Draft saved.")
+    version = demo.get("triage", episode)["version"]
+    demo.post("triage", f"{episode}edit/", version=version, allergies="Penicillin")
+    expect(triage.locator("#banner")).to_contain_text("Penicillin")
+
+    triage.get_by_role("button", name="Send the referral").dblclick()
+    sheet = triage.locator("section", has_text="The sheet as sent")
+    expect(sheet).to_contain_text("Penicillin")
+    expect(triage.get_by_text("The referral was sent.")).to_have_count(1)
+
+
+def test_an_owner_replaced_while_typing_keeps_the_words_and_can_take_over(people, demo, hire):
+    referral = f"/referrals/{demo.refer(demo.register()['episode'])['id']}/"
+    owner, colleague = people.staff("team", referral), people.staff(hire("team"), referral)
+    for step in ("Acknowledge", "Give advice"):
+        press(owner, step)
+    fill(owner, decision="Dexamethasone, and stay")
+    for _ in range(2):
+        press(colleague, "Take over")
+
+    press(owner, "Send the advice")
+    shows(owner, "Dr Second now owns this referral.")
+    owner.get_by_label("Take it over, and go on").check()
+    press(owner, "Send the advice")
+    shows(colleague, "Dexamethasone, and stay")
