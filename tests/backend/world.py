@@ -24,6 +24,7 @@ from backend.scans import analyser, identity, jobs
 from backend.scans.models import JobState, Scan
 from inference import Stage
 from inference.slice_archive import save_slices
+from tests.backend.page_forms import PageForm
 from tests.scans import IDENTITY, encoded, phantom_findings
 
 PASSWORD = "correct horse battery"
@@ -43,6 +44,7 @@ NEWS2_OF_8 = NORMAL | {
     "pulse": 112,
     "temperature": "38,5",
 }
+TO_THE_WARD = ("acknowledge", "accept", "depart", "arrive")
 
 
 class Person:
@@ -77,6 +79,13 @@ class Person:
         """Post a page's form."""
         self._sign_in_again()
         return self.browser.post(url, fields)
+
+    def form(self, url, on=None):
+        """The form that posts to `url`, which is `on` that page unless another is named."""
+        self._sign_in_again()
+        response = self.browser.get(on or url)
+        assert response.status_code == 200
+        return PageForm(self.browser, response, url)
 
     def page(self, url):
         self._sign_in_again()
@@ -149,6 +158,25 @@ class World:
         details = {"family_name": name, "birth_date": "1970-05-17"} | details
         return Episode.objects.get(patient=self.triage.post("patients/", **details)["id"])
 
+    def chart(self, episode=None):
+        return self.triage.get(f"episodes/{(episode or self.episode).pk}/")
+
+    def close(self, episode=None, by=None, outcome="home"):
+        path = f"episodes/{(episode or self.episode).pk}/close/"
+        return (by or self.triage).post(path, outcome=outcome)
+
+    def reopen(self):
+        """A new episode of the same patient."""
+        opened = self.triage.post(f"patients/{self.episode.patient_id}/episodes/")
+        return Episode.objects.get(pk=opened["id"])
+
+    def merge(self, duplicate, **fields):
+        fields = {"record_number": "R-100", "reason": "Twice", "is_right_chart": True} | fields
+        return self.triage.post(f"patients/{duplicate.patient_id}/merge/", **fields)
+
+    def retract(self, scan, reason="Wrong chart"):
+        return self.triage.post(f"scans/{scan.pk}/retract/", reason=reason)
+
     def edit(self, what="edit", episode=None, **fields):
         path = f"episodes/{(episode or self.episode).pk}/"
         return self.triage.post(
@@ -174,7 +202,9 @@ class World:
     def put(self, upload, offset, chunk):
         return self.triage.api.put(f"/api/v1/uploads/{upload['id']}/chunks/{offset}/", chunk)
 
-    def analysed(self, episode=None, shown=IDENTITY, stage=Stage.PROGRESSION, made=None, **series):
+    def analysed(
+        self, episode=None, shown=IDENTITY, stage=Stage.PROGRESSION, made=None, digest="", **series
+    ):
         """A new acquisition, with the phantom's real findings, which are worked out only once."""
         scan = self.upload(episode=episode)
         stored = _stored_slices(stage)
@@ -183,7 +213,7 @@ class World:
         job = jobs.claim()
         assert job.scan == scan
         assert jobs.finish(
-            job, JobState.DONE, identity.as_json(shown), result=result, archive=stored
+            job, JobState.DONE, identity.as_json(shown), digest, result=result, archive=stored
         )
         return Scan.objects.get(pk=scan.pk)
 
