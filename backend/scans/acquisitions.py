@@ -37,11 +37,12 @@ def acquired_at(scan: Scan) -> datetime | None:
 
 def is_same_acquisition(one: Scan, other: Scan) -> bool:
     is_same_series = one.series_uid and one.series_uid == other.series_uid
-    if not (is_same_series or (one.digest and one.digest == other.digest)):
+    has_same_voxels = bool(one.digest) and one.digest == other.digest
+    if not (is_same_series or has_same_voxels):
         return False
     first, second = (_series(scan)["acquired_at"] for scan in (one, other))
-    if not (first and second):
-        return bool(first == second)
+    if not (first and second):  # An export or an anonymiser can drop the date.
+        return has_same_voxels or first == second
     return abs(datetime.fromisoformat(first) - datetime.fromisoformat(second)) <= ACQUISITION_LASTS
 
 

@@ -25,13 +25,13 @@ def course_of(patient: Patient) -> list[Scan]:
 
 def queue_comparisons(patient: Patient) -> None:
     """Call this while holding the patient, after anything that may have changed their scans."""
-    known = {one.scan_id: one for one in Comparison.objects.filter(scan__episode__patient=patient)}
+    stored = Comparison.objects.filter(scan__episode__patient=patient)
+    frozen = {one.scan_id for one in stored if _is_frozen(one)}
+    known = {one.scan_id: one for one in stored if one.scan_id not in frozen}
     earlier: list[Scan] = []
     for scan in course_of(patient):
-        if earlier:
-            comparison = known.pop(scan.pk, None)
-            if not (comparison and _is_frozen(comparison, scan, earlier)):
-                _queue(comparison, earlier[-1], scan)
+        if earlier and scan.pk not in frozen:
+            _queue(known.pop(scan.pk, None), earlier[-1], scan)
         if not earlier or (scan.result or {}).get("whole_lungs"):
             earlier.append(scan)
     for stale in known.values():
@@ -39,11 +39,14 @@ def queue_comparisons(patient: Patient) -> None:
         stale.delete()
 
 
-def _is_frozen(comparison: Comparison, scan: Scan, earlier: list[Scan]) -> bool:
+def _is_frozen(comparison: Comparison) -> bool:
     """Under a signed report the verdict stays, until its marks are amended or its baseline goes."""
+    scan, baseline = comparison.scan, comparison.earlier
+    if not (scan.is_signed and scan.result and baseline.result):
+        return False
     has_same_marks = comparison.basis.split()[-1] == str(_version(scan))
-    has_baseline = any(one.pk == comparison.earlier_id for one in earlier)
-    return scan.is_signed and has_same_marks and has_baseline
+    is_baseline = baseline.patient_pk == scan.patient_pk and baseline.taken_at <= scan.taken_at
+    return has_same_marks and is_baseline
 
 
 def _queue(comparison: Comparison | None, earlier: Scan, later: Scan) -> None:

@@ -37,6 +37,7 @@ def take_its_place(change: Change, scan: Scan) -> None:
     replaced = set(kin.filter(family=scan.family, created_at__lt=scan.created_at))
     if twin := _twin(scan):
         scan.update(family=twin.family, acquired_at=scan.acquired_at or twin.acquired_at)
+        twin.update(acquired_at=twin.acquired_at or scan.acquired_at)
         if acquisitions.adds_nothing(scan, to=twin):
             scan.update(replaced_by=twin, retracted_at=timezone.now())
             return
