@@ -100,6 +100,17 @@ class SaveDraft(Move, Edit):
         Referral, "ceiling", help_text=_("Comfort care silences alerts about observations.")
     )
     callback = field_of(Referral, "callback")
+    chart_shown = forms.CharField(
+        widget=forms.HiddenInput, required=False, help_text="For the page, which sets it."
+    )
+
+    def prepare(self) -> None:
+        super().prepare()
+        self.initial = {**self.initial, "chart_shown": sheet.chart_digest(self.subject)}
+
+    def api_defaults(self) -> dict[str, Any]:
+        """A program may send back values that it read before the chart changed."""
+        return super().api_defaults() | {"chart_shown": ""}
 
 
 class SendReferral(SaveDraft):

@@ -1,6 +1,8 @@
 """Keep a draft sheet in step with the chart, and freeze what goes with it when it is sent."""
 
+import json
 from datetime import datetime
+from hashlib import sha256
 from typing import Any
 
 from django.conf import settings
@@ -47,7 +49,7 @@ def referral_draft(actor: User, episode: Episode) -> Referral:
         return _draft(
             change,
             **chart,
-            offered={name: [value] for name, value in chart.items()},
+            offered=_first_offer(chart),
             sent_urgency=urgency,
             callback=(desks[0] if desks else episode.patient.facility).phone,
         )
@@ -69,17 +71,25 @@ def referral_save(actor: User, referral: Referral, **sheet: Any) -> Referral:
     return referral
 
 
-def write_on_sheet(change: Change, referral: Referral, *, version: int, **sheet: Any) -> None:
-    """The page may be older than the chart, so a choice that the chart once gave is not new."""
+def write_on_sheet(
+    change: Change, referral: Referral, *, version: int, chart_shown: str = "", **sheet: Any
+) -> None:
+    """The page may be older than the chart, so a value that the chart once gave is not new.
+
+    It is the sender's own, though, if `chart_shown` is the `chart_digest` of the chart as it is.
+    """
     if referral.state != State.DRAFT:
         raise Conflict(_("This referral is no longer a draft."))
     require(change.actor is not None and referral.is_on_side(change.actor, Side.SENDER))
+    offered = referral.offered
+    if chart_shown == chart_digest(referral):
+        offered = _first_offer(from_chart(change.episode, referral.sender))
     chosen = {
         name: sheet[name]
         for name in CHART_CHOICES
-        if name in sheet and sheet[name] not in referral.offered[name]
+        if name in sheet and sheet[name] not in offered[name]
     }
-    offered = referral.offered | {name: [value] for name, value in chosen.items()}
+    offered = offered | _first_offer(chosen)
     referral.edit(version, **sheet, offered=offered)
     write_on_chart(change, **chosen)
     follow_chart(change.episode, referral)
@@ -158,6 +168,14 @@ def from_chart(episode: Episode, sender: User) -> dict[str, str]:
             "isolation": episode.isolation,
             "ceiling": episode.ceiling,
         }
+
+
+def chart_digest(draft: Referral) -> str:
+    return sha256(json.dumps(from_chart(draft.episode, draft.sender)).encode()).hexdigest()[:16]
+
+
+def _first_offer(values: dict[str, str]) -> dict[str, list[str]]:
+    return {name: [value] for name, value in values.items()}
 
 
 def _draft(change: Change, **sheet: Any) -> Referral:

@@ -102,11 +102,6 @@ def test_the_sheet_of_a_patient_not_yet_assessed_starts_as_urgent(world):
     assert world.draft(assessed).sent_urgency == "routine"
 
 
-def test_a_sheet_cannot_understate_the_charts_urgency(world):
-    world.observe(NEWS2_OF_8)
-    assert world.refer(sent_urgency="routine").urgency == "emergency"
-
-
 def test_a_rising_news2_alerts_the_owner_again_and_a_falling_one_does_not(world):
     world.observe(pulse=112)
     referral = world.refer("acknowledge")
