@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 from django import forms
 from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
+from django.http import QueryDict
 from django.utils.translation import gettext_lazy as _
 
 from backend.core.errors import Conflict
@@ -35,7 +36,7 @@ class Action(forms.Form):
     changes_nothing: ClassVar[bool] = False  # A search, which can simply be made again
 
     def __init__(self, data: Any = None, *, actor: Any, subject: Any = None) -> None:
-        super().__init__(data, label_suffix="", use_required_attribute=False)
+        super().__init__(data and _plain(data), label_suffix="", use_required_attribute=False)
         self.actor, self.subject = actor, subject
         self.conflict: Conflict | None = None
         for field in self.fields.values():  # A browser would cut pasted text without a word.
@@ -98,7 +99,7 @@ class Action(forms.Form):
             return None
         subjects = () if self.creates else (self.subject,)
         values = {
-            name: without_direction_controls(value) if isinstance(value, str) else value
+            name: value
             for name, value in self.cleaned_data.items()
             if not isinstance(self.fields.get(name), Question)
         }
@@ -116,6 +117,14 @@ class Action(forms.Form):
 
     def next_url(self, result: Any) -> str:
         return str(result.get_absolute_url()) if result else self.back_url()
+
+
+def _plain(typed: QueryDict) -> QueryDict:
+    """Before any field is checked, so that what is checked is what is stored."""
+    plain = QueryDict(mutable=True)
+    for name, values in typed.lists():
+        plain.setlist(name, list(map(without_direction_controls, values)))
+    return plain
 
 
 class Edit(Action):

@@ -1,3 +1,5 @@
+import re
+
 from django.db.models import Q, QuerySet
 
 from backend.accounts.models import User
@@ -31,7 +33,12 @@ def search(user: User, query: str) -> QuerySet[Patient]:
 
 
 def _by_terms(terms: list[str]) -> Q:
-    return Q(*(_by_name(term) | _by_number(term) for term in terms if folded_words(term)))
+    terms = [term for term in terms if folded_words(term)]
+    return Q(*(_by_name(term) | _by_number(term) | _by_birth_year(term) for term in terms))
+
+
+def _by_birth_year(term: str) -> Q:
+    return Q(birth_date__year=int(term)) if re.fullmatch("(19|20)[0-9]{2}", term) else Q()
 
 
 def _by_name(term: str) -> Q:

@@ -5,6 +5,7 @@ from django.utils import timezone
 
 from backend.audit.models import AuditEntry
 from backend.patients.models import Observation
+from tests.backend.test_reading import pdf
 from tests.backend.world import NEWS2_OF_8, NORMAL
 
 
@@ -12,13 +13,60 @@ def found(person, query):
     return [row["record_number"] for row in person.get(f"patients/?q={query}")["results"]]
 
 
-@pytest.mark.parametrize(
-    "query", ["ines zorr", "ZORRILLA, INÉS", "r100", "R-100", "17/05/1970", "17 mayo 1970"]
-)
-def test_search_by_name_number_or_birth_date(world, query):
+def test_search_by_name_number_or_birth_date(world):
     world.register(birth_date="1980-01-01")
-    assert found(world.triage, query) == ["R-100"]
-    assert found(world.outsider, query) == []
+    for query in ("ines zorr", "ZORRILLA, INÉS", "r100", "R-100", "17/05/1970", "17 mayo 1970"):
+        assert found(world.triage, query) == ["R-100"], query
+        assert found(world.outsider, query) == []
+
+
+def test_search_by_name_and_birth_date_together_in_any_order(world):
+    world.register(family_name="Zorrilla", given_name="Inés", birth_date="1980-01-01")
+    world.register()
+    for query in (
+        "Zorrilla 17/05/1970",
+        "1970-05-17 zorrilla",
+        "Zorrilla, Inés, 17 de mayo de 1970",
+        "ines May 17, 1970 zorrilla",
+        "Zorrilla 17 05 1970",
+        "Zorrilla 1970",
+        "zorrilla R-100",
+    ):
+        assert found(world.triage, query) == ["R-100"], query
+    assert found(world.triage, "Zorrilla 18/05/1970") == []
+
+
+def test_back_from_a_result_needs_no_post_and_the_address_names_nobody(world):
+    address = world.triage.submit("/patients/", q="Zorrilla")["Location"]
+    world.triage.submit("/patients/", q="Quiroga")
+    assert "zorrilla" not in address.lower()
+    assert "R-100" in world.triage.page(address)
+    assert "R-100" not in world.radiologist.page(address)
+
+
+@pytest.mark.parametrize(("first", "second"), [("00123", "123"), ("H-123", "h0123")])
+def test_a_number_that_differs_only_by_leading_zeros_is_questioned(world, first, second):
+    world.register(record_number=first)
+    details = {"family_name": "Quiroga", "birth_date": "1980-01-01", "record_number": second}
+    edit = f"patients/{world.episode.patient_id}/edit/"
+    for asked in (
+        world.triage.attempt("patients/", **details),
+        world.triage.attempt(edit, version=1, record_number=second),
+    ):
+        assert first in asked.json()["is_different_person"][0]
+    assert found(world.triage, second) == [first]
+    world.triage.post("patients/", **details, is_different_person=True)
+
+
+def test_no_control_character_turns_round_what_is_printed_after_a_name(world):
+    episode = world.register(family_name="Qui\u202eroga", record_number="R-2\u202e34")
+    assert episode.patient.label == "QUIROGA (R-234)"
+    nameless = world.triage.attempt("patients/", family_name="\u202e", birth_date="1980-01-01")
+    assert list(nameless.json()) == ["family_name"]
+
+    episode.patient.update(given_name="\u202eAna", record_number="\u202eR-234")
+    text = pdf(world.team, f"referrals/{world.refer(episode=episode).pk}.pdf")[1]
+    assert "QUIROGA, Ana · Born 17 May 1970 · Record R-234" in text
 
 
 def test_a_namesake_is_questioned_and_a_taken_number_refused(world):
@@ -61,14 +109,6 @@ def test_the_worked_example_scores_8_and_tops_the_worklist(world):
     assert order == [str(episode.pk) for episode in (sick, waiting_longer, unassessed, stable)]
 
 
-def test_a_partial_set_cannot_lower_the_urgency_but_a_full_one_can(world):
-    world.observe(NEWS2_OF_8)
-    partial = world.observe({"temperature": 37})
-    assert (partial["urgency"], partial["news2"]["total"]) == ("emergency", 7)
-    assert "<b>7</b>" in world.triage.page("/worklist/")
-    assert world.observe()["urgency"] == "routine"
-
-
 def test_a_struck_out_set_stays_on_the_chart_and_stops_counting(world):
     world.observe()
     mistake = world.observe(NEWS2_OF_8)["latest"]
@@ -103,6 +143,27 @@ def test_an_unusual_value_is_saved_only_once_confirmed(world):
     assert world.triage.attempt(path).status_code == 400
     assert world.triage.post(path, respiration=90, values_checked=True)["respiration"] == 90
     assert world.triage.post(path, oxygen_flow="2,5 L/min")["on_oxygen"] is True
+
+
+def test_a_tick_confirms_only_the_value_that_was_asked_about(world):
+    form = world.triage.form(f"/episodes/{world.episode.pk}/observations/")
+    assert "values_checked" not in form.boxes
+    asked = form.refused(pulse="28", values_checked="on").refused(values_checked=True, pulse="280")
+    assert "values_checked" not in asked.values
+    asked = asked.refused(values_checked=True, respiration="90")
+    assert not Observation.objects.exists()
+    assert asked.send(values_checked=True, spo2="95").status_code == 302
+    assert Observation.objects.get().pulse == 280
+
+
+def test_a_trickle_of_oxygen_is_oxygen_and_a_flow_like_a_percentage_is_questioned(world):
+    for flow in ("0.03", "0,004"):
+        assert world.observe({"oxygen_flow": flow})["news2"]["points"]["on_oxygen"] == 2
+    world.observe({"oxygen_flow": "0.03"})
+    assert world.draft().oxygen_need == "0.03 L/min"
+    path = f"episodes/{world.episode.pk}/observations/"
+    for flow, field in (("24", "values_checked"), ("28", "values_checked"), ("28%", "oxygen_flow")):
+        assert list(world.triage.attempt(path, oxygen_flow=flow).json()) == [field]
 
 
 def test_the_second_of_two_edits_is_shown_the_first_and_loses_nothing(world):

@@ -70,6 +70,16 @@ def test_a_date_that_cannot_be_is_refused(typed):
         PastDate().clean(typed)
 
 
+@pytest.mark.parametrize(
+    "boxes",
+    [["3/4", "", "1950"], ["", "3/4", "1950"], ["3 4", "", "1950"], ["3", "", "4 1950"]],
+    ids=str,
+)
+def test_two_parts_of_a_date_in_one_box_are_never_guessed_at(boxes):
+    with pytest.raises(ValidationError):
+        PastDate().clean(boxes)
+
+
 @given(st.text(st.sampled_from("0123456789/.,- ²٣x°F\0") | st.characters(), min_size=1))
 def test_no_text_crashes_a_parser(text):
     for field in (Temperature(), BloodPressure(), PastDate()):
