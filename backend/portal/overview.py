@@ -54,13 +54,11 @@ SCAN_STEPS = {
     Status.FAILED: (_("Your scan could not be read here"), _("Staff will tell you what is next.")),
 }
 RESULT_READY = (_("Your result is ready"), _("Staff will talk to you about your care."))
-ENDINGS = {
-    Outcome.HOME: (_("You have gone home"), _("Keep watching for the danger signs.")),
-    Outcome.ADMITTED: (
-        _("Your care goes on elsewhere"),
-        _("This page no longer follows it. Ask the staff who are with you now."),
-    ),
-}
+AT_HOME = (_("You have gone home"), _("Keep watching for the danger signs."))
+MOVED_ON = (
+    _("Your care goes on elsewhere"),
+    _("This page no longer follows it. Ask the staff who are with you now."),
+)
 ASKED = (_("A specialist team has been asked"), _("They will decide on your care with our staff."))
 REFERRAL_STEPS = {
     State.SENT: ASKED,
@@ -118,7 +116,7 @@ def overview_of(episode: Episode) -> Overview:
     result, current = _result(report) if report else None, episode.patient.open_episode
     pairs = [REGISTERED, *_scan_steps(episode, report if not is_withdrawn else None)]
     if episode.closed_at:
-        pairs.append(ENDINGS.get(Outcome(episode.outcome), ENDINGS[Outcome.ADMITTED]))
+        pairs.append(AT_HOME if episode.outcome == Outcome.HOME and not current else MOVED_ON)
     elif referral := episode.referrals.filter(sent_at__isnull=False).first():
         pairs.append(REFERRAL_STEPS[State(referral.state)])
     return Overview(

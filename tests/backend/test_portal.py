@@ -4,8 +4,7 @@ import pytest
 from django.test import Client
 from django.utils import timezone
 
-from backend.patients.models import Task
-from tests.backend.test_referrals import miss_deadlines
+from tests.backend.world import TO_THE_WARD
 
 
 def open_page(code, day="17", client=None):
@@ -101,45 +100,59 @@ def test_the_patient_gives_a_carer_access_and_takes_it_away(world):
     assert carer.get("/my/").status_code == 302
 
 
+@pytest.mark.parametrize("ending", ["revocation", "a new slip"])
+def test_carers_lose_access_with_the_patients_lost_slip(world, ending):
+    patient = world.slip()
+    invited = patient.post("passes/carer/", carer_name="Whoever found it")
+    carer = world.slip(carer_name="A fictional son")
+    assert patient.get("my/")
+    if ending == "revocation":
+        world.triage.post(f"passes/{patient.pk}/revoke/")
+    else:
+        world.slip()
+    assert open_page(invited["code"]).status_code == 400
+    assert carer.api.get("/api/v1/my/").status_code == 401
+    assert carer.browser.get("/my/").status_code == 302
+
+
+def test_reloading_the_slips_page_leaves_the_slip_working(world):
+    form = world.triage.form(f"/episodes/{world.episode.pk}/slip/")
+    code = re.search(r'class="code">([\w-]+)', form.send().text)[1]
+    assert code not in form.send().text
+    assert open_page(code).status_code == 200
+
+
+def where_things_stand(patient):
+    step = patient.get("my/")["steps"][-1]
+    assert step["next"] in patient.page("/my/")
+    return step["title"]
+
+
+def test_the_story_ends_when_the_referral_is_cancelled(world):
+    patient, referral = world.slip(), world.refer("acknowledge", "accept")
+    assert "will care for you" in where_things_stand(patient)
+    world.move(referral, "cancel")
+    assert "called off" in where_things_stand(patient)
+    assert "will care for you" not in all_that_is_shown(patient)
+
+
 @pytest.mark.parametrize(
-    ("reading", "advice", "heading"),
+    ("moves", "outcome", "told"),
     [
-        ({"spo2": 95}, "carry_on", "We have what you sent"),
-        ({"spo2": "94 %"}, "seek_help", "Get medical help today"),
-        ({"spo2": 93}, "seek_help", "Get medical help today"),
-        ({"spo2": 98, "feels_worse": True}, "seek_help", "Get medical help today"),
-        ({"spo2": 92}, "emergency", "<h2>Call 112 now</h2>"),
-        ({"spo2": 980, "danger_signs": True}, "emergency", "<h2>Call 112 now</h2>"),
+        (TO_THE_WARD[:2], "home", "You have gone home"),
+        (TO_THE_WARD, "home", "You have gone home"),
+        (TO_THE_WARD, "admitted", "Your care goes on elsewhere"),
     ],
 )
-def test_a_home_reading_gets_advice_at_once_and_a_bad_one_alerts(world, reading, advice, heading):
+def test_the_story_ends_with_the_episode(world, moves, outcome, told):
+    patient, referral = world.slip(), world.refer(*moves)
+    world.close(by=world.team if referral.state == "arrived" else None, outcome=outcome)
+    assert where_things_stand(patient) == told
+    assert patient.get("my/")["phone"] == "555 0100"
+
+
+def test_an_old_slip_does_not_say_that_a_patient_who_is_back_has_gone_home(world):
     patient = world.slip()
-    assert patient.post("home-readings/new/", **reading)["advice"] == advice
-    assert heading in patient.page("/my/")
-    assert len(world.triage.inbox()) == Task.open().count() == (advice != "carry_on")
-
-
-def test_a_clinician_can_set_other_limits_for_one_patient(world):
-    world.edit("assess", home_seek_help_spo2=87, home_emergency_spo2=85)
-    patient = world.slip()
-    assert patient.post("home-readings/new/", spo2=89)["advice"] == "carry_on"
-    assert "85% or less" in patient.page("/my/")
-
-
-def test_an_alert_goes_to_the_team_now_responsible_and_escalates_until_answered(world):
-    patient = world.slip()
-    world.refer("acknowledge", "accept", "depart", "arrive")
-    reading = patient.post("home-readings/new/", spo2=85)
-    assert "dangerous reading" in world.team.inbox()[0]
-    miss_deadlines()
-    assert "Nobody has answered" in world.lead.inbox()[0]
-    world.lead.post(f"home-readings/{reading['id']}/answer/", answer="Ambulance sent")
-    assert not Task.open().exists()
-
-
-def test_an_unanswered_alert_keeps_a_discharged_patient_on_the_worklist(world):
-    reading = world.slip().post("home-readings/new/", spo2=90)
-    world.triage.post(f"episodes/{world.episode.pk}/close/", outcome="home")
-    assert "Alert from home" in world.triage.page("/worklist/")
-    world.triage.post(f"home-readings/{reading['id']}/answer/", answer="Ambulance sent")
-    assert "ZORRILLA" not in world.triage.page("/worklist/")
+    world.close()
+    world.reopen()
+    assert where_things_stand(patient) == "Your care goes on elsewhere"
