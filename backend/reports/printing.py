@@ -14,14 +14,14 @@ from backend.reports.models import Report
 from backend.reports.selectors import current_report
 from backend.reports.wording import LOBE_NAMES, lobes_of, percent
 from backend.scans import images
-from backend.scans.models import Correction, Scan, key_slices
+from backend.scans.models import Correction, Scan, Status, key_slices
 from inference.rendering import jpeg, render
 
 KEY_IMAGES = 3
 
 
 def report_document(report: Report) -> Document:
-    scan, is_current = report.scan, report == current_report(report.scan)
+    scan = report.scan
     about = [
         (_("Scan made"), scan.when),
         (_("Signed by"), f"{report.signed_by}, {moment(report.created_at)}"),
@@ -29,12 +29,14 @@ def report_document(report: Report) -> Document:
     ]
     if report.amendment_reason:
         about.append(report.labelled("amendment_reason"))
-    replaced = "" if is_current else _("This version has been replaced. Do not rely on it.")
+    warnings = [str(scan.status.label)] if scan.status == Status.HELD else []
+    if report != current_report(scan):
+        warnings.append(_("This version has been replaced. Do not rely on it."))
     return Document(
         _("Chest CT report"),
         patient_line(scan.patient),
         footer(scan.patient),
-        [Section(alert=replaced, facts=about), *signed_sections(report)],
+        [Section(alert="\n".join(warnings), facts=about), *signed_sections(report)],
     )
 
 
