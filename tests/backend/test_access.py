@@ -54,6 +54,21 @@ def test_five_wrong_passwords_lock_that_account_alone(world):
     assert "Board" in sign_in(Client(), username="team").text
 
 
+def test_resetting_a_sign_in_ends_its_lock_out(world):
+    for _ in range(5):
+        sign_in(Client(), "wrong")
+    world.admin.post(f"users/{world.triage.user.pk}/reset/", password="another long password")
+    assert "Worklist" in sign_in(Client(), "another long password").text
+
+
+def test_a_refusals_page_names_nothing_to_fetch_again(world):
+    assert 'data-topic="*"' in world.triage.page("/worklist/")
+    for url, status in (("/network/", 403), (f"/episodes/{world.home.pk}/", 404), ("/no/", 404)):
+        refused = world.triage.browser.get(url)
+        assert refused.status_code == status
+        assert not re.search('data-topic="[^"]', refused.text)
+
+
 def test_a_page_that_only_refreshes_itself_does_not_keep_its_session_alive(world):
     client = Client()
     sign_in(client)

@@ -81,6 +81,30 @@ def test_erasure_leaves_nothing_but_audit_rows_and_touches_nobody_else(world, sc
     assert world.triage.get(f"episodes/{other.pk}/") == before
 
 
+def test_unmatched_studies_that_may_be_theirs_are_offered_and_erased_only_if_chosen(world):
+    for changes in (
+        {"PatientBirthDate": "19700518"},
+        {"IssuerOfPatientID": "Elsewhere"},
+        {"PatientID": "R-0100", "PatientName": ""},
+        {"PatientID": "X-1"},
+        {"PatientID": "X-2", "PatientName": "Quiroga^Ana"},
+    ):
+        world.stow(new_study(part=np.s_[:1], **changes))
+    world.close()
+    path = f"patients/{world.episode.patient_id}/"
+    likely = world.admin.get(f"{path}likely-studies/")
+    offered = {one["identity"]["record_number"]: one["id"] for one in likely}
+    assert (len(likely), sorted(offered)) == (3, ["R-0100", "R-100", "X-1"])
+    form = world.admin.form(f"/{path}erase/")
+    assert "studies" in form.boxes
+    assert "studies" not in form.values
+
+    assert form.send(record_number="R-100", studies=[offered["X-1"]]).status_code == 302
+    left = {one["id"]: one["identity"] for one in world.triage.get("arrivals/")["results"]}
+    assert sorted(one["record_number"] for one in left.values()) == ["R-0100", "R-100", "X-2"]
+    assert offered["R-100"] in left
+
+
 def test_an_export_holds_the_records_the_report_and_the_original_images(world, scan):
     archive = exported(world, world.episode)
     records = json.loads(archive.read("records.json"))

@@ -1,0 +1,226 @@
+"""What must hold of every POST. One that has no body here is sent empty, and must succeed."""
+
+from contextlib import contextmanager
+from uuid import uuid4
+
+import pytest
+from django import forms
+from django.apps import apps
+from django.db import transaction
+from django.urls import NoReverseMatch, resolve, reverse
+from rest_framework.serializers import ModelSerializer
+
+from backend.audit.models import AuditEntry
+from backend.core.actions import Action, Question
+from backend.core.errors import Conflict
+from backend.exchange.models import Peer
+from backend.patients.models import Patient
+from backend.scans.models import Scan
+from tests.backend.test_reading import DAB
+from tests.backend.test_routes import TABLE, furnish, requests_served, row_for
+
+# These change no record of a patient, or are repeatable by their own standard.
+NEED_NO_KEY = {"portal-open", "socket-ticket", "episode-pacs-search", "qido", "wado"}
+FALSE = [0, "0", "no", "off"]
+TRUE = [1, "yes"]
+NEITHER = [2, "maybe", []]
+SECRET = "a long new password"
+
+
+def bodies(world, records):
+    """Each raises every question that its action can ask, and answers it."""
+    world.register(record_number="R-0200", family_name="Quiroga")
+    discharged = Patient.objects.get(pk=records["discharged"])
+    other = {"record_number": "R-0200", "is_right_chart": True}
+    similar = {"record_number": "R-200", "is_different_person": True}
+    facility = {"name": "South", "time_zone": "UTC", "phone": "1", "emergency_number": "112"}
+    team = {"name": "Lungs", "phone": "1", "facility": world.home.pk}
+    peer = {"name": "Scanner", "ae_title": "CT1", "host": "127.0.0.1", "issuer": "Home"}
+    sheet = {"team": world.covid.pk, "reason": "Hypoxia"}
+    decision, answer = {"decision": "Because"}, {"answer": "Rung"}
+    others = Scan.objects.get(pk=records["two_series"]).result["series"]["others"]
+    return {
+        "facility-new": facility,
+        "team-new": team,
+        "team-members": {"user": world.outsider.user.pk},
+        "team-beds": {"name": "W2", "kind": "ward"},
+        "user-new": {"username": "new", "name": "New", "role": "admin", "password": SECRET},
+        "user-reset": {"password": SECRET},
+        "token-new": {"name": "Script"},
+        "pushsubscription-new": {
+            "endpoint": "https://fcm.googleapis.com/fictional",
+            "p256dh": "key",
+            "auth": "key",
+        },
+        "peer-new": peer | {"facility": world.home.pk},
+        "peer-edit": peer,
+        "patient-new": {"family_name": "Paz", "birth_date": "1980-01-01"} | similar,
+        "patient-unknown": {"estimated_age": 50},
+        "patient-edit": similar,
+        "patient-merge": other | {"reason": "Twice"},
+        "patient-erase": {"record_number": discharged.record_number},
+        "grant-emergency": {
+            "facility": world.home.pk,
+            "record_number": "R-100",
+            "reason": "Collapsed in the corridor",
+        },
+        "episode-edit": {"allergies": "Latex"},
+        "episode-assess": {"spo2_scale_2": True, "keeps_home_limits": True},
+        "episode-close": {"outcome": "home"},
+        "episode-observations": {"pulse": 280, "values_checked": True},
+        "episode-lab-results": {"test": "CRP", "result": "80"},
+        "episode-uploads": {"files": [{"name": "scan.zip", "size": 4}]},
+        "episode-pulls": {"study_uid": "1.3", "peer": Peer.objects.get().pk},
+        "task-review": {"review": "Seen"},
+        "homereading-new": {"spo2": 88},
+        "homereading-answer": answer,
+        "pass-carer": {"carer_name": "A fictional son"},
+        "scan-retract": other | {"reason": "Wrong chart"},
+        "scan-date": {"taken_at": "2021-03-05T10:00"},
+        "scan-series": {"series": others[0]["number"]},
+        "scan-correct": {"replaces": 0, "strokes": [DAB]},
+        "scan-sign": {
+            "amends": 1,
+            "amendment_reason": "On review",
+            "stage": "peak",
+            "drafted_stage": "peak",
+            "keeps_stage": True,
+            "critical_finding": "",
+            "removes_finding": True,
+        },
+        "arrival-file": other,
+        "referral-save": sheet,
+        "referral-send": sheet,
+        "referral-advise": decision,
+        "referral-decline": decision,
+        "referral-cancel": decision,
+        "referral-hold-bed": {"bed_kind": "ward"},
+        "referral-comments": {"text": "Sats are falling"},
+        "referral-opinions": {"team": world.other.pk, "question": "Embolism?"},
+        "opinion-answer": answer,
+    }
+
+
+def descendants(cls):
+    return [one for child in cls.__subclasses__() for one in (child, *descendants(child))]
+
+
+class Post:
+    """One endpoint, with someone who may use it and a body that it takes."""
+
+    def __init__(self, world, records, bodies, name):
+        roles, record = TABLE[row_for(name, "POST")]
+        self.name = name.removeprefix("api:").replace("-list", "-new")
+        record = "discharged" if self.name == "patient-erase" else record
+        usual = ("triage", "team", "radiologist", "admin", "patient", "lead", "outsider")
+        self.person = getattr(world, next(role for role in usual if role in roles))
+        self.arguments = [records[record]] if record else []
+        self.url, self.body = reverse(name, args=self.arguments), bodies.get(self.name, {})
+        try:
+            self.page_url = reverse(self.name, args=self.arguments)
+            self.action = resolve(self.page_url).func.action
+        except NoReverseMatch:
+            self.page_url = self.action = None
+        if self.action and "version" in self.action.base_fields:
+            subject = self.action.model.objects.get(pk=records[record])
+            self.body = self.body | {"version": subject.version}
+
+    def send(self, key="", **changes):
+        headers = {"Idempotency-Key": key} if key else {}
+        body = self.body | changes
+        return self.person.api.post(self.url, body, "application/json", headers=headers)
+
+
+@pytest.fixture
+def posts(world, settings):
+    settings.DICOM_ADDRESS = ("127.0.0.1", 11112)
+    records = furnish(world)
+    world.admin.post(f"teams/{world.covid.pk}/beds/", name="W3", kind="ward")
+    records["token"] = world.triage.post("tokens/", name="Not the one in use")["id"]
+    known = bodies(world, records)
+    served = [name for name, method in requests_served() if method == "POST"]
+    names = [name for name in served if name.removeprefix("api:") not in NEED_NO_KEY]
+    return [Post(world, records, known, name) for name in names]
+
+
+@contextmanager
+def undone():
+    with transaction.atomic():
+        yield
+        transaction.set_rollback(True)
+
+
+def stored():
+    """All but the trail of who looked."""
+    ours = [model for model in apps.get_models() if model.__module__.startswith("backend.")]
+    rows = {m: list(m._base_manager.order_by("pk").values_list()) for m in ours if m != AuditEntry}
+    return rows, AuditEntry.objects.exclude(action__in=["read", "list"]).count()
+
+
+def made(response):
+    return response.status_code, response.content and response.json()["id"]
+
+
+def test_every_endpoint_is_safe_to_repeat(posts, subtests):
+    for post in posts:
+        with subtests.test(post.url), undone():
+            first = post.send(key := uuid4().hex)
+            assert first.status_code < 300, first.content
+            after = stored()
+            assert made(post.send(key)) == made(first)
+            assert post.send(key, replaces=1).status_code == 422
+            assert stored() == after
+            assert SECRET not in str(after)
+
+
+def test_every_pages_form_is_safe_to_repeat(posts, subtests):
+    on_pages = [post for post in posts if post.action]
+    pages = {resolve(post.page_url).url_name for post in on_pages}
+    routed = {one.route_name() for one in descendants(Action) if "slug" in dir(one)}
+    assert routed - pages == {"episode-pacs-search", "pushsubscription-new"}
+    for post in on_pages:
+        with subtests.test(post.name), undone():
+            drawn_on = reverse("referral-send", args=post.arguments) if "-save" in post.name else ""
+            form = post.person.form(drawn_on or post.page_url)
+            form.url, fields = post.page_url, post.action.base_fields
+            ticks = {name: True for name in post.body if isinstance(fields[name], Question)}
+            typed = {name: value for name, value in post.body.items() if name not in ticks}
+            form = form.refused(**typed) if ticks else form
+            first = form.send(**typed, **ticks)
+            assert first.status_code == (200 if post.action.result_template else 302)
+            after = stored()
+            again = form.send()
+            assert again.status_code == first.status_code
+            assert again.get("Location") == first.get("Location")
+            assert stored() == after
+
+
+def test_every_boolean_is_read_as_it_is_meant_or_refused(world, posts, subtests, monkeypatch):
+    def stop(*_subjects, **values):
+        raise Conflict(repr(values))
+
+    def outcome(post, name, value):
+        response = post.send(**{name: value})
+        return response.status_code, response.json()
+
+    for post in (post for post in posts if post.action):
+        monkeypatch.setattr(post.action, "service", stop)
+        for name, field in post.action.base_fields.items():
+            if not isinstance(field, forms.BooleanField):
+                continue
+            post.person = world.lead if name == "takes_over" else post.person
+            with subtests.test(f"{post.name} {name}"):
+                no, yes = outcome(post, name, False), outcome(post, name, True)
+                assert no != yes
+                assert [value for value in FALSE if outcome(post, name, value) != no] == []
+                assert [value for value in TRUE if outcome(post, name, value) != yes] == []
+                for value in NEITHER:
+                    status, problems = outcome(post, name, value)
+                    assert (status, list(problems)) == (400, [name]), value
+
+
+def test_every_model_serializer_lists_its_fields():
+    resolve("/api/v1/me/")
+    ours = [one for one in descendants(ModelSerializer) if one.__module__.startswith("backend.")]
+    assert len(ours) > 20
+    assert [one for one in ours if not isinstance(getattr(one.Meta, "fields", 0), list)] == []
