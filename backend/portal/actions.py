@@ -90,7 +90,7 @@ class SendReading(Action):
     )
     wants_call = forms.BooleanField(label=_("Please ring me"), required=False)
     comment = field_of(
-        HomeReading, "comment", help_text=_("Nobody may read this soon. If you need help, phone.")
+        HomeReading, "comment", help_text=_("This may not be read soon. If you need help, phone.")
     )
     taken_at = PastMoment(
         within=timedelta(days=30),

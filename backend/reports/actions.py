@@ -31,7 +31,8 @@ def score_of(lobe: str) -> forms.TypedChoiceField:
 class SignReport(Action):
     model, slug, title, button = Scan, "sign", _("Amend the report"), _("Sign")
     service, permitted = services.report_sign, may_read
-    template = "scans/scan.html"
+    template, template_name = "scans/scan.html", "scans/sign_form.html"
+    overtaken_by: Report | None = None  # What a colleague signed while this was being written
     amends = forms.IntegerField(
         widget=forms.HiddenInput, initial=0, help_text="The version that this replaces, or 0."
     )
@@ -112,7 +113,7 @@ class SignReport(Action):
         self.data["correction"] = str(self.subject.correction_version)
         last = current_report(self.subject)
         if last and self.data.get("amends") != str(last.version):
-            self.data["amends"] = str(last.version)
+            self.overtaken_by, self.data["amends"] = last, str(last.version)
             for name in ("findings", "critical_finding"):
                 self.data[name] = united(getattr(last, name), self.data.get(name, ""))
             for name in ("rsna_category", "co_rads", "patient_message"):

@@ -60,8 +60,10 @@ def test_offline_a_reading_gets_advice_and_is_sent_once_later(people, register):
     expect(page.get_by_role("link", name="555 0100")).to_be_visible()
     assert charted() == []
 
+    lost = []
+
     def lose_the_answer(route):
-        route.fetch()
+        lost.append(route.fetch().status)
         route.abort()
 
     page.context.unroute_all()
@@ -72,6 +74,7 @@ def test_offline_a_reading_gets_advice_and_is_sent_once_later(people, register):
     page.get_by_role("button", name="Send").click()
     shows(page, "Where things stand")
     eventually(lambda: not kept_on(page))
+    assert lost == [200]
     assert charted() == ["88", "93", "97", "Resting now"]
 
 

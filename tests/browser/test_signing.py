@@ -38,6 +38,11 @@ def strokes_shown(page):
     return viewer.evaluate("(viewer) => viewer.strokes.all.map((stroke) => stroke.slice)")
 
 
+def undo_from_the_menu(page):
+    key = {"type": "keyDown", "commands": ["undo"]}
+    page.context.new_cdp_session(page).send("Input.dispatchKeyEvent", key)
+
+
 def stage_chosen(page):
     return page.locator("[name=stage]:checked")
 
@@ -46,10 +51,12 @@ def test_the_stage_follows_the_marks_and_signed_marks_change_only_by_amendment(p
     _, url = admit(demo, Stage.NONE)
     page = people.staff("radiologist", url)
     sign = page.get_by_role("button", name="Sign", exact=True)
-    fill(page, findings="Patchy")
     expect(stage_chosen(page)).to_have_value("none")
-    paint(page, 53, 55, 57)
+    with measuring_held(page):
+        paint(page, 53, 55, 57)
+        field(page, "findings").click()
     expect(stage_chosen(page)).to_have_value("early")
+    page.keyboard.type("Patchy")
     page.get_by_label("Release it to the patient now").press("Enter")
 
     with page.expect_navigation(url=f"**{url}"), measuring_held(page):
@@ -96,6 +103,7 @@ def test_two_radiologists_at_once_lose_neither_words_nor_strokes(people, demo, h
     for keys in ("Control+z", "Control+z", "Control+Z"):
         second.keyboard.press(keys)
     second.get_by_label("Brush").press("Control+z")
+    undo_from_the_menu(second)
     expect(second.get_by_role("button", name="Undo")).to_be_disabled()
     shows(second, "Saved, and measured again.")
     expect(finding).to_have_value("Embolism")
@@ -113,6 +121,7 @@ def test_two_radiologists_at_once_lose_neither_words_nor_strokes(people, demo, h
     press(second, "Sign")
     for words in ("Dr Rhea Anand", "Rib fracture", "CO-RADS", LONG_FINDING):
         expect(second.locator("form.sign .notice").first).to_contain_text(words)
+    expect(field(second, "co_rads")).to_have_value("1")
     fill(second, amendment_reason="Read twice")
     second.goto(f"{url}sign/")
     second.reload()

@@ -28,7 +28,9 @@ form.addEventListener("submit", async (event) => {
   isSending = false;
   if (advice && outcome !== "invalid") {
     form.reset();
-    return show(advice, outcome);
+    // Words alone are no reason to reassure: advice on a reading that was sent may still stand.
+    const isMeasured = Object.keys(signsOf(reading)).length > 0;
+    return show(advice !== "carry_on" || isMeasured ? advice : undefined, outcome);
   }
   if (outcome === "kept") discardLast();
   show(advice, "unreadable");
