@@ -10,7 +10,7 @@ from backend.accounts.models import User
 from backend.audit.trail import record
 from backend.core.errors import Conflict, require
 from backend.core.text import united
-from backend.pathway import folding
+from backend.pathway import folding, notices
 from backend.patients.access import triages
 from backend.patients.allergies import united_allergies
 from backend.patients.changes import changing, holding
@@ -99,6 +99,8 @@ def _announce(actor: User, merge: Merge, action: str, event: type[Happening]) ->
         record(actor, action, chart)
     episodes = Episode.objects.filter(patient__in=charts)
     episodes.update(version=F("version") + 1)  # A form that is open shows the old allergies.
+    for episode in episodes:  # Before any is settled, which judges links by whom they are about
+        notices.relabel(episode)
     for episode in episodes.order_by(F("closed_at").desc(nulls_last=True)):
         with changing(episode, actor) as change:
             change.happened(event(episode))

@@ -69,8 +69,8 @@ def send_to_administrators(
     )
 
 
-def relabel(change: Change, _event: object) -> None:
-    Notification.objects.filter(episode_id=change.episode.pk).update(**_about(change.episode))
+def relabel(episode: Episode) -> None:
+    Notification.objects.filter(episode_id=episode.pk).update(**_about(episode))
 
 
 def withdraw_links_to(patient: Patient) -> list[User]:

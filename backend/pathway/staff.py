@@ -55,7 +55,8 @@ def _restaffed(changed: User) -> User:
     """Settle each episode in which they had something to do, or which may be waiting for one."""
     user, began_at = User.objects.get(pk=changed.pk), timezone.now()
     if user.is_active:  # Their party now has someone.
-        parties = [*user.team_ids, user.facility_id if user.role == Role.TRIAGE else None]
+        desks = [user.facility_id] if user.role == Role.TRIAGE and user.facility_id else []
+        parties = [*user.team_ids, *desks]
         quieten(Notification.objects.filter(code=Notice.NOBODY_LEFT, about__in=parties))
     lost_links = withdraw_links(user, Notification.objects.all())
     owned = Q(owner=user) | Q(owner=None)

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from typing import Any
 
 from backend.exchange import events as pacs
-from backend.pathway.notices import relabel
 from backend.pathway.reactions import episodes, imaging, referrals, tasks
 from backend.patients import events as chart
 from backend.patients.changes import Change
@@ -21,7 +20,7 @@ Reaction = Callable[[Change, Any], None]
 UPDATE, LOG = referrals.log_as_update, referrals.log_as_move
 MOVED = (LOG, referrals.quieten_earlier_news)
 SCAN_OUTCOME = (imaging.compare, imaging.tell_of_outcome, UPDATE)
-REGROUPED = (relabel, imaging.compare, UPDATE)
+REGROUPED = (imaging.compare, UPDATE)
 
 REACTIONS: dict[type[Happening], tuple[Reaction, ...]] = {
     chart.EpisodeOpened: (episodes.pass_on_older_tasks,),
@@ -31,7 +30,7 @@ REACTIONS: dict[type[Happening], tuple[Reaction, ...]] = {
     chart.EntryStruckOut: (UPDATE,),
     chart.GotWorse: (episodes.tell_of_worsening,),
     chart.Reviewed: (UPDATE,),
-    chart.IdentityCorrected: (relabel, UPDATE, imaging.recheck_identity),
+    chart.IdentityCorrected: (episodes.relabel_notices, UPDATE, imaging.recheck_identity),
     chart.ChartsMerged: REGROUPED,
     chart.ChartsParted: REGROUPED,
     chart.EmergencyAccessUsed: (episodes.tell_of_emergency_access,),

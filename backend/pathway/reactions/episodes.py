@@ -29,6 +29,10 @@ def tell_of_emergency_access(change: Change, event: events.EmergencyAccessUsed) 
     )
 
 
+def relabel_notices(change: Change, _event: events.IdentityCorrected) -> None:
+    notices.relabel(change.episode)
+
+
 def close_pages_after_death(change: Change, _event: events.EpisodeClosed) -> None:
     """A family must not learn of a death from a web page."""
     if change.episode.outcome == Outcome.DIED:

@@ -87,6 +87,7 @@ class Hospital(RuleBasedStateMachine):
         return f"{word}{next(self.numbers):03}"
 
     def pass_time(self, span=timedelta(seconds=1)):
+        self.let_model_settle()
         self.world.clock.shift(span)
         settle_due()
         self.let_model_settle()

@@ -7,7 +7,8 @@ import os
 
 import pytest
 from hypothesis import HealthCheck, Phase, seed, settings
-from hypothesis.stateful import run_state_machine_as_test
+from hypothesis import strategies as st
+from hypothesis.stateful import initialize, run_state_machine_as_test
 
 from tests.backend.sequences.checks import Checks
 from tests.backend.sequences.hospital import Hospital
@@ -15,8 +16,8 @@ from tests.backend.sequences.imaging import Imaging
 from tests.backend.sequences.referring import Referring
 
 SETTINGS = settings(
-    max_examples=15,
-    stateful_step_count=80,
+    max_examples=10,
+    stateful_step_count=100,
     derandomize=False,
     phases=[Phase.generate],  # Shrinking would take minutes. The steps are printed as they were.
     suppress_health_check=list(HealthCheck),
@@ -24,7 +25,12 @@ SETTINGS = settings(
 
 
 class Lungline(Checks, Imaging, Referring):
-    pass
+    @initialize(critical=st.sampled_from(["", "Pneumothorax"]), moves=st.integers(0, 5))
+    def first_patient(self, critical, moves):
+        """Far enough along that most rules have something to act on."""
+        self.upload(0, "today", "none")
+        self.sign(0, 0, "progression", critical, release=True)
+        self.refer(0, 0, "covid", moves)
 
 
 @pytest.mark.parametrize("number", range(int(os.environ.get("FUZZ", "1"))))
