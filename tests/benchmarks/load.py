@@ -146,7 +146,9 @@ def last_byte_to_screen(site, series, out):
             page.locator("#folder").set_input_files(series)
             page.wait_for_function("() => document.querySelector('h2.verdict')", polling=50)
             ours.append(time.perf_counter() - sent[-1])
-        time.sleep(5)  # The worker goes on to compare it with the one before.
+        # Or the next would only be a repeat of it.
+        scan = site.call(triage, "GET", f"scans/?episode={episode}").json()["results"][0]["id"]
+        site.call(triage, "POST", f"scans/{scan}/retract/", json={"reason": "Timed"})
         alone.append(time_lungline(series, out)[0])
     on_screen, command = map(statistics.median, (ours, alone))
     print(

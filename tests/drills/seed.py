@@ -8,9 +8,13 @@ import json
 import os
 import sys
 from datetime import date, timedelta
+from itertools import zip_longest
 
 import django
 
+from backend.config.data_dir import prepare_data_dir
+
+prepare_data_dir()
 os.environ["DJANGO_SETTINGS_MODULE"] = "backend.config.settings"
 django.setup()
 
@@ -24,6 +28,8 @@ from backend.accounts.models import Facility, Membership, Team, User
 from backend.accounts.tokens import token_issue
 from backend.audit.models import AuditEntry
 from backend.config.processes import migrate
+from backend.pathway.clock import settle_after_upgrade
+from backend.pathway.models import Standing
 from backend.patients.models import Episode, Grant, Observation, Patient
 from backend.portal.passes import pass_issue
 from backend.referrals.models import Referral
@@ -32,7 +38,7 @@ from tests.scans import phantom_findings
 
 NOW = timezone.now()
 VITALS = {"respiration": 22, "spo2": 94, "on_oxygen": False, "systolic": 120, "pulse": 95}
-VITALS |= {"consciousness": "alert", "temperature": 38}
+VITALS |= {"consciousness": "alert", "temperature": 38, "spo2_scale": 1}
 
 
 def keys(user):
@@ -77,8 +83,7 @@ def fill_facility(number, patients, still_open, referrals):
     episodes = make(
         Episode,
         (
-            {"patient": chart, "opened_by": triage[0], "urgency": "urgent"}
-            | ({} if n < still_open else ended)
+            {"patient": chart, "opened_by": triage[0]} | ({} if n < still_open else ended)
             for n, chart in enumerate(charts)
         ),
     )
@@ -109,14 +114,20 @@ def fill_facility(number, patients, still_open, referrals):
             for r in sent
         ),
     )
+    # The open ones are left for `settle_after_upgrade`. It would be slow over all the rest.
+    make(
+        Standing,
+        (
+            {"episode": e, "referral": r, "is_watched": False, "version": int(bool(e.closed_at))}
+            for e, r in zip_longest(episodes, sent)
+        ),
+    )
     read = {"actor_id": triage[0].pk, "action": "read", "kind": "patient", "at": ended["closed_at"]}
     make(AuditEntry, (read | {"object_id": chart.pk, "patient_id": chart.pk} for chart in charts))
 
     people = []
     for episode in episodes[:still_open]:
-        episode.update(
-            latest=Observation.objects.create(episode=episode, recorded_by=triage[0], **VITALS)
-        )
+        Observation.objects.create(episode=episode, recorded_by=triage[0], **VITALS)
         upload = Upload.objects.create(episode=episode, files=[], size=0)
         scan = Scan.objects.create(episode=episode, upload=upload, identity_check="matched")
         Analysis.objects.create(scan=scan, state="done", result=phantom_findings().as_json())
@@ -131,6 +142,7 @@ if __name__ == "__main__":
     with transaction.atomic():
         filled = [fill_facility(number, *sizes) for number in range(facilities)]
         filled[0]["admin"] = keys(hire("admin", "admin", None))
+    settle_after_upgrade()
     if connection.vendor == "postgresql":  # As its own background job would, within a minute
         connection.cursor().execute("ANALYZE")
     print(json.dumps(filled))

@@ -38,8 +38,8 @@ class Site:
         command = [LUNGLINE[0], "-m", "tests.drills.seed", *map(str, sizes)]
         return json.loads(subprocess.check_output(command, cwd=ROOT, env=self.environment))
 
-    def call(self, person, method, path, **options):
-        headers = {"Authorization": f"Bearer {person['token']}"}
+    def call(self, person, method, path, key=None, **options):
+        headers = {"Authorization": f"Bearer {person['token']}", "Idempotency-Key": key}
         return requests.request(
             method, f"{self.url}/api/v1/{path}", headers=headers, timeout=60, **options
         )

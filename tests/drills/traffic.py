@@ -7,8 +7,10 @@ import zipfile
 from collections import Counter
 from dataclasses import dataclass
 from itertools import count
+from uuid import uuid4
 
 import requests
+from pydicom.uid import generate_uid
 
 from tests.faults import poison
 from tests.scans import as_files, datasets, zipped
@@ -44,8 +46,9 @@ class Traffic:
             thread.join()
 
     def ask(self, role, method, path, **options):
-        """Try until the server gives an answer of its own. A repeat may then be refused."""
+        """Try until the server gives an answer of its own. Every try of a POST has the same key."""
         person = self.people["admin"] if role == "admin" else self.people[role][0]
+        options["key"] = uuid4().hex if method == "POST" else None
         give_up_at = time.monotonic() + PATIENCE_SECONDS
         while time.monotonic() < give_up_at:
             try:
@@ -61,22 +64,23 @@ class Traffic:
         response.raise_for_status()
         return response.json()
 
+    def post(self, path, role="triage", /, **fields):
+        response = self.ask(role, "POST", path, json=fields)
+        response.raise_for_status()
+        return response.json()
+
     def visit(self, is_poisoned=False, midway=lambda upload: None):
         number = f"D{next(self.numbers):05}"
-        whose = {"PatientID": number, "PatientName": ""}
+        whose = {"PatientID": number, "PatientName": "", "SeriesInstanceUID": generate_uid()}
         slices = poison("crash", **whose) if is_poisoned else datasets(part=slice(36, 48), **whose)
         visit = Visit(number, zipped(as_files(slices)), is_poisoned)
         self.visits.append(visit)
         details = {"family_name": number, "record_number": number, "birth_date": "1970-05-17"}
-        self.ask("triage", "POST", "patients/", json=details)
-        ((visit.episode,),) = (
-            one["episodes"] for one in self.get(f"patients/?q={number}")["results"]
-        )
+        (visit.episode,) = self.post("patients/", **details)["episodes"]
+        self.post(f"episodes/{visit.episode}/lab-results/", test="CRP", result="80")
 
         files = [{"name": "scan.zip", "size": len(visit.content), "modified": 1}]
-        upload = self.ask(
-            "triage", "POST", f"episodes/{visit.episode}/uploads/", json={"files": files}
-        ).json()
+        upload = self.post(f"episodes/{visit.episode}/uploads/", files=files)
         midway(upload)
         while not upload["scan"]:
             at, path = upload["received"], f"uploads/{upload['id']}/"
@@ -86,14 +90,11 @@ class Traffic:
             upload = self.get(path)
         visit.scan = upload["scan"]
 
-        self.ask("triage", "POST", f"episodes/{visit.episode}/referrals/", json={})
-        (draft,) = self.get(f"referrals/?episode={visit.episode}")["results"]
+        draft = self.post(f"episodes/{visit.episode}/referrals/")
         sheet = {"version": draft["version"], "team": self.people["team_id"], "reason": "Hypoxia"}
         sheet |= {"sent_urgency": "urgent", "callback": "555 0100"}
-        self.ask("triage", "POST", f"referrals/{draft['id']}/send/", json=sheet)
-        self.ask("team", "POST", f"referrals/{draft['id']}/acknowledge/", json={})
-        assert self.get(f"referrals/{draft['id']}/")["state"] == "acknowledged"
-        visit.referral = draft["id"]
+        self.post(f"referrals/{draft['id']}/send/", **sheet)
+        visit.referral = self.post(f"referrals/{draft['id']}/acknowledge/", "team")["id"]
 
     def faults_in(self, visit):
         """What was lost or done twice."""
@@ -101,7 +102,8 @@ class Traffic:
         referrals = self.get(f"referrals/?episode={visit.episode}")["results"]
         events = self.get(f"audit/?record_number={visit.number}", "admin")["results"]
         done = Counter(event["action"] for event in events)
-        once = ("patient_register", "scan_file", "referral_sent", "referral_acknowledged")
+        once = ("patient_register", "lab_record", "scan_file")
+        once += ("referral_sent", "referral_acknowledged")
         stored = self.ask("triage", "GET", f"scans/{visit.scan}/originals.zip").content
         is_failure = scans[0]["status"] == "failed" and scans[0]["problem"]
         picture = self.ask("triage", "GET", f"scans/{visit.scan}/slices/1/overlay.jpg")
