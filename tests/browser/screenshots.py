@@ -28,7 +28,7 @@ def take(people, folder):
     save(radiologist, "radiologist-change")
 
     triage = people.staff("triage")
-    save(triage, "triage-worklist", clip={"x": 0, "y": 0, "width": 1280, "height": 560})
+    save(triage, "triage-worklist", clip={"x": 0, "y": 0, "width": 1280, "height": 620})
     press(triage, "NÚÑEZ, Elena (fictional)")
     save(triage, "triage-chart")
 
