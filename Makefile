@@ -6,13 +6,16 @@ SCAN := $(DATA)/dicom/covid-consolidation
 STUDIES := active-contour superpixels alexnet shape-prior cohort lobe-severity adaptive-threshold \
 	lesion-classification
 
-.PHONY: demo test test-region lint evaluate studies bench load drill messages screenshots
+.PHONY: demo quick test test-region lint evaluate studies bench load drill messages screenshots
 
 demo: .venv/.app
 	$(BIN)/lungline demo $(if $(PORT),--port $(PORT)) $(if $(SCANS),--scans "$(SCANS)")
 
 # Two test processes fill two cores, so threads within them would only spin.
-test test-region: export OMP_NUM_THREADS = 1
+quick test test-region: export OMP_NUM_THREADS = 1
+
+quick: lint
+	$(BIN)/pytest --numprocesses 2 --dist worksteal -q tests/backend -m "not slow"
 
 test: lint
 	$(BIN)/pytest --numprocesses 2 --dist loadfile

@@ -49,7 +49,7 @@ def _write(actor: Actor | None, action: str, subjects: list[Audited]) -> None:
     )
     emergencies = {event.patient_id for event in recent if event.action == EMERGENCY_ACCESS}
     just_read = {event.object_id for event in recent if event.action != EMERGENCY_ACCESS}
-    AuditEntry.objects.bulk_create(
+    entries = [  # A list, so that with nothing to write no transaction is begun
         AuditEntry(
             at=now,
             actor_id=actor.id if actor else None,
@@ -62,4 +62,5 @@ def _write(actor: Actor | None, action: str, subjects: list[Audited]) -> None:
         )
         for subject in subjects
         if subject.id not in just_read
-    )
+    ]
+    AuditEntry.objects.bulk_create(entries)

@@ -203,6 +203,7 @@ REST_FRAMEWORK = {
     "DEFAULT_METADATA_CLASS": None,
     "EXCEPTION_HANDLER": "backend.core.api.exception_handler",
     "COERCE_DECIMAL_TO_STRING": False,
+    "DATETIME_FORMAT": None,  # As stored, in UTC, whatever the zone of the user's facility
     "PAGE_SIZE": 50,
 }
 SPECTACULAR_SETTINGS = {

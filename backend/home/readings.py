@@ -30,8 +30,7 @@ def home_reading_send(
 ) -> HomeReading:
     """`episode` is the slip's. If the patient has since come back, it goes to their open one."""
     require(episode.followers.filter(pk=actor.pk).exists())
-    with holding(episode.patient_id):
-        episode.refresh_from_db()
+    with holding(episode):
         episode = (episode.closed_at and episode.patient.open_episode) or episode
         with changing(episode, actor) as change:
             reading = HomeReading(

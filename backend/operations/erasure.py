@@ -20,12 +20,12 @@ from backend.core.text import folded_words
 from backend.exchange.models import Arrival, Image
 from backend.inbox.models import Notification
 from backend.operations.dossier import Rows, rows_under
-from backend.patients.changes import holding
+from backend.patients.changes import changing, holding
 from backend.patients.models import Episode, Patient
 from backend.patients.models.patient import number_key, similar_number_keys
 from backend.referrals.models import Bed, Referral
 from backend.scans.jobs import KINDS
-from backend.scans.models import Chunk, Upload
+from backend.scans.models import Chunk, Scan, Upload
 
 GRACE = timedelta(days=7)  # Between setting a retention and its first erasure, to catch a slip
 YEAR = timedelta(days=365.25)
@@ -39,8 +39,7 @@ def patient_erase(
     actor: User, patient: Patient, *, record_number: str, studies: Iterable[Arrival]
 ) -> None:
     """`studies` are the unmatched ones that the administrator has picked out as this patient's."""
-    with holding(patient.pk):
-        patient.refresh_from_db()
+    with holding(patient, *_misfiled_in(patient)):
         require(may_erase(actor, patient))
         if number_key(record_number) != patient.number_key:
             raise ValidationError({"record_number": _("This is not the number of this chart.")})
@@ -73,9 +72,9 @@ def expired(facility: Facility, at: datetime) -> QuerySet[Patient]:
 def erase_expired() -> None:
     now = timezone.now()
     for facility in Facility.objects.filter(erases_from__lte=now):
-        for pk in expired(facility, now).values_list("pk", flat=True):
-            with holding(pk):
-                for patient in expired(facility, now).filter(pk=pk):
+        for patient in expired(facility, now):
+            with holding(patient, *_misfiled_in(patient)):
+                if expired(facility, now).filter(pk=patient.pk).exists():
                     _erase(None, patient)
 
 
@@ -103,21 +102,31 @@ def _merged_into(patient: Patient) -> list[UUID]:
     return [patient.pk, *(pk for chart in patient.duplicates.all() for pk in _merged_into(chart))]
 
 
+def _misfiled_in(patient: Patient) -> QuerySet[Episode]:
+    """Other patients' episodes that hold a withdrawn copy of a scan of this one."""
+    return Episode.objects.filter(scans__upload__episode__patient=patient).exclude(patient=patient)
+
+
 def _erase(actor: User | None, patient: Patient, studies: Iterable[Arrival] = ()) -> None:
     """With any chart merged into this one. The audit trail keeps its rows, which hold only ids."""
     keys = list(User.objects.filter(portal_pass__episode__patient=patient))
+    others = set(_misfiled_in(patient))
     rows = rows_under(patient, *keys, *unmatched_studies(patient)[0], *studies)
     for chart in Patient.objects.filter(pk__in=rows[Patient]):
         record(actor, "patient_erase", chart)
     for holder in keys:
         live.hang_up(holder.pk)
 
-    Notification.objects.filter(about__in=rows[Patient] | rows[Arrival]).delete()
+    concerned = Q(about__in=rows[Patient] | rows[Arrival]) | Q(subject_id__in=rows[Scan])
+    Notification.objects.filter(concerned).delete()
     Bed.objects.filter(held_for__in=rows[Referral]).update(held_for=None)
     discard(*_files_of(rows))
     for model, pks in rows.items():  # The keys are checked at commit, so any order will do.
         doomed = model._base_manager.filter(pk__in=pks)
         doomed._raw_delete(doomed.db)
+    for episode in others:
+        with changing(episode, actor):
+            pass  # Settling is all that it needs.
 
 
 def _files_of(rows: Rows) -> set[str]:

@@ -40,9 +40,7 @@ def patient_merge(
 ) -> Merge:
     """Move every episode of `duplicate` to the chart with this number, and leave one open."""
     kept = chart_numbered(duplicate, record_number)
-    with holding(duplicate.pk, kept.pk):
-        for chart in (duplicate, kept):
-            chart.refresh_from_db()
+    with holding(duplicate, kept):
         require(keeps_chart(actor, duplicate))
         rivals = rival_episodes(kept, duplicate)
         if kept.merged_into_id or (rivals and open_episode not in (None, *rivals)):
@@ -64,8 +62,7 @@ def patient_merge(
 
 def merge_undo(actor: User, merge: Merge) -> Merge:
     """Each chart gets back what it had. What was added since stays with the episode it went to."""
-    with holding(merge.duplicate_id, merge.kept_id):
-        merge.refresh_from_db()
+    with holding(merge, merge.duplicate):
         require(may_undo(actor, merge))
         kept, duplicate = merge.kept, merge.duplicate
         if kept.merged_into_id or kept.merges.filter(undone_at=None).first() != merge:

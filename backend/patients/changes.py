@@ -14,25 +14,31 @@ from datetime import datetime
 from typing import Protocol
 from uuid import UUID
 
+from django.core.exceptions import ObjectDoesNotExist
 from django.db import connection, transaction
 from django.db.models import Q
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from backend.accounts.models import User
 from backend.audit.trail import record
 from backend.core import live
+from backend.core.errors import Conflict
 from backend.patients.happenings import Happening
 from backend.patients.models import Episode, Event, Grant, Patient
 
 STAFF_LOCK = 0x4C554E48  # Any number that no other user of the database locks
 
 
-class InEpisode(Protocol):
-    @property
-    def episode(self) -> Episode: ...
+class OnChart(Protocol):
     @property
     def patient_pk(self) -> UUID: ...
     def refresh_from_db(self) -> None: ...
+
+
+class InEpisode(OnChart, Protocol):
+    @property
+    def episode(self) -> Episode: ...
 
 
 @dataclass
@@ -68,28 +74,37 @@ def settle_with(settle: Callable[[Change], None]) -> None:
 @contextmanager
 def changing(subject: InEpisode, actor: User | None) -> Iterator[Change]:
     """Lock the episode of `subject`, which is reloaded both before the block and after it."""
-    while True:
-        with holding(patient_pk := subject.patient_pk):
-            subject.refresh_from_db()
-            if subject.patient_pk != patient_pk:  # A merge came first. Let go, and follow it.
-                transaction.set_rollback(True)
-                continue
-            subject.episode.lock()
-            yield (change := Change(subject.episode, actor))
-            _settle(change)
-            publish(change.episode, since=change.began_at)
-            subject.refresh_from_db()
-            return
+    with holding(subject):
+        subject.episode.lock()
+        yield (change := Change(subject.episode, actor))
+        _settle(change)
+        publish(change.episode, since=change.began_at)
+        subject.refresh_from_db()
 
 
 @contextmanager
-def holding(*patient_pks: UUID) -> Iterator[None]:
-    """For work on several charts or episodes. Name every patient here, then change each episode."""
-    with transaction.atomic():
-        _lock_staff("pg_advisory_xact_lock_shared")
-        patients = Patient.objects.select_for_update(no_key=True).filter(pk__in=patient_pks)
-        list(patients.order_by("pk").values_list("pk"))
-        yield
+def holding(*subjects: OnChart) -> Iterator[None]:
+    """Lock the patients of `subjects`, and reload these.
+
+    Work on several charts or episodes names them all here, and then changes each episode.
+    """
+    while True:
+        with transaction.atomic():
+            _lock_staff("pg_advisory_xact_lock_shared")
+            locked = {subject.patient_pk for subject in subjects}
+            patients = Patient.objects.select_for_update(no_key=True).filter(pk__in=locked)
+            list(patients.order_by("pk").values_list("pk"))
+            try:
+                for subject in subjects:
+                    subject.refresh_from_db()
+            except ObjectDoesNotExist:  # An erasure came first.
+                raise Conflict(
+                    _("Someone else changed this while you were working on it.")
+                ) from None
+            if all(subject.patient_pk in locked for subject in subjects):
+                yield
+                return
+            transaction.set_rollback(True)  # A merge came first. Let go, and follow it.
 
 
 @contextmanager

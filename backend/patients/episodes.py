@@ -40,8 +40,7 @@ def may_review(actor: User, task: Task) -> bool:
 
 
 def episode_open(actor: User, patient: Patient) -> Episode:
-    with holding(patient.pk):
-        patient.refresh_from_db()
+    with holding(patient):
         require(may_open(actor, patient))
         episode = Episode.objects.create(patient=patient, opened_by=actor)
         with changing(episode, actor) as change:

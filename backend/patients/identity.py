@@ -51,8 +51,7 @@ def patient_register_unknown(actor: User, *, estimated_age: int, sex: str) -> Pa
 
 
 def patient_edit(actor: User, patient: Patient, *, version: int, **details: Any) -> Patient:
-    with holding(patient.pk):
-        patient.refresh_from_db()
+    with holding(patient):
         require(keeps_chart(actor, patient))
         _check_number(patient, details["record_number"])
         before = copy(patient)

@@ -73,8 +73,7 @@ def pass_holder(code: str, birth_date: date) -> User | None:
     """None for a wrong, spent or expired code and for a wrong date alike."""
     if (held := Pass.objects.filter(digest=_digest(code)).first()) is None:
         return None
-    with holding(held.patient_pk):
-        held.refresh_from_db()
+    with holding(held):
         return _checked(held, birth_date) if held.holder.can_sign_in else None
 
 

@@ -84,7 +84,7 @@ def finish(
         return False
     scan, uid = job.scan, outcome["result"]["series"]["uid"] if shown is not None else ""
     rivals = list(on_other_charts(scan, uid))
-    with holding(*(one.patient_pk for one in (scan, *rivals))), changing(scan, None) as change:
+    with holding(scan, *rivals), changing(scan, None) as change:
         ended = {"state": state, "finished_at": timezone.now(), "lease_until": None}
         if not _held(job).update(**ended, **outcome):
             return False

@@ -89,7 +89,7 @@ def scan_date(actor: User, scan: Scan, *, taken_at: datetime) -> Scan:
 def scan_retract(actor: User, scan: Scan, *, reason: str, record_number: str = "") -> Scan:
     """Withdraw the scan and all that came from it. With a record number, file it there afresh."""
     rightful = [chart_numbered(scan.patient, record_number)] if record_number else []
-    with holding(scan.patient_pk, *(chart.pk for chart in rightful)):
+    with holding(scan, *rightful):
         with changing(scan, actor) as change:
             if scan.retracted_at:
                 raise Conflict(_("Someone else has already dealt with this scan."))

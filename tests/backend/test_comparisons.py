@@ -1,10 +1,14 @@
 from dataclasses import replace
 
+import pytest
+
 from backend.scans import analyser, jobs
 from backend.scans.models import Comparison, JobState
 from inference import Stage
 from tests.backend.test_reading import DAB, correct
 from tests.scans import IDENTITY
+
+pytestmark = pytest.mark.slow
 
 
 def pairs():

@@ -15,6 +15,8 @@ from tests.rewrites import enhanced
 from tests.scans import as_files, datasets
 from tests.server import free_port
 
+pytestmark = pytest.mark.slow
+
 PART = np.s_[40:44]
 
 

@@ -18,7 +18,7 @@ from tests.rewrites import REWRITES, enhanced
 from tests.scans import IDENTITY, as_files, datasets, phantom_files, zipped
 
 PART = np.s_[40:44]
-pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::UserWarning")]
 
 
 @pytest.fixture

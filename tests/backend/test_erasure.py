@@ -15,6 +15,7 @@ from django.utils import timezone
 from backend.accounts.models import Facility
 from backend.audit.models import AuditEntry
 from backend.exchange.models import Image, Peer
+from backend.inbox.models import Notification
 from backend.operations.erasure import erase_expired
 from backend.operations.trash import empty_trash
 from backend.patients.models import Episode, Patient
@@ -121,6 +122,7 @@ def test_an_export_holds_the_records_the_report_and_the_original_images(world, s
 def test_a_scan_that_was_moved_belongs_to_the_right_patient_alone(world, who):
     world.stow(datasets(part=PART))
     wrong, right = world.episode, world.register(record_number="R-200")
+    world.sign(world.worked(Scan.objects.get()))
     move = {"reason": "Mixed up", "record_number": "R-200", "is_right_chart": True}
     world.triage.post(f"scans/{world.worked(Scan.objects.get()).pk}/retract/", **move)
     world.triage.post(f"scans/{world.worked(right.scans.get()).pk}/confirm/")
@@ -134,6 +136,9 @@ def test_a_scan_that_was_moved_belongs_to_the_right_patient_alone(world, who):
     erase(world, wrong if who == "wrong" else right)
     assert set(map(default_storage.exists, files)) == {who == "wrong"}
     assert [scan.episode for scan in Scan.objects.all()] == ([right] if who == "wrong" else [])
+    linked = Notification.objects.filter(url__startswith="/scans/").values_list("url", flat=True)
+    assert set(linked) <= {scan.get_absolute_url() for scan in Scan.objects.all()}
+    assert world.triage.get(f"episodes/{(right if who == 'wrong' else wrong).pk}/")["urgency"]
 
 
 def test_retention_erases_only_old_closed_charts_and_only_after_a_week(world):

@@ -19,6 +19,8 @@ from backend.scans.models import Scan
 from tests.backend.test_reading import DAB
 from tests.backend.test_routes import TABLE, furnish, requests_served, row_for
 
+pytestmark = pytest.mark.slow
+
 # These change no record of a patient, or are repeatable by their own standard.
 NEED_NO_KEY = {"portal-open", "socket-ticket", "episode-pacs-search", "qido", "wado"}
 FALSE = [0, "0", "no", "off"]

@@ -15,7 +15,7 @@ from inference.cli import analyse_command
 from tests.hospital_scans import LIMITED, REFUSED, SAME, among_other_files, series, white_out
 from tests.scans import phantom, phantom_findings
 
-pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::UserWarning")]
 
 
 @pytest.fixture

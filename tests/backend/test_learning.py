@@ -22,6 +22,8 @@ from inference.models import SHIPPED, load_models
 from inference.radiomics.cohort_model import WHOLE_LUNGS, CohortModel, Term
 from tests.scans import IDENTITY, phantom_files, phantom_findings, zipped
 
+pytestmark = pytest.mark.slow
+
 ERASE = {"slice": 40, "lesion": 0, "radius_mm": 50, "points_xy": [[200, 180]]}
 
 
@@ -46,7 +48,7 @@ def test_signed_reports_become_a_model_that_is_compared_installed_and_rolled_bac
     corrected, disputed, held_out = (scan_in(world, s) for s in ("train", "train", "test"))
     for scan in (corrected, held_out):
         world.radiologist.post(f"scans/{scan.pk}/correct/", replaces=0, strokes=[ERASE])
-        world.sign(scan)
+        world.sign(scan, correction=1)
     world.sign(disputed, stage="peak")
     world.analysed()  # Nobody signs this one.
 
@@ -126,7 +128,7 @@ def test_an_installed_cohort_model_shows_its_probability_and_what_each_feature_a
 def test_agreement_counts_the_version_in_force_against_the_models_own_stage(world):
     agreed, amended, retracted = (world.analysed() for _ in range(3))
     for scan in (agreed, amended, retracted):
-        world.sign(scan)
+        world.sign(scan, correction=1)
     world.sign(amended, amends=1, stage="peak", amendment_reason="Denser")
     world.triage.post(f"scans/{retracted.pk}/retract/", reason="Wrong patient")
     amended.analysis.result["series"]["scanner"] = "Acme 64"

@@ -1,10 +1,13 @@
 from dataclasses import replace
 
+import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from tests.backend.world import NEWS2_OF_8
 from tests.scans import IDENTITY
+
+pytestmark = pytest.mark.slow
 
 LISTS = {
     "triage": """/worklist/ /inbox/ /api/v1/worklist/ /api/v1/patients/

@@ -14,6 +14,8 @@ from backend.patients.models import Task
 from inference.chest import Chest, Plane
 from tests.scans import phantom_findings
 
+pytestmark = pytest.mark.slow
+
 DAB = {"slice": 55, "lesion": 2, "radius_mm": 30, "points_xy": [[85, 130], [85, 150]]}
 NASTY = '#import "/etc/passwd" *bold* <b>$x$</b> \\ @ref'
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import pytest
 from django.db import transaction
 from django.test import Client
 from django.urls import URLResolver, get_resolver, reverse
@@ -16,6 +17,8 @@ from backend.scans.models import Comparison, JobState
 from tests.backend.world import NEWS2_OF_8, NORMAL
 from tests.scans import IDENTITY, as_files, datasets, new_study
 from tests.server import free_port
+
+pytestmark = pytest.mark.slow
 
 DESK = "triage radiologist"
 RECEIVERS = "team lead"

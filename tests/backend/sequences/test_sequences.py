@@ -15,6 +15,8 @@ from tests.backend.sequences.hospital import Hospital
 from tests.backend.sequences.imaging import Imaging
 from tests.backend.sequences.referring import Referring
 
+pytestmark = pytest.mark.slow
+
 SETTINGS = settings(
     max_examples=10,
     stateful_step_count=100,

@@ -8,6 +8,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand
 from django.db import Error, connections
+from django.urls import reverse
 
 from backend.operations.heartbeats import WORKER, beat
 from backend.scans.analyser import run_next
@@ -25,6 +26,7 @@ class Command(BaseCommand):
 
     def handle(self, **_: Any) -> None:
         load_models()
+        reverse("inbox")  # The first call imports every view, which must not happen under a lock.
         os.nice(NICENESS)
         _show_life()  # The supervisor is patient until the first sign, so no job may precede it.
         threading.Thread(target=_report_to_parent, daemon=True).start()
