@@ -1,3 +1,5 @@
+from datetime import UTC, datetime
+
 import pytest
 import time_machine
 from channels.layers import InMemoryChannelLayer, get_channel_layer
@@ -24,6 +26,17 @@ class RecordingLayer(InMemoryChannelLayer):
 def django_db_setup(django_db_setup, django_db_blocker):
     with django_db_blocker.unblock():
         call_command("createcachetable")
+
+
+@pytest.fixture(autouse=True)
+def s3_keeps_real_time(monkeypatch):
+    """Tests move the clock, and S3 refuses a request that is signed more than 15 minutes off."""
+
+    def now():
+        is_moved = time_machine.escape_hatch.is_travelling()
+        return (time_machine.escape_hatch.datetime.datetime if is_moved else datetime).now(UTC)
+
+    monkeypatch.setattr("botocore.auth.get_current_datetime", now)
 
 
 @pytest.fixture

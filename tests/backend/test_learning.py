@@ -128,7 +128,7 @@ def test_an_installed_cohort_model_shows_its_probability_and_what_each_feature_a
 def test_agreement_counts_the_version_in_force_against_the_models_own_stage(world):
     agreed, amended, retracted = (world.analysed() for _ in range(3))
     for scan in (agreed, amended, retracted):
-        world.sign(scan, correction=1)
+        world.sign(scan)
     world.sign(amended, amends=1, stage="peak", amendment_reason="Denser")
     world.triage.post(f"scans/{retracted.pk}/retract/", reason="Wrong patient")
     amended.analysis.result["series"]["scanner"] = "Acme 64"
