@@ -22,6 +22,8 @@ from backend.patients.models import Episode, Patient
 from backend.scans.models import Scan
 from tests.scans import as_files, datasets, new_study
 
+pytestmark = pytest.mark.slow
+
 PART = np.s_[40:43]
 
 

@@ -10,6 +10,8 @@ from backend.patients.models import Grant, Task
 from backend.referrals.models import Bed
 from tests.backend.world import NEWS2_OF_8
 
+pytestmark = pytest.mark.slow
+
 PATHS = {
     "sent": "",
     "acknowledged": "acknowledge",
