@@ -41,9 +41,10 @@ def standing_ct(episode: Episode) -> StandingCt:
         for one in scans
         if not (one.retracted_at or one in ready or (scan and one.created_at < scan.created_at))
     )
-    lost = [one for one in scans if one not in ready and _once_stood(one)]
+    lost = (one for one in scans if one not in ready and _once_stood(one))
+    is_withdrawn = any(_outdates(one, scan) for one in lost)
     report = current_report(signed) if signed else None
-    return StandingCt(scan, report, next(waiting, None), _outdates(lost, scan))
+    return StandingCt(scan, report, next(waiting, None), is_withdrawn)
 
 
 def released_ct(episode: Episode) -> tuple[Report | None, bool]:
@@ -52,7 +53,7 @@ def released_ct(episode: Episode) -> tuple[Report | None, bool]:
     still = [s for s in shown if (report := current_report(s)) and report.released_at and s.result]
     scan = latest_taken(still)
     report = current_report(scan) if scan else None
-    return report, _outdates([s for s in shown if s not in still], scan)
+    return report, any(_outdates(one, scan) for one in shown if one not in still)
 
 
 def latest_taken(scans: Iterable[Scan]) -> Scan | None:
@@ -97,12 +98,11 @@ def _once_stood(scan: Scan) -> bool:
     return scan.is_signed or (had_result and was_retracted)
 
 
-def _outdates(lost: list[Scan], scan: Scan | None) -> bool:
-    """Whether one of the `lost` would stand in the place of `scan`."""
+def _outdates(lost: Scan, scan: Scan | None) -> bool:
+    """Whether the `lost` one would stand in the place of `scan`."""
     if scan is None:
-        return bool(lost)
-    latest = latest_taken([*lost, scan]) or scan
+        return True
     is_its_stand_in = (
-        scan.created_at > latest.created_at and latest.taken_at - scan.taken_at < MIX_UP_WITHIN
+        scan.created_at > lost.created_at and lost.taken_at - scan.taken_at < MIX_UP_WITHIN
     )
-    return latest != scan and not is_its_stand_in
+    return latest_taken([lost, scan]) == lost and not is_its_stand_in

@@ -117,6 +117,19 @@ def test_retracting_the_newest_is_said_plainly_and_the_older_is_only_earlier(wor
     assert patient.get("my/")["result"]["scan_made_at"].startswith("2021-03-09")
 
 
+@pytest.mark.parametrize("made", [(None, None), (MARCH_5, MARCH_9)])
+def test_one_retraction_never_hides_a_later_one(world, made):
+    patient, first = world.slip(), world.analysed(made=MARCH_5)
+    world.sign(first, release=True)
+    world.retract(first)
+    for scan in (scans := [world.analysed(made=when) for when in made]):
+        world.sign(scan, release=True)
+    assert not world.chart()["ct"]["is_withdrawn"]
+    world.retract(scans[-1])
+    assert world.chart()["ct"]["is_withdrawn"]
+    assert patient.get("my/")["result_withdrawn"]
+
+
 def test_a_scan_is_labelled_by_when_it_was_taken_or_else_says_uploaded(world):
     scan, referral = world.analysed(), world.refer()
     world.sign(scan, release=True)
