@@ -252,7 +252,10 @@ class Charting(Hospital):
         if len(self.charts) > 2 and (chart := pick(gone, which)):
             self.pass_time()
             self.post(self.world.admin, f"patients/{chart.id}/erase/", record_number=chart.number)
+            theirs = {ct.id for stay in self.stays_of(chart) for ct in stay.cts}
             self.stays = [stay for stay in self.stays if stay.chart is not chart]
+            for stay in self.stays:
+                stay.cts[:] = [ct for ct in stay.cts if ct.rightful().id not in theirs]
 
     def slip(self, stay):
         """The holder of one that works, printing it if need be. None if that cannot be done."""

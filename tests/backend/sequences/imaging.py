@@ -114,18 +114,9 @@ class Imaging(Hospital):
             assert self.reader.get(f"episodes/{stay.id}/")["ct"]["is_withdrawn"]
         if rightful:
             pk = self.reader.get(f"scans/?episode={rightful.id}")["results"][0]["id"]
-            self._analyse(
-                rightful,
-                Ct(
-                    pk,
-                    self.unique("1.2.9"),
-                    ct.stated,
-                    rightful.chart.number,
-                    self.now,
-                    None,
-                    "ready",
-                ),
-            )
+            uid, number = self.unique("1.2.9"), rightful.chart.number
+            ct.moved_as = Ct(pk, uid, ct.stated, number, self.now, None, "ready")
+            self._analyse(rightful, ct.moved_as)
 
     @rule(
         which=ANY,

@@ -53,6 +53,11 @@ class Ct:
     reports: list = field(default_factory=list)  # As the API gave them
     alarms: dict = field(default_factory=dict)  # Unacknowledged findings, and their reports' ids
     signed_result: dict | None = None
+    moved_as: "Ct | None" = None
+
+    def rightful(self):
+        """Its copy on the chart that it was last moved to, with which it is erased."""
+        return self.moved_as.rightful() if self.moved_as else self
 
 
 @dataclass(eq=False)
