@@ -16,7 +16,7 @@ from backend.core.text import united
 from backend.inbox.models import Notification
 from backend.patients.allergies import united_allergies
 from backend.patients.changes import changing
-from backend.patients.models import Episode, EpisodeRecord, Isolation, Merge, Outcome
+from backend.patients.models import Ceiling, Episode, EpisodeRecord, Isolation, Merge, Outcome
 from backend.patients.severity import most_urgent
 from backend.referrals.moves import cancel_open
 from backend.referrals.states import OPEN, State
@@ -103,7 +103,7 @@ def _fold(episode: Episode, into: Episode) -> dict[str, Any]:
 
 
 def _joined(ours: Episode, theirs: Episode) -> dict[str, Any]:
-    """Where they differ, whichever calls for more care. The ceiling is ours, if we have one."""
+    """Where they differ, whichever calls for more care."""
     both = (ours, theirs)
     chosen = [one.chosen_urgency for one in both if one.chosen_urgency]
     return {
@@ -118,7 +118,7 @@ def _joined(ours: Episode, theirs: Episode) -> dict[str, Any]:
         "pregnant": ours.pregnant or theirs.pregnant,
         "chosen_urgency": most_urgent(*chosen) if chosen else "",
         "isolation": max(ours.isolation, theirs.isolation, key=["", *Isolation.values].index),
-        "ceiling": ours.ceiling or theirs.ceiling,
+        "ceiling": min(ours.ceiling, theirs.ceiling, key=[*Ceiling.values, ""].index),
     }
 
 

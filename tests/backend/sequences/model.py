@@ -180,10 +180,12 @@ def advice_for(reading, is_child):
 def united_knowledge(ours, theirs):
     """Of two episodes that become one."""
     chosen = [one.get("chosen_urgency") for one in (ours, theirs)]
+    ceilings = [one.get("ceiling") for one in (ours, theirs)]
     return ours | {
         **{
             name: ours.get(name) or theirs.get(name)
-            for name in ("distress", "critical", "pregnant", "ceiling")
+            for name in ("distress", "critical", "pregnant")
         },
+        "ceiling": next((one for one in ("full", "comfort") if one in ceilings), None),
         "chosen_urgency": max(filter(None, chosen), key=URGENCIES.index, default=None),
     }
