@@ -7,7 +7,7 @@ from django.utils.formats import localize
 from django.utils.text import capfirst, slugify
 from django.utils.translation import gettext as _
 
-from backend.core.errors import Conflict
+from backend.core.errors import Overtaken
 
 NOTE_LENGTH = 10_000
 
@@ -72,7 +72,7 @@ class Versioned(Record):
         """Raises `Conflict` unless `version` is still the one that the editor started from."""
         self.lock()
         if self.version != version:
-            raise Conflict(_("Someone else changed this while you were working on it."))
+            raise Overtaken
         self.update(**values, version=version + 1)
 
 

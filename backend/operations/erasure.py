@@ -20,7 +20,7 @@ from backend.core.text import folded_words
 from backend.exchange.models import Arrival, Image
 from backend.inbox.models import Notification
 from backend.operations.dossier import Rows, rows_under
-from backend.patients.changes import changing, holding
+from backend.patients.changes import holding, settle_again
 from backend.patients.models import Episode, Patient
 from backend.patients.models.patient import number_key, similar_number_keys
 from backend.referrals.models import Bed, Referral
@@ -125,8 +125,7 @@ def _erase(actor: User | None, patient: Patient, studies: Iterable[Arrival] = ()
         doomed = model._base_manager.filter(pk__in=pks)
         doomed._raw_delete(doomed.db)
     for episode in others:
-        with changing(episode, actor):
-            pass  # Settling is all that it needs.
+        settle_again(episode, actor)
 
 
 def _files_of(rows: Rows) -> set[str]:

@@ -9,7 +9,7 @@ from backend.pathway.models import Standing
 from backend.pathway.notices import withdraw_links_to
 from backend.pathway.settling import settle
 from backend.pathway.standing import keep_standing
-from backend.patients.changes import Change, changing, holding_everyone
+from backend.patients.changes import Change, holding_everyone, settle_again
 from backend.patients.models import Episode, Task
 from backend.scans.comparisons import queue_comparisons
 from backend.scans.models import Comparison
@@ -26,8 +26,7 @@ def settle_due() -> None:
     aged = Standing.objects.filter(look_at__lte=now).values("episode")
     for episode in Episode.objects.filter(pk__in=overdue.union(aged)):
         try:
-            with changing(episode, None):
-                pass
+            settle_again(episode, None)
         except Exception:  # One broken episode must not hold up the others.
             logger.exception("Episode %s could not be settled.", episode.pk)
 

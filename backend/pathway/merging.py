@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from backend.accounts.models import User
 from backend.audit.trail import record
-from backend.core.errors import Conflict, require
+from backend.core.errors import Conflict, Overtaken, require
 from backend.core.text import united
 from backend.pathway import folding, notices
 from backend.patients.access import triages
@@ -44,7 +44,7 @@ def patient_merge(
         require(keeps_chart(actor, duplicate))
         rivals = rival_episodes(kept, duplicate)
         if kept.merged_into_id or (rivals and open_episode not in (None, *rivals)):
-            raise Conflict(_("Someone else changed this while you were working on it."))
+            raise Overtaken
         merge = Merge.objects.create(duplicate=duplicate, kept=kept, merged_by=actor, reason=reason)
         merge.moved.set(duplicate.episodes.all())
         if rivals:

@@ -18,12 +18,11 @@ from django.core.exceptions import ObjectDoesNotExist
 from django.db import connection, transaction
 from django.db.models import Q
 from django.utils import timezone
-from django.utils.translation import gettext as _
 
 from backend.accounts.models import User
 from backend.audit.trail import record
 from backend.core import live
-from backend.core.errors import Conflict
+from backend.core.errors import Overtaken
 from backend.patients.happenings import Happening
 from backend.patients.models import Episode, Event, Grant, Patient
 
@@ -82,6 +81,12 @@ def changing(subject: InEpisode, actor: User | None) -> Iterator[Change]:
         subject.refresh_from_db()
 
 
+def settle_again(episode: Episode, actor: User | None) -> None:
+    """For an episode that time, or a change to another, may have left behind."""
+    with changing(episode, actor):
+        pass
+
+
 @contextmanager
 def holding(*subjects: OnChart) -> Iterator[None]:
     """Lock the patients of `subjects`, and reload these.
@@ -98,9 +103,7 @@ def holding(*subjects: OnChart) -> Iterator[None]:
                 for subject in subjects:
                     subject.refresh_from_db()
             except ObjectDoesNotExist:  # An erasure came first.
-                raise Conflict(
-                    _("Someone else changed this while you were working on it.")
-                ) from None
+                raise Overtaken from None
             if all(subject.patient_pk in locked for subject in subjects):
                 yield
                 return

@@ -11,7 +11,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from backend.accounts.models import User
-from backend.core.errors import Conflict, require
+from backend.core.errors import Conflict, Overtaken, require
 from backend.patients import events
 from backend.patients.access import may_chart, triages
 from backend.patients.changes import Change, InEpisode, changing, holding
@@ -51,7 +51,7 @@ def episode_open(actor: User, patient: Patient) -> Episode:
 def episode_edit(actor: User, episode: Episode, *, version: int, **details: Any) -> Episode:
     with _charting(episode, actor) as change:
         if episode.version != version:
-            raise Conflict(_("Someone else changed this while you were working on it."))
+            raise Overtaken
         write_on_chart(change, **details)
         episode.update(version=version + 1)
         if episode.home_emergency_spo2 > episode.home_seek_help_spo2:

@@ -8,7 +8,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from backend.accounts.models import User
-from backend.core.errors import Conflict, require
+from backend.core.errors import Conflict, Overtaken, require
 from backend.core.text import united
 from backend.patients.access import end_grants, grant_team
 from backend.patients.allergies import united_allergies
@@ -151,7 +151,7 @@ def _move(
         )
     if not referral.is_on_side(actor, move.side):
         if not taking_over:
-            raise Conflict(_("Someone else changed this while you were working on it."))
+            raise Overtaken
         _take_over(change, referral)
     _set_state(change, referral, target, **values)
 

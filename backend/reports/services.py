@@ -7,7 +7,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from backend.accounts.models import User
-from backend.core.errors import Conflict, require
+from backend.core.errors import Conflict, Overtaken, require
 from backend.core.text import united
 from backend.patients.changes import Change, changing
 from backend.patients.responsibility import answers_for
@@ -95,7 +95,7 @@ def critical_acknowledge(actor: User, report: Report) -> Report:
             name = report.acknowledged_by
             raise Conflict(_("%(name)s has already answered this.") % {"name": name})
         if not may_acknowledge(actor, report):
-            raise Conflict(_("Someone else changed this while you were working on it."))
+            raise Overtaken
         sharing = Report.objects.filter(alarm_of=report.alarm_of_id)
         sharing.update(acknowledged_by=actor, acknowledged_at=timezone.now())
         change.happened(events.CriticalAcknowledged(report))

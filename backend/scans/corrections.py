@@ -9,7 +9,7 @@ from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
 from backend.accounts.models import Role, User
-from backend.core.errors import Conflict, require
+from backend.core.errors import Overtaken, require
 from backend.patients.changes import changing
 from backend.scans.events import ScanCorrected
 from backend.scans.images import painted
@@ -51,7 +51,7 @@ def scan_correct(
     with changing(scan, actor) as change:
         require(may_read(actor, scan))
         if replaces != scan.correction_version:
-            raise Conflict(_("Someone else changed this while you were working on it."))
+            raise Overtaken
         stored = list(map(asdict, strokes))
         draft = Correction.objects.create(
             scan=scan,

@@ -8,7 +8,7 @@ from backend.inbox.wording import Notice
 from backend.pathway import notices
 from backend.pathway.reactions.referrals import under_way
 from backend.patients import events
-from backend.patients.changes import Change, changing
+from backend.patients.changes import Change, settle_again
 from backend.patients.models import Episode, Outcome, Task, TaskKind
 from backend.referrals.states import State
 
@@ -52,5 +52,4 @@ def refresh_other_drafts(change: Change, _event: object) -> None:
 
 def _settle_others(change: Change, episodes: QuerySet[Episode]) -> None:
     for other in episodes.filter(patient=change.episode.patient_id).exclude(pk=change.episode.pk):
-        with changing(other, change.actor):
-            pass
+        settle_again(other, change.actor)
