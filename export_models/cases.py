@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from export_models.folds import FOLDS
 
-Kind = Literal["volumes", "slices"]
+Kind = Literal["volumes", "slices", "effusion"]
 
 
 class Mark(IntEnum):
@@ -53,6 +53,9 @@ class Case:
         return self._load("ct").astype(np.float32)
 
     def marks(self) -> NDArray[np.uint8] | None:
+        """In an `effusion` case only the fluid is drawn, so no mark does not mean clear."""
+        if self.kind == "effusion":
+            return (self._load("effusion") > 0) * np.uint8(Mark.EFFUSION)
         return self._load("lesion").astype(np.uint8) if self._path("lesion").exists() else None
 
     def lung(self) -> NDArray[np.bool_] | None:
@@ -63,7 +66,7 @@ class Case:
         return ((self._load("lung") > 0) | is_opacity(marks)) & (marks != Mark.EFFUSION)
 
     def _path(self, stem: str) -> Path:
-        return self.folder / (stem + (".nii.gz" if self.kind == "volumes" else ".png"))
+        return self.folder / (stem + (".png" if self.kind == "slices" else ".nii.gz"))
 
     def _load(self, stem: str) -> NDArray[np.number]:
         if self.kind == "slices":
@@ -78,11 +81,13 @@ def load_upright(path: Path) -> NDArray[np.number]:
     return np.ascontiguousarray(np.asarray(image.dataobj).T)
 
 
-def load_cases(data: Path, split: Literal["train", "test"]) -> list[Case]:
+def load_cases(
+    data: Path, split: Literal["train", "test"], kinds: tuple[Kind, ...] = ("volumes", "slices")
+) -> list[Case]:
     """The cases of one split. All cases of a patient share a cross-validation fold."""
     cases = []
-    for kind in ("volumes", "slices"):
-        if kind == "slices" and not (data / kind).exists():
+    for kind in kinds:
+        if kind != "volumes" and not (data / kind).exists():
             continue
         with (data / kind / "index.csv").open(newline="", encoding="utf-8-sig") as index:
             rows = [row for row in csv.DictReader(index) if row["split"] == split]

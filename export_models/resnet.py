@@ -1,12 +1,13 @@
-"""ResNet-34 with ImageNet weights, for the teacher and for the pyramid network of the bench."""
+"""ResNets with ImageNet weights, for the lesion network and the pyramid network of the bench."""
 
 from functools import cache
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
-REPOSITORY = "timm/resnet34.a1_in1k"
-WIDTHS, DEPTHS = (64, 128, 256, 512), (3, 4, 6, 3)
+WIDTHS = (64, 128, 256, 512)
+DEPTHS = {"resnet18": (2, 2, 2, 2), "resnet34": (3, 4, 6, 3)}
 IMAGENET_MEAN, IMAGENET_SPREAD = 0.45, 0.225
 
 
@@ -28,13 +29,13 @@ class Block(nn.Module):
 
 
 class ResNet(nn.Module):
-    """Three grey planes from 0 to 1, to features at 1/2, 1/4 and so on of their size."""
+    """Grey planes from 0 to 1, to features at 1/2, 1/4 and so on of their size."""
 
-    def __init__(self, stages: int = len(WIDTHS)) -> None:
+    def __init__(self, name: str = "resnet34", stages: int = len(WIDTHS), planes: int = 3) -> None:
         super().__init__()
-        self.conv1, self.bn1 = nn.Conv2d(3, 64, 7, 2, padding=3, bias=False), nn.BatchNorm2d(64)
-        self.stages = stages
-        for number, (width, depth) in enumerate(zip(WIDTHS[:stages], DEPTHS, strict=False), 1):
+        self.conv1 = nn.Conv2d(planes, 64, 7, 2, padding=3, bias=False)
+        self.bn1, self.name, self.stages = nn.BatchNorm2d(64), name, stages
+        for number, (width, depth) in enumerate(zip(WIDTHS, DEPTHS[name][:stages], strict=False), 1):
             first = Block(max(64, width // 2), width)
             rest = (Block(width, width) for _ in range(depth - 1))
             self.add_module(f"layer{number}", nn.Sequential(first, *rest))
@@ -48,12 +49,15 @@ class ResNet(nn.Module):
         return levels
 
     def load_imagenet(self) -> None:
-        self.load_state_dict({name: _imagenet_weights()[name] for name in self.state_dict()})
+        """Planes past the third start with no weight."""
+        weights = {name: _imagenet_weights(self.name)[name] for name in self.state_dict()}
+        extra = (0, 0, 0, 0, 0, self.conv1.in_channels - 3)
+        self.load_state_dict(weights | {"conv1.weight": F.pad(weights["conv1.weight"], extra)})
 
 
 @cache
-def _imagenet_weights() -> dict[str, Tensor]:
+def _imagenet_weights(name: str) -> dict[str, Tensor]:
     from huggingface_hub import hf_hub_download
     from safetensors.torch import load_file
 
-    return load_file(hf_hub_download(REPOSITORY, "model.safetensors"))
+    return load_file(hf_hub_download(f"timm/{name}.a1_in1k", "model.safetensors"))

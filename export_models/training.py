@@ -7,11 +7,14 @@ from typing import Any, TypeVar
 
 import torch
 from torch import Tensor, nn
+from torch.optim.swa_utils import AveragedModel
 from tqdm import trange
 
 Network = TypeVar("Network", bound=nn.Module)
 
 CHECKPOINT_EVERY_STEPS = 200
+AVERAGED_SHARE = 0.3  # The last steps, whose weights are also kept as their mean
+AVERAGE_EVERY_STEPS = 10
 
 
 @dataclass(frozen=True)
@@ -30,14 +33,14 @@ class Start:
     training: dict[str, Any]
 
 
-def trained(network: Network, checkpoint: Path) -> Network:
-    """`network` with the weights of a finished training run."""
+def trained(network: Network, checkpoint: Path, weights: str = "network") -> Network:
+    """`network` with the weights of a finished run: its last, or with "average" their mean."""
     if not checkpoint.exists():
         raise SystemExit(f"{checkpoint} does not exist. Run the training command first.")
     saved = torch.load(checkpoint, map_location="cpu")
     if saved["step"] != saved["schedule"]["steps"]:
         raise SystemExit(f"{checkpoint} is unfinished. Run the training command again to resume.")
-    network.load_state_dict(saved["network"])
+    network.load_state_dict(saved[weights])
     return network.eval()
 
 
@@ -68,7 +71,9 @@ def fit(
         optimiser, schedule.learning_rate, total_steps=schedule.steps, pct_start=0.1
     )
     parts: dict[str, nn.Module | torch.optim.Optimizer | torch.optim.lr_scheduler.LRScheduler]
-    parts = {"network": network, "optimiser": optimiser, "rate": rate}
+    average = AveragedModel(network, use_buffers=True)
+    results = {"network": network, "average": average.module}
+    parts = {"network": network, "averaging": average, "optimiser": optimiser, "rate": rate}
     done, rounds = 0, [asdict(schedule)]
     if start:
         network.load_state_dict(start.weights)
@@ -80,7 +85,7 @@ def fit(
             raise SystemExit(f"{checkpoint} was trained with {saved['schedule']}. Use a new --run.")
         done = saved["step"]
         if done == schedule.steps:
-            parts = {"network": network}
+            parts = dict(results)
         for name, part in parts.items():
             part.load_state_dict(saved[name])
 
@@ -97,9 +102,12 @@ def fit(
         optimiser.step()
         rate.step()
         finished = step + 1 == schedule.steps
+        left = schedule.steps - step - 1
+        if left <= AVERAGED_SHARE * schedule.steps and left % AVERAGE_EVERY_STEPS == 0:
+            average.update_parameters(network)
         if finished or (step + 1) % CHECKPOINT_EVERY_STEPS == 0:
             progress.set_postfix(loss=f"{loss.item():.3f}")
-            kept = {"network": network} if finished else parts
+            kept = results if finished else parts
             state = {name: part.state_dict() for name, part in kept.items()}
             facts = {"step": step + 1, "schedule": asdict(schedule)}
             history = {"rounds": rounds, "patients": patients}

@@ -8,14 +8,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from export_models.segmentation.contract import CONTEXT_MM, HU_RANGE, LUNG, OPACITY
+from export_models.segmentation.contract import CONTEXT_MM, FLUID, HU_RANGE, LUNG, OPACITY
 
 TRAINING_SET = "segmentation-data.npz"
 CANVAS_PX = 320
 HU_STEP = 8.0  # Finer than the 12 HU steps that the source volumes are stored in.
 
-# Pictures are 4% of the slices, but most of the patients and of the consolidation.
-PICTURE_SHARE = 0.35
+# Pictures are 3% of the slices, but most of the patients and of the consolidation.
+SHARES = {"volumes": 0.6, "slices": 0.28, "effusion": 0.12}
 NO_CONTEXT_SHARE = 0.15  # A picture has no neighbours, so volumes must sometimes do without.
 
 
@@ -25,6 +25,15 @@ class Batch:
     targets: Tensor  # (n, output, y, x), 0..1
     weights: Tensor  # The same shape: how far each target can be trusted
     is_picture: Tensor  # (n, 1, 1, 1)
+    is_alone: Tensor  # (n, 1, 1, 1): the slice stands in for its own neighbours
+    height: Tensor  # (n, 1, 1, 1): from 0 at the lung bases to 1 at the apex
+
+    def __getitem__(self, chosen: Tensor) -> "Batch":
+        return Batch(**{name: values[chosen] for name, values in vars(self).items()})
+
+    def __setitem__(self, chosen: Tensor, part: "Batch") -> None:
+        for name, values in vars(self).items():
+            values[chosen] = getattr(part, name)
 
 
 class SliceSampler:
@@ -41,16 +50,17 @@ class SliceSampler:
 
         self.image, self.targets = tensor(data["image"]), tensor(data["targets"])
         self.weights, self.step_mm = tensor(data["weights"]), tensor(data["step_mm"])
+        self.height = tensor(data["height"])
         self.case = tensor(np.unique(data["case"], return_inverse=True)[1])
 
         holds = data["targets"].any(axis=(2, 3))
         slice_counts = Counter(data["patient"].tolist())
-        chance = 0.5 + 0.5 * holds[:, LUNG] + 1.5 * holds[:, OPACITY]
+        chance = 0.5 + 0.5 * holds[:, LUNG] + 1.5 * (holds[:, OPACITY] | holds[:, FLUID])
         chance /= np.array([slice_counts[patient] for patient in data["patient"]])
-        is_picture = data["step_mm"] == 0
-        chance[is_picture] = 1
-        for kind, share in ((is_picture, PICTURE_SHARE), (~is_picture, 1 - PICTURE_SHARE)):
-            chance[kind] *= share / (chance[kind].sum() or 1)
+        chance[data["kind"] == "slices"] = 1
+        for kind, share in SHARES.items():
+            of_kind = data["kind"] == kind
+            chance[of_kind] *= share / (chance[of_kind].sum() or 1)
         self.chance = tensor(chance)
 
     def draw(self, count: int, no_context_share: float = NO_CONTEXT_SHARE) -> Batch:
@@ -66,4 +76,6 @@ class SliceSampler:
             targets=self.targets[index] / 255,
             weights=self.weights[index] / 255,
             is_picture=(step_mm == 0).view(-1, 1, 1, 1),
+            is_alone=((step_mm == 0) | (reach == 0)).view(-1, 1, 1, 1),
+            height=self.height[index].view(-1, 1, 1, 1),
         )

@@ -1,14 +1,19 @@
-"""A U-Net shaped for two CPU cores: no layer runs at full resolution."""
+"""Two U-Nets shaped for a CPU: a fast one that finds the lungs, and a strong one that outlines."""
 
 from itertools import pairwise
 
+import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 from export_models.layers import conv, down_and_up
-from export_models.segmentation.contract import HU_RANGE, OUTPUTS
+from export_models.resnet import ResNet
+from export_models.segmentation.contract import FLUID, HU_RANGE, OUTPUTS
 
 WIDTHS = (32, 64, 96, 128, 160)  # Multiples of 16 fill the CPU's vector lanes.
 DEPTHS = (1, 2, 2, 2, 2)
+# Fluid and airless lung lie 25 HU apart, which is 2% of the whole range.
+SOFT_TISSUE_WINDOW_HU = (-120.0, 140.0)
 
 
 class Level(nn.Module):
@@ -26,7 +31,10 @@ class Level(nn.Module):
 
 
 class SegmentationNet(nn.Module):
-    """Three neighbouring slices in HU to the logits of `OUTPUTS` for the middle one."""
+    """Three neighbouring slices in HU to the middle one's logits: all `OUTPUTS` but fluid."""
+
+    size_multiple = 32
+    outputs = OUTPUTS[:FLUID]
 
     def __init__(self) -> None:
         super().__init__()
@@ -34,7 +42,7 @@ class SegmentationNet(nn.Module):
         self.narrow = nn.ModuleList(conv(deep, width, size=1) for width, deep in pairwise(WIDTHS))
         self.merge = nn.ModuleList(conv(width, width) for width in WIDTHS[:-1])
         self.dropout = nn.Dropout2d(0.1)
-        self.head = nn.Sequential(nn.Conv2d(WIDTHS[0], 4 * len(OUTPUTS), 1), nn.PixelShuffle(2))
+        self.head = nn.Sequential(nn.Conv2d(WIDTHS[0], 4 * len(self.outputs), 1), nn.PixelShuffle(2))
 
     def forward(self, hu: Tensor) -> Tensor:
         # Air becomes 0, so the convolutions' zero padding reads as more air.
@@ -42,3 +50,32 @@ class SegmentationNet(nn.Module):
         features = down_and_up(features, self.levels, self.dropout, self.narrow, self.merge)
         logits: Tensor = self.head(features)
         return logits
+
+
+class LesionNet(nn.Module):
+    """The same input to all of `OUTPUTS`, on three stages of an ImageNet encoder."""
+
+    size_multiple = 16
+    outputs = OUTPUTS
+
+    def __init__(self, encoder: str) -> None:
+        super().__init__()
+        self.encoder = ResNet(encoder, stages=3, planes=4)
+        self.finest = conv(64, 32, size=1)
+        widths = (256, 128, 64, 32)
+        self.narrow = nn.ModuleList(conv(deep, width, size=1) for deep, width in pairwise(widths))
+        self.merge = nn.ModuleList(conv(width, width) for width in widths[1:])
+        self.head = nn.Sequential(nn.Conv2d(widths[-1], 4 * len(OUTPUTS), 1), nn.PixelShuffle(2))
+
+    def forward(self, hu: Tensor) -> Tensor:
+        planes = [_windowed(hu, *HU_RANGE), _windowed(hu[:, 1:2], *SOFT_TISSUE_WINDOW_HU)]
+        finest, fine, coarse, features = self.encoder(torch.cat(planes, 1))
+        skips = (coarse, fine, self.finest(finest))
+        for narrow, merge, skip in zip(self.narrow, self.merge, skips, strict=True):
+            features = merge(skip + F.interpolate(narrow(features), scale_factor=2.0))
+        logits: Tensor = self.head(features)
+        return logits
+
+
+def _windowed(hu: Tensor, low: float, high: float) -> Tensor:
+    return (hu.clamp(low, high) - low) / (high - low)

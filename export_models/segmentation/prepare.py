@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 from export_models.cases import Case, Mark, is_opacity, load_cases
 from export_models.segmentation import weak_labels
-from export_models.segmentation.contract import HU_RANGE, PIXEL_MM
+from export_models.segmentation.contract import HU_RANGE, LUNG, PIXEL_MM
 from export_models.segmentation.dataset import CANVAS_PX, HU_STEP, TRAINING_SET
 from inference.body import body_mask
 from inference.labels import AIR_HU
@@ -24,7 +24,8 @@ DENSE_BUT_UNMARKED = {"philips-mass", "contrast-sharp", "abdomen"}
 
 def prepare(data: Path, run: Path) -> None:
     """Write the training set of the `train` patients into the run folder."""
-    cases = [case for case in load_cases(data, "train") if case.masks != "disputed"]
+    cases = load_cases(data, "train", ("volumes", "slices", "effusion"))
+    cases = [case for case in cases if case.masks != "disputed"]
     if not cases:
         raise SystemExit(f"{data} has no training scan with masks that can be trusted.")
     parts = [_prepare_case(case) for case in tqdm(cases, "Preparing", unit="case")]
@@ -61,13 +62,21 @@ def _prepare_case(case: Case) -> dict[str, NDArray[np.generic]]:
     image = on_canvas(np.where(body, hu, AIR_HU), AIR_HU).clip(*HU_RANGE)
     return {
         "image": np.round((image - HU_RANGE[0]) / HU_STEP).astype(np.uint8),
-        "targets": as_bytes(targets, [0, 0, 0, 0]),
-        "weights": as_bytes(weights, [1, 0, 1, 0]),
+        "targets": as_bytes(targets, [0, 0, 0, 0, 0]),
+        "weights": as_bytes(weights, [1, 0, 1, 0, 1]),
         "case": np.full(len(hu), case.name),
         "patient": np.full(len(hu), case.patient),
         "fold": np.full(len(hu), case.fold),
+        "kind": np.full(len(hu), case.kind),
         "step_mm": np.full(len(hu), step_mm),
+        "height": _heights(targets[LUNG]),
     }
+
+
+def _heights(lung: NDArray[np.number]) -> NDArray[np.float32]:
+    """For each slice, the share of the lung that lies below its middle."""
+    areas = lung.sum((1, 2))
+    return np.asarray((areas.cumsum() - areas / 2) / max(areas.sum(), 1), np.float32)
 
 
 def _labels(
@@ -77,25 +86,29 @@ def _labels(
     marks = case.marks()
     if marks is None:
         marks = np.zeros(hu.shape, np.uint8)
-    opacity = is_opacity(marks)
+    opacity, fluid = is_opacity(marks), marks == Mark.EFFUSION
 
     lung, lung_weight = case.lung(), np.ones(hu.shape, np.float32)
     if lung is None:
-        lung = weak_labels.threshold_lung(hu, opacity, pixel_mm)
-        lung_weight[weak_labels.doubtful_rim(lung, pixel_mm) & ~opacity] = RIM_WEIGHT
+        lung = weak_labels.threshold_lung(hu, opacity, pixel_mm) & ~fluid
+        lung_weight[weak_labels.doubtful_rim(lung, pixel_mm) & ~opacity & ~fluid] = RIM_WEIGHT
 
     opacity_known = np.ones_like(lung)
     if case.name in DENSE_BUT_UNMARKED:
         dense = ndimage.gaussian_filter(hu, (0, 2, 2)) > weak_labels.AERATED_BELOW_HU
         opacity_known = ~(dense & lung)
+    if case.kind == "effusion":  # Their tumours and collapsed lung are not drawn.
+        lung_weight, opacity_known = fluid.astype(np.float32), fluid
 
-    left = np.stack([weak_labels.left_of_mediastinum(plane, midline_px) for plane in lung])
+    chest = lung | fluid
+    left = np.stack([weak_labels.left_of_mediastinum(plane, midline_px) for plane in chest])
     shows_both_sides = hu.shape[2] > 0.8 * hu.shape[1]
     split = np.isin(marks, (Mark.GGO, Mark.CONSOLIDATION))
     # Spread the nearest label over the edge, so that resampling does not pull it towards GGO.
     near_consolidation = ndimage.binary_dilation(marks == Mark.CONSOLIDATION, np.ones((1, 3, 3)))
     consolidation = near_consolidation & (marks != Mark.GGO)
+    known = (chest & shows_both_sides, opacity_known, split, np.ones_like(lung))
     return (
-        [mask.astype(np.float32) for mask in (lung, left, opacity, consolidation)],
-        [lung_weight, *(m.astype("f4") for m in (lung & shows_both_sides, opacity_known, split))],
+        [mask.astype(np.float32) for mask in (lung, left, opacity, consolidation, fluid)],
+        [lung_weight, *(mask.astype(np.float32) for mask in known)],
     )
