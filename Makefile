@@ -6,7 +6,7 @@ SCAN := $(DATA)/dicom/covid-consolidation
 STUDIES := active-contour superpixels alexnet shape-prior cohort lobe-severity adaptive-threshold \
 	lesion-classification
 
-.PHONY: demo quick test test-region lint evaluate studies bench load drill messages screenshots
+.PHONY: demo quick test test-region lint evaluate studies bench fuzz load drill messages screenshots
 
 demo: .venv/.app
 	$(BIN)/lungline demo $(if $(PORT),--port $(PORT)) $(if $(SCANS),--scans "$(SCANS)")
@@ -45,6 +45,12 @@ bench: .venv/.dev
 	$(BIN)/python -m tests.benchmarks.scaling $(SCAN)
 	$(BIN)/python -m tests.benchmarks.compare_speed $(SCAN)
 	$(BIN)/python -m tests.benchmarks.viewer_speed $(SCAN)
+
+fuzz: .venv/.dev
+	$(BIN)/pip install --quiet atheris
+	mkdir -p runs/fuzz
+	for reader in dicom archives nifti pictures; do $(BIN)/python -m tests.fuzzing.readers $$reader \
+		-max_total_time=600 -timeout=20 -artifact_prefix=runs/fuzz/ || exit; done
 
 load: .venv/.dev
 	$(BIN)/python -m tests.benchmarks.load $(SCAN)

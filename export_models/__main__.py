@@ -5,9 +5,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from export_models.folds import FOLDS
-from export_models.segmentation.recipe import Recipe
-from export_models.tables import Table
+from export_models.folds import FOLDS, checkpoint_path
 
 if TYPE_CHECKING:
     from export_models.training import Schedule, Start
@@ -33,10 +31,13 @@ def _parser() -> argparse.ArgumentParser:
 
     for command, parents in {
         train_segmentation: [data, run, _training(7000, 16, 3e-3)],
+        train_lesions: [data, run, _training(7500, 12, 1e-3)],
+        train_pose: [data, run, _training(2500, 63, 4e-3)],
         train_stage: [data, run, _training(2000, 32, 3e-3)],
         train_lobes: [data, run, _training(6000, 8, 3e-3)],
-        cross_validate: [data, run, _training(600, 8, 3e-3)],
-        fine_tune: [data, run, _training(1500, 16, 3e-4)],
+        cross_validate: [data, run, _training(1200, 12, 1e-3)],
+        fine_tune: [data, run, _training(1500, 12, 2e-4)],
+        calibrate_stage: [run],
         export: [run],
         compare: [data],
         evaluate: [data, models],
@@ -49,12 +50,10 @@ def _parser() -> argparse.ArgumentParser:
         )
 
     add = {name: sub.add_argument for name, sub in commands.choices.items()}
-    for name in ("train-segmentation", "train-stage", "train-lobes"):
+    for name in (name for name in add if name.startswith("train-")):
         add[name]("--hold-out", type=int, choices=range(FOLDS), help="a fold to leave out")
-    for name in ("train-segmentation", "train-stage", "export"):
+    for name in ("train-segmentation", "train-lesions", "train-stage", "export"):
         add[name]("--base", type=Path, help="a bundle to start from")
-    add["train-segmentation"]("--distil", action="store_true", help="train a teacher first")
-    add["cross-validate"]("--crop", type=int, default=128, help="pixels; training uses 192")
     add["export"]("--out", type=Path, default=Path("inference/weights"))
     add["fine-tune"]("--out", type=Path, required=True, help="folder for the new bundle")
     for name in ("export", "fine-tune"):
@@ -81,18 +80,25 @@ def _training(steps: int, batch_size: int, learning_rate: float) -> argparse.Arg
 
 
 def train_segmentation(options: argparse.Namespace) -> None:
-    """Train the segmentation network, or resume its training."""
-    from export_models.segmentation import train
+    """Train the fast network that finds the lungs, or resume its training."""
+    _train_outlining(options, "segmentation")
+
+
+def train_lesions(options: argparse.Namespace) -> None:
+    """Train the strong network that outlines lungs, opacity and fluid, or resume its training."""
+    _train_outlining(options, "lesions")
+
+
+def train_pose(options: argparse.Namespace) -> None:
+    """Train the network that tells which way a patient lies."""
+    from export_models.pose import train
 
     _prepare_segmentation(options)
-    task = (options.run, _schedule(options), options.hold_out, Recipe(distil=options.distil))
-    if options.distil:
-        train.train_teacher(*task)
-    train.train(*task, _start(options, "segmentation"))
+    train.train(options.run, _schedule(options), options.hold_out)
 
 
 def train_stage(options: argparse.Namespace) -> None:
-    """Train the stage model. It needs the trained segmentation network."""
+    """Train the stage model. It needs the trained lesion network."""
     from export_models.stage import dataset, prepare, train
 
     if not (options.run / dataset.TRAINING_SET).exists():
@@ -110,18 +116,24 @@ def train_lobes(options: argparse.Namespace) -> None:
 
 
 def cross_validate(options: argparse.Namespace) -> None:
-    """Judge each part of the segmentation network's training, on the training patients alone."""
+    """Compare encoders, flips and averaged weights, on the training patients alone."""
     from export_models.segmentation.cross_validate import cross_validate
 
     _prepare_segmentation(options)
-    rows = list(cross_validate(options.run, _schedule(options), Recipe(crop_px=options.crop)))
-    print(Table(("Variant", "Lung", "Opacity", "Consolidation"), rows))
+    print(cross_validate(options.run, _schedule(options)))
+
+
+def calibrate_stage(options: argparse.Namespace) -> None:
+    """Fit the stage's probabilities to the errors of the cross-validated masks."""
+    from export_models.stage.calibration import calibrate
+
+    print(calibrate(options.run))
 
 
 def fine_tune(options: argparse.Namespace) -> None:
     """Go on training a site's installed models on its own training set, and export a bundle."""
-    options.base, options.hold_out, options.distil = options.data / "installed", None, False
-    for step in (train_segmentation, train_stage, export):
+    options.base, options.hold_out = options.data / "installed", None
+    for step in (train_lesions, train_stage, export):
         step(options)
 
 
@@ -142,7 +154,7 @@ def compare(options: argparse.Namespace) -> None:
 def evaluate(options: argparse.Namespace) -> None:
     """Print the accuracy tables, from the test patients."""
     from export_models.evaluate import report
-    from inference.models import SHIPPED, load_models
+    from inference.bundles.models import SHIPPED, load_models
 
     print(report(options.data, load_models(options.models or SHIPPED)))
 
@@ -150,7 +162,7 @@ def evaluate(options: argparse.Namespace) -> None:
 def calibrate(options: argparse.Namespace) -> None:
     """Print the noise that the severity score and the change verdict must ignore."""
     from export_models.follow_up.calibrate import calibration
-    from inference.models import SHIPPED, load_models
+    from inference.bundles.models import SHIPPED, load_models
 
     for line in calibration(options.data, load_models(options.models or SHIPPED)):
         print(line, flush=True)
@@ -165,6 +177,18 @@ def study(options: argparse.Namespace) -> None:
     text = "\n\n".join(map(str, module.run(options.data, out, *extra)))
     (out / "tables.md").write_text(text + "\n", encoding="utf-8")
     print(text)
+
+
+def _train_outlining(options: argparse.Namespace, name: str) -> None:
+    import torch
+
+    from export_models.segmentation import network, train
+
+    _prepare_segmentation(options)
+    torch.manual_seed(options.seed)
+    net = network.LesionNet() if name == "lesions" else network.SegmentationNet()
+    checkpoint = checkpoint_path(options.run, name, options.hold_out)
+    train.train(net, checkpoint, _schedule(options), options.hold_out, _start(options, name))
 
 
 def _prepare_segmentation(options: argparse.Namespace) -> None:

@@ -3,6 +3,7 @@
 import hashlib
 import io
 import json
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,19 +12,23 @@ import torch
 from export_models.folds import checkpoint_path
 from export_models.lobes.network import LobeNet
 from export_models.onnx_export import Exported, to_onnx
-from export_models.segmentation.export import CONTRACT, segmentation_int8
+from export_models.pose import network as pose
+from export_models.segmentation.export import contract_of, in_int8
+from export_models.segmentation.network import LesionNet, SegmentationNet
 from export_models.stage.network import FEATURES, StageNet
 from export_models.training import Start, trained
-from inference.fusion import FUSED_PX
-from inference.lobe_shape import GRID_ZYX
-from inference.models import MANIFEST, manifest_of, verified
-from inference.stage_rule import Stage
+from inference.bundles.models import MANIFEST, SHIPPED, manifest_of, verified
+from inference.segmentation.lobes import GRID_ZYX
+from inference.staging.fusion import FUSED_PX
+from inference.staging.rule import Stage
 
 LICENCE = "CC-BY-NC-SA-4.0"
 STAGES = f"float32 (1, 4): {', '.join(Stage)}"
 FEATURE_ROW = f"float32 (1, {FEATURES})"
 CONTRACTS: dict[str, dict[str, Any]] = {
-    "segmentation": CONTRACT,
+    "segmentation": contract_of(SegmentationNet),
+    "lesions": contract_of(LesionNet),
+    "pose": pose.CONTRACT,
     "lobes": {
         "inputs": {
             "lungs": f"float32 {(1, 2, *GRID_ZYX)}: right and left, in the box around both",
@@ -45,6 +50,8 @@ CONTRACTS: dict[str, dict[str, Any]] = {
 }
 LABELS = {
     "segmentation": "Radiologists' masks; lungs by threshold where none were drawn",
+    "lesions": "Radiologists' masks of opacity and fluid; lungs as above; simulated other lungs",
+    "pose": "None: upright scans, turned at random",
     "lobes": "Public lobe masks, without their CT",
     "stage": "Rule-derived from radiologists' masks",
 }
@@ -56,9 +63,9 @@ def export(run: Path, out: Path, version: str, base: Path | None = None) -> None
     Raises `ValueError`, and writes nothing, if any graph disagrees with its torch network.
     """
     empty: dict[str, Any] = {"licence": LICENCE, "models": {}, "weights": {}}
-    manifest = manifest_of(base) if base else empty
+    manifest = _filled_out(base) if base else empty
     entries = [*manifest["models"].values(), *manifest["weights"].values()]
-    files = {entry["file"]: verified(base, entry) for entry in entries} if base else {}
+    files = {entry["file"]: _file(base, entry) for entry in entries} if base else {}
 
     def add(file: str, content: bytes) -> dict[str, str]:
         files[file] = content
@@ -92,15 +99,41 @@ def export(run: Path, out: Path, version: str, base: Path | None = None) -> None
 
 
 def start_from(bundle: Path, network: str) -> Start:
-    manifest = manifest_of(bundle)
-    weights = torch.load(io.BytesIO(verified(bundle, manifest["weights"][network])))
+    manifest = _filled_out(bundle)
+    weights = torch.load(io.BytesIO(_file(bundle, manifest["weights"][network])))
     return Start(weights, manifest["models"][TUNABLE[network]]["training"])
+
+
+def _filled_out(bundle: Path) -> dict[str, Any]:
+    """Its manifest, with our networks wherever it has none."""
+    ours, theirs = manifest_of(SHIPPED), manifest_of(bundle)
+    return theirs | {part: ours[part] | theirs[part] for part in ("models", "weights")}
+
+
+def _file(bundle: Path, entry: dict[str, Any]) -> bytes:
+    for folder in (bundle, SHIPPED):
+        if (folder / entry["file"]).exists():
+            return verified(folder, entry)
+    raise SystemExit(f"{entry['file']} is too large for the wheel. Run this from a clone.")
 
 
 def _halved(weights: dict[str, torch.Tensor]) -> bytes:
     small = {name: w.bfloat16() if w.ndim == 4 else w for name, w in weights.items()}
     torch.save(small, buffer := io.BytesIO())
     return buffer.getvalue()
+
+
+def _pose(run: Path) -> dict[str, Exported]:
+    network = trained(pose.PoseNet(), checkpoint_path(run, "pose", None))
+    torch.manual_seed(0)
+    examples = [{"hu": 1000 * torch.rand(n, 3, pose.SIDE_PX, pose.SIDE_PX) - 900} for n in (5, 2)]
+    return {"pose": to_onnx(network, examples, ["logits"], {"hu": {0: torch.export.Dim("n")}})}
+
+
+def _outlining(
+    name: str, kind: type[SegmentationNet | LesionNet], run: Path
+) -> dict[str, Exported]:
+    return {name: in_int8(kind(), checkpoint_path(run, name, None))}
 
 
 def _lobes(run: Path) -> dict[str, Exported]:
@@ -126,9 +159,11 @@ def _stage(run: Path) -> dict[str, Exported]:
 
 
 NETWORKS: dict[str, Any] = {
-    "segmentation": lambda run: {"segmentation": segmentation_int8(run)},
+    "segmentation": partial(_outlining, "segmentation", SegmentationNet),
+    "lesions": partial(_outlining, "lesions", LesionNet),
+    "pose": _pose,
     "lobes": _lobes,
     "stage": _stage,
 }
 # A bundle carries these networks' torch weights, so that a site can go on training them.
-TUNABLE = {"segmentation": "segmentation", "stage": "stage_image"}
+TUNABLE = {"segmentation": "segmentation", "lesions": "lesions", "stage": "stage_image"}

@@ -1,7 +1,7 @@
 """The labelled public CT: what there is, whose it is, and how to load it."""
 
 import csv
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from pathlib import Path
 from typing import Literal
@@ -40,6 +40,7 @@ class Case:
     fold: int
     stage: str = ""  # Of the whole scan, if a radiologist signed one
     masks: str = "drawn"  # In a site's set: corrected, accepted or disputed
+    knows_fluid: bool = True  # Not of a site's scan whose models did not look for it
 
     @property
     def ct_path(self) -> Path:
@@ -94,7 +95,12 @@ def load_cases(
         patients = sorted({row["patient"] for row in rows})
         for row in rows:
             fold = patients.index(row["patient"]) % FOLDS
-            signed = {name: row[name] for name in ("stage", "masks") if "stage" in row}
             folder = data / kind / row["case"]
-            cases.append(Case(row["case"], row["patient"], kind, folder, fold, **signed))
+            case = Case(row["case"], row["patient"], kind, folder, fold)
+            if "stage" in row:
+                knows_fluid = bool(row.get("fluid"))
+                case = replace(
+                    case, stage=row["stage"], masks=row["masks"], knows_fluid=knows_fluid
+                )
+            cases.append(case)
     return cases

@@ -18,12 +18,12 @@ from export_models.predictions import predict_slices
 from export_models.regressions import regression_rows
 from export_models.robustness import robustness_rows
 from export_models.tables import Table
-from inference.labels import Lesion
-from inference.measurements import Amounts, measure
-from inference.models import Models
-from inference.slices import Slice
-from inference.stage_rule import Stage, rule_stage
-from inference.staging import read_image, stage_slices
+from inference.bundles.models import Models
+from inference.image.labels import Lesion
+from inference.image.slices import Slice
+from inference.measuring.amounts import Amounts, measure
+from inference.staging.model import read_image, stage_slices
+from inference.staging.rule import Stage, rule_stage
 
 SHIPPED_METHOD = "Image with shares (shipped)"
 
@@ -46,7 +46,7 @@ class Scored:
 def report(data: Path, models: Models) -> str:
     """Markdown tables: the targets, then the stage by method and by class."""
     scored = [
-        Scored(case, predict_slices(case, models.segmentation), marks)
+        Scored(case, predict_slices(case, models), marks)
         for case in tqdm(load_cases(data, "test"), "Evaluating", unit="case")
         if (marks := case.marks()) is not None
     ]

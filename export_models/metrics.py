@@ -8,11 +8,12 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from inference.stage_rule import Stage
+from inference.staging.rule import Stage
 
 T = TypeVar("T")
 
 BOOTSTRAP_DRAWS = 2000
+BANDS = (0, 0.6, 0.75, 0.9, 1)  # Of probability
 
 
 def dice(pairs: Iterable[tuple[NDArray[np.bool_], NDArray[np.bool_]]]) -> float:
@@ -66,3 +67,18 @@ def interval(patients: list[list[T]], statistic: Callable[[list[T]], Any]) -> tu
     scores = [statistic([one for index in draw for one in patients[index]]) for draw in draws]
     low, high = np.percentile(scores, [2.5, 97.5])
     return float(low), float(high)
+
+
+def reliability(probabilities: list[float], are_right: list[bool]) -> list[tuple[object, ...]]:
+    """For each band of probability that occurs: its calls, their mean, and the share right."""
+    given, right = np.array(probabilities), np.array(are_right)
+    bands = np.digitize(given, BANDS[1:-1])
+    return [
+        (
+            f"{BANDS[band]:.0%} to {BANDS[band + 1]:.0%}",
+            int(np.count_nonzero(bands == band)),
+            f"{given[bands == band].mean():.0%}",
+            f"{right[bands == band].mean():.0%}",
+        )
+        for band in np.unique(bands)
+    ]

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from inference.models import open_session
+from inference.bundles.models import open_session
 
 Exported = tuple[bytes, dict[str, float]]  # A graph, and how closely it follows torch
 

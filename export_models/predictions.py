@@ -3,20 +3,22 @@
 import numpy as np
 
 from export_models.cases import Case
-from inference.models import Model
-from inference.reading import open_scan
-from inference.segment_pictures import segment_picture
-from inference.segment_volume import segment_volume
-from inference.slices import Slice
-from inference.volume import Volume
+from inference.bundles.models import Models
+from inference.image.slabs import thicken
+from inference.image.slices import Slice
+from inference.image.volume import Volume
+from inference.reading.opening import open_scan
+from inference.segmentation.pictures import segment_picture
+from inference.segmentation.volumes import segment_slabs
 
 
-def predict_slices(case: Case, model: Model) -> list[Slice]:
+def predict_slices(case: Case, models: Models) -> list[Slice]:
     """One slice for each plane of the case's masks."""
     with open_scan(case.ct_path) as source:
         images = source.candidates[0].load()
     if isinstance(images, Volume):
-        slabs = segment_volume(images, model, progress=lambda _share: None)
-        return [plane for plane, zs in zip(slabs.slices, slabs.planes, strict=True) for _ in zs]
+        slabs = thicken(images)
+        slices = segment_slabs(slabs, models)
+        return [plane for plane, zs in zip(slices, slabs.planes, strict=True) for _ in zs]
     grey = images[0].grey
-    return [segment_picture(grey, model) or Slice.unmarked(grey.astype(np.int16), (1, 1))]
+    return [segment_picture(grey, models) or Slice.unmarked(grey.astype(np.int16), (1, 1))]

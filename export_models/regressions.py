@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from skimage.segmentation import flood
 
 from inference import Findings, analyse
-from inference.labels import Side
-from inference.models import Models
+from inference.bundles.models import Models
+from inference.image.labels import Side
 
 Row = tuple[str, str, str, bool]
 

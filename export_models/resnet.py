@@ -35,7 +35,9 @@ class ResNet(nn.Module):
         super().__init__()
         self.conv1 = nn.Conv2d(planes, 64, 7, 2, padding=3, bias=False)
         self.bn1, self.name, self.stages = nn.BatchNorm2d(64), name, stages
-        for number, (width, depth) in enumerate(zip(WIDTHS, DEPTHS[name][:stages], strict=False), 1):
+        for number, (width, depth) in enumerate(
+            zip(WIDTHS, DEPTHS[name][:stages], strict=False), 1
+        ):
             first = Block(max(64, width // 2), width)
             rest = (Block(width, width) for _ in range(depth - 1))
             self.add_module(f"layer{number}", nn.Sequential(first, *rest))

@@ -10,11 +10,12 @@ from scipy import ndimage
 
 from export_models.cases import load_cases
 from export_models.regressions import Row
-from inference.measurements import measure_all
-from inference.models import Models
-from inference.reading import open_scan
-from inference.segment_volume import segment_volume
-from inference.volume import HU_LIMITS, Volume
+from inference.bundles.models import Models
+from inference.image.slabs import thicken
+from inference.image.volume import HU_LIMITS, Volume
+from inference.measuring.amounts import measure_all
+from inference.reading.opening import open_scan
+from inference.segmentation.volumes import segment_slabs
 
 KERNEL_MM, NOISE_HU = 1.0, 40
 
@@ -50,8 +51,7 @@ def robustness_rows(data: Path, models: Models) -> Iterator[Row]:
     """The largest move over the test volumes and the two DICOM series."""
 
     def opacity_percent(volume: Volume) -> float:
-        slabs = segment_volume(volume, models.segmentation, lambda _share: None)
-        return measure_all(slabs.slices).total.opacity_percent
+        return measure_all(segment_slabs(thicken(volume), models)).total.opacity_percent
 
     scans = [case.ct_path for case in load_cases(data, "test") if case.kind == "volumes"]
     moves = []

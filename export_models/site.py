@@ -10,11 +10,11 @@ from export_models import metrics
 from export_models.cases import Case, is_opacity, load_cases
 from export_models.predictions import predict_slices
 from export_models.tables import Table
-from inference.assessment import assess
-from inference.labels import Lesion
-from inference.measurements import measure_all
-from inference.models import Models, load_models, manifest_of
-from inference.stage_rule import Stage
+from inference.bundles.models import Models, load_models, manifest_of
+from inference.image.labels import Lesion
+from inference.measuring.amounts import measure_all
+from inference.staging.assessment import assess
+from inference.staging.rule import Stage
 
 
 def comparison(data: Path, installed: Path, candidate: Path) -> Table:
@@ -43,7 +43,7 @@ def _scores(cases: list[Case], models: Models) -> dict[str, dict[str, list[float
     """By measure and patient. Masks that were only accepted are the installed model's own."""
     scores: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for case in tqdm(cases, "Comparing", unit="scan"):
-        slices, marks, lung = predict_slices(case, models.segmentation), case.marks(), case.lung()
+        slices, marks, lung = predict_slices(case, models), case.marks(), case.lung()
         lesions, lungs = np.stack([s.lesions for s in slices]), np.stack([s.lungs for s in slices])
         if marks is not None and lung is not None and case.masks != "disputed":
             dense = Lesion.CONSOLIDATION
@@ -56,7 +56,9 @@ def _scores(cases: list[Case], models: Models) -> dict[str, dict[str, list[float
                 dice = np.nan_to_num(metrics.dice([pair]), nan=1)  # Rightly finding nothing
                 scores[f"{name} Dice, {case.masks} masks"][case.patient].append(float(dice))
         if case.stage in list(Stage):
-            staging = lungs.any() and assess(measure_all(slices), models, may_stage=True).staging
+            staging = (
+                lungs.any() and assess(measure_all(slices), [], models, knows_fluid=True).staging
+            )
             is_right = bool(staging and staging.stage == case.stage)
             scores["Stage as signed"][case.patient].append(float(is_right))
     return scores

@@ -1,5 +1,5 @@
 import sys
 
-from inference.cli import analyse_command
+from inference.cli.analyse import analyse_command
 
 sys.exit(analyse_command(sys.argv[1:]))

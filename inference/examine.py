@@ -1,87 +1,89 @@
-"""Segment and measure one series, be it a volume or pictures."""
+"""Check, segment and measure one series, be it a volume or pictures."""
 
 from dataclasses import replace
 
-import numpy as np
-
-from inference.coverage import looks_like_lung, missing_parts
+from inference.bundles.models import Models
+from inference.checking.coverage import looks_like_lung, missing_parts, shows_lungs
+from inference.checking.pictures import fault_of
+from inference.checking.pose import posed
+from inference.checking.quality import quality_limits
+from inference.checking.size import check_proportions, chest_size_mm
+from inference.checking.values import check_values
+from inference.codes.limits import THICK_FROM_MM, Limit
+from inference.codes.refusals import Refusal
 from inference.findings import Examined
-from inference.labels import Side
-from inference.lobe_shape import estimate_lobes
-from inference.measurements import measure_all
-from inference.messages import Refusal
-from inference.models import Models
+from inference.image.slabs import Slabs, thicken
+from inference.image.volume import Volume
+from inference.measuring.amounts import measure_all
 from inference.parallel import parallel_map
-from inference.reading import limits
 from inference.reading.source import Picture, Series
-from inference.segment_pictures import segment_picture
-from inference.segment_volume import Thickened, segment_slabs, thicken
+from inference.segmentation.lobes import with_lobes
+from inference.segmentation.pictures import segment_picture
+from inference.segmentation.volumes import segment_slabs
 from inference.steps import Step, Stopwatch
-from inference.volume import Volume
 
 
 def examine(series: Series, models: Models, watch: Stopwatch) -> Examined | None:
-    """None if the series shows no lungs. Raises `Refusal` if it cannot be read."""
+    """None if the series shows no lungs. Raises `Refusal` if it is not fit to be measured."""
     with watch.step(Step.READ):
         images = series.load()
     if not isinstance(images, Volume):
         return _examine_pictures(series, images, models, watch)
-    with watch.step(Step.SEGMENT):
-        _check_volume(images)
-        thick = thicken(images)
+    with watch.step(Step.CHECK):
+        check_values(images)
+        images, limits = posed(images, models.pose)
+        slabs = thicken(images)
         del images
-    return _examine_volume(series, thick, models, watch)
+    return _examine_slabs(series, slabs, limits, models, watch)
 
 
-def _examine_volume(
-    series: Series, thick: Thickened, models: Models, watch: Stopwatch
+def _examine_slabs(
+    series: Series, slabs: Slabs, limits: list[Limit], models: Models, watch: Stopwatch
 ) -> Examined | None:
-    volume = thick.grid
     with watch.step(Step.SEGMENT) as advance:
-        slabs = segment_slabs(thick, models.segmentation, advance)
+        slices = segment_slabs(slabs, models, advance)
     with watch.step(Step.MEASURE):
-        measured = measure_all(slabs.slices)
-        areas = [np.count_nonzero(plane.lungs) for plane in slabs.slices]
-        fullest = [slabs.slices[z] for z in np.argsort(areas)[-5:]]
-        if 2 * sum(map(looks_like_lung, fullest)) < min(len(fullest), np.count_nonzero(areas) or 1):
+        gap = slabs.never_scanned()
+        lung_in_gap = any(slices[z].lungs.any() for z in gap)
+        measured = measure_all([s.cleared() if z in gap else s for z, s in enumerate(slices)])
+        if not shows_lungs(measured):
             return None
-        lungs = {side: measured.lung(side) for side in Side}
-        missing = missing_parts(slabs, lungs, volume.spacing_mm_zyx[0])
-    slices = slabs.slices
-    if not missing:  # The shape of part of a lung says too little.
+        slices, missing = measured.slices, missing_parts(slabs, measured, lung_in_gap=lung_in_gap)
+        width_mm, _ = size_mm = chest_size_mm(slices)
+        check_proportions(slabs, size_mm, is_whole=set(missing) <= {Limit.TOO_SHORT})
+        limits = [*limits, *missing, *quality_limits(measured), *series.limits]
+        if slabs.grid.spacing_mm_zyx[0] > THICK_FROM_MM:
+            limits.append(Limit.THICK_SLICES)
+    if not missing and Limit.SIDES_UNKNOWN not in limits:  # Part of a lung's shape says too little.
         with watch.step(Step.LOBES):
-            spacing = slices[0].spacing_mm_zyx
-            lobes = estimate_lobes([plane.lungs for plane in slices], spacing, models.lobes)
-            slices = [replace(s, lobes=mask) for s, mask in zip(slices, lobes, strict=True)]
-    return Examined(slices, measured.amounts, series, missing, volume, tuple(slabs.planes))
+            slices = with_lobes(slices, models.lobes)
+    found = Examined(slices, measured.amounts, series, limits, slabs.grid, tuple(slabs.planes))
+    return found if missing else replace(found, width_mm=width_mm)
 
 
 def _examine_pictures(
     series: Series, pictures: list[Picture], models: Models, watch: Stopwatch
 ) -> Examined | None:
+    """Pictures with a fault are left out, unless they outnumber those that show lung."""
+    with watch.step(Step.CHECK):
+        faults = list(parallel_map(fault_of, pictures))
+    usable = [picture for picture, fault in zip(pictures, faults, strict=True) if not fault]
     with watch.step(Step.SEGMENT) as advance:
+        found = parallel_map(lambda picture: segment_picture(picture.grey, models), usable)
         slices, names = [], []
-        found = parallel_map(lambda p: segment_picture(p.grey, models.segmentation), pictures)
-        for done, (picture, plane) in enumerate(zip(pictures, found, strict=True), 1):
+        for done, (picture, plane) in enumerate(zip(usable, found, strict=True), 1):
             if plane is not None and looks_like_lung(plane):
                 slices.append(plane)
                 names.append(picture.name)
-            advance(done / len(pictures))
+            advance(done / len(usable))
+    # In a whole series with a fault, the few pictures that hide it are no better than the rest.
+    if len(slices) < len(pictures) - len(usable):
+        picture, fault = next((p, f) for p, f in zip(pictures, faults, strict=True) if f)
+        raise Refusal(fault, name=picture.name)
     if not slices:
         return None
     with watch.step(Step.MEASURE):
         amounts = measure_all(slices).amounts
-    return Examined(slices, amounts, series, [], picture_names=tuple(names))
-
-
-def _check_volume(volume: Volume) -> None:
-    upright = volume.upright(volume.hu)
-    limits.check_grid(*upright.shape)
-    limits.check_spacing(volume.spacing_mm_zyx, upright.shape)
-    sample = upright[:: max(1, len(upright) // 16), ::4, ::4]
-    air, soft_tissue, bone = (sample < -600, np.abs(sample) < 200, sample > 600)
-    if air.mean() < 0.01 or soft_tissue.mean() < 0.01 or bone.sum() > 1.5 * soft_tissue.sum():
-        raise Refusal(
-            "Air and soft tissue are not where they should be, so the values are not Hounsfield "
-            "units. Send the original DICOM series."
-        )
+    return Examined(
+        slices, amounts, series, [Limit.PICTURES, *series.limits], picture_names=tuple(names)
+    )

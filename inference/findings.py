@@ -6,14 +6,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from inference.assessment import Assessment
-from inference.measurements import Measured
-from inference.messages import Choice, Limit
-from inference.reading.source import Identity, Series, Source
-from inference.staging import Staging
-from inference.volume import Volume
-
-RESULT_FORMAT = 1
+from inference.codes.limits import PARTIAL, Limit
+from inference.codes.reasons import Choice, Skip
+from inference.image.volume import Volume
+from inference.measuring.amounts import Measured
+from inference.reading.identity import Identity
+from inference.reading.source import Series, Source
+from inference.result import RESULT_FORMAT, Result, SeriesResult, worded
+from inference.staging.assessment import Assessment
+from inference.staging.model import Staging
 
 
 @dataclass(frozen=True)
@@ -21,14 +22,15 @@ class Examined(Measured):
     """One series, segmented and measured."""
 
     series: Series
-    missing_parts: list[Limit]
+    limits: list[Limit]
     volume: Volume | None = None  # Only its grid. The values are in `slices`.
     planes: tuple[range, ...] = ()  # The upright planes of `volume` that each slice stands for
     picture_names: tuple[str, ...] = ()
+    width_mm: float | None = None  # Inside the ribs. None unless both lungs are seen.
 
     @property
     def whole_lungs(self) -> bool:
-        return self.volume is not None and not self.missing_parts
+        return self.volume is not None and PARTIAL.isdisjoint(self.limits)
 
     @property
     def lps_from_xyz(self) -> NDArray[np.float64]:
@@ -48,10 +50,9 @@ class Examined(Measured):
 class Findings:
     scan: Examined
     assessment: Assessment
-    limits: list[Limit]
     source: Source
     choice: Choice
-    skipped: dict[str, str]
+    skipped: dict[str, Skip]
     models: dict[str, str]
     seconds: dict[str, float]
 
@@ -64,43 +65,56 @@ class Findings:
         """None when withheld; `limits` then says why."""
         return self.assessment.staging
 
+    @property
+    def limits(self) -> list[Limit]:
+        return self.assessment.limits
+
     def as_json(self) -> dict[str, Any]:
-        """The content of `result.json`. It leaves out whom the scan shows."""
+        """The content of `result.json`."""
+        return worded(self.result())
+
+    def result(self) -> Result:
+        """It leaves out whom the scan shows."""
         return {
             "format": RESULT_FORMAT,
             "input": "volume" if self.scan.is_volume else "pictures",
             "whole_lungs": self.scan.whole_lungs,
-            "series": self._series_json(),
-            "limits": [str(limit) for limit in self.limits],
+            "series": self._series(),
             "models": self.models,
             "seconds": {step: round(seconds, 3) for step, seconds in self.seconds.items()},
-            **self.assessment.as_json(),
+            **self.assessment.result(),
         }
 
-    def _series_json(self) -> dict[str, Any]:
-        series, volume = self.scan.series, self.scan.volume
+    def _series(self) -> SeriesResult:
+        scan, series, volume = self.scan, self.scan.series, self.scan.volume
         acquired = series.acquired_at
         numbered = list(enumerate(self.source.candidates, 1))
         return {
             "number": next(number for number, one in numbered if one is series),
-            "reason": str(self.choice),
+            "visit": series.visit,
+            "reason_code": str(self.choice),
             "format": series.format,
             "description": series.description,
             "uid": series.uid,
             "scanner": series.scanner,
-            "acquired_at": acquired and acquired.replace(tzinfo=None).isoformat(),
-            "utc_offset": (acquired and f"{acquired:%z}") or None,
+            "acquired_at": acquired.replace(tzinfo=None).isoformat() if acquired else None,
+            "utc_offset": f"{acquired:%z}" or None if acquired else None,
             "files": len(series.files),
-            "slices": self.scan.planes[-1].stop if volume else len(self.scan.slices),
-            "spacing_mm_zyx": volume and [round(mm, 4) for mm in volume.spacing_mm_zyx],
-            "shape_zyx": volume and [len(self.scan.slices), *self.scan.slices[0].hu.shape],
-            "slice_mm": volume and round(self.scan.slices[0].thickness_mm or 0, 4),
-            "lps_from_xyz": volume and self.scan.lps_from_xyz.round(6).tolist(),
-            "pictures": list(self.scan.picture_names),
+            "slices": scan.planes[-1].stop if volume else len(scan.slices),
+            "spacing_mm_zyx": [round(mm, 4) for mm in volume.spacing_mm_zyx] if volume else None,
+            "shape_zyx": [len(scan.slices), *scan.slices[0].hu.shape] if volume else None,
+            "slice_mm": round(scan.slices[0].thickness_mm or 0, 4) if volume else None,
+            "lps_from_xyz": scan.lps_from_xyz.round(6).tolist() if volume else None,
+            "pictures": list(scan.picture_names),
             "others": [
-                {"number": number, "description": one.description, "slices": one.slices}
-                for number, one in numbered
+                {
+                    "number": n,
+                    "description": one.description,
+                    "slices": one.slices,
+                    "visit": one.visit,
+                }
+                for n, one in numbered
                 if one is not series
             ],
-            "skipped": self.skipped,
+            "skipped_codes": {name: str(reason) for name, reason in self.skipped.items()},
         }

@@ -9,6 +9,7 @@ from enum import StrEnum
 
 class Step(StrEnum):
     READ = "read"
+    CHECK = "check"
     SEGMENT = "segment"
     MEASURE = "measure"
     LOBES = "lobes"
@@ -19,7 +20,8 @@ class Step(StrEnum):
 Progress = Callable[[Step, float], None]
 
 SPANS = {
-    Step.READ: (0.0, 0.3),
+    Step.READ: (0.0, 0.25),
+    Step.CHECK: (0.25, 0.3),
     Step.SEGMENT: (0.3, 0.8),
     Step.MEASURE: (0.8, 0.85),
     Step.LOBES: (0.85, 0.9),

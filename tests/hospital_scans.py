@@ -17,7 +17,7 @@ from pydicom.fileset import FileSet
 from scipy import ndimage
 
 from inference import Limit, Stage
-from inference.rendering import original
+from inference.writing.rendering import original
 from tests.rewrites import REWRITES, enhanced, set_pixels, turn
 from tests.scans import as_files, as_nifti, datasets, new_study, phantom, phantom_findings, zipped
 from tests.scans import encoded as to_bytes
@@ -37,7 +37,8 @@ def each(rewrite, slices=None):
 
 
 def series(description, part=slice(None), **changes):
-    slices = new_study(part=part, SeriesDescription=description, **changes)
+    study = {"StudyInstanceUID": f"2.25.1{changes.get('StudyDate', '')}"}
+    slices = new_study(part=part, SeriesDescription=description, **study | changes)
     return as_files(slices, f"{description}/")
 
 

@@ -1,6 +1,7 @@
 """Synthetic scans, and ways to rewrite a series as other scanners and exports would."""
 
 import io
+import tarfile
 import zipfile
 from datetime import date
 from functools import cache
@@ -13,9 +14,9 @@ import pydicom
 from pydicom.encaps import encapsulate
 
 from inference import Stage, analyse
+from inference.image.volume import LPS_FROM_RAS
 from inference.phantom import make_phantom, write_dicom
-from inference.reading.source import Identity
-from inference.volume import LPS_FROM_RAS
+from inference.reading.identity import Identity
 
 IDENTITY = Identity("R-100", "Zorrilla^Inés", date(1970, 5, 17), "F")
 
@@ -47,6 +48,14 @@ def new_study(**changes):
     return slices
 
 
+def tarred(files, mode="w:gz"):
+    with tarfile.open(fileobj=(buffer := io.BytesIO()), mode=mode) as archive:
+        for name, content in files.items():
+            (entry := tarfile.TarInfo(name)).size = len(content)
+            archive.addfile(entry, io.BytesIO(content))
+    return buffer.getvalue()
+
+
 def encoded(dataset, **options):
     dataset.save_as(buffer := io.BytesIO(), **options)
     return buffer.getvalue()
@@ -69,9 +78,9 @@ def save(slices, folder, prefix=""):
     return folder
 
 
-def zipped(files):
+def zipped(files, method=zipfile.ZIP_STORED):
     buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
+    with zipfile.ZipFile(buffer, "w", method) as archive:
         for name, content in files.items():
             archive.writestr(name, content)
     return buffer.getvalue()

@@ -8,7 +8,7 @@ from django.conf import settings
 
 from backend.accounts.models import DESK_ROLES
 from backend.accounts.tokens import live_token
-from inference.reading.limits import MOST_BYTES
+from inference.reading.bounds import MOST_BYTES
 
 STOW_PATH = re.compile(r"/dicomweb/studies(/[0-9.]+)?")
 

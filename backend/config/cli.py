@@ -37,16 +37,18 @@ def main() -> int:
         return 0
     if arguments[0] == "analyse":
         gc.disable()  # It is over in seconds, and collecting would take a tenth of them.
-        from inference.cli import analyse_command
+        # pydicom would import it, to download its own test files.
+        sys.modules["requests"] = None  # type: ignore[assignment]
+        from inference.cli.analyse import analyse_command
 
         return analyse_command(arguments[1:])
     if arguments[0] == "compare":
-        from inference.follow_up.cli import compare_command
+        from inference.cli.compare import compare_command
 
         return compare_command(arguments[1:])
 
     if arguments[0] == "features":
-        from inference.radiomics.cli import features_command
+        from inference.cli.features import features_command
 
         return features_command(arguments[1:])
 

@@ -23,7 +23,7 @@ from backend.referrals.sheet import referral_draft
 from backend.scans.identity import as_json
 from inference import Stage
 from inference.phantom import make_phantom, write_dicom
-from inference.reading.source import Identity
+from inference.reading.identity import Identity
 
 VITALS = ("respiration", "spo2", "systolic", "diastolic", "pulse", "temperature")
 

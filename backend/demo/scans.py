@@ -10,8 +10,8 @@ from backend.patients.models import Episode
 from backend.scans.models import Upload
 from backend.scans.uploads import MOST_CHUNK_BYTES, upload_append, upload_start
 from inference import Refusal
-from inference.reading import open_scan
-from inference.reading.source import Identity
+from inference.reading.identity import Identity
+from inference.reading.opening import open_scan
 
 
 def find_scans(path: Path, say: Callable[[str], None]) -> Iterator[tuple[Path, Identity]]:

@@ -74,11 +74,15 @@ def _readings(user: User) -> list[Reading]:
     )
     if not user.is_admin:
         reports = reports.filter(scan__episode__patient__facility=user.facility_id)
-    paths = ("stage", "series__scanner", "models__segmentation")
+    paths = ("stage", "series__scanner", "models__lesions", "models__segmentation")
     rows = reports.values_list(
         "created_at", "stage", *(f"scan__analysis__result__{path}" for path in paths)
     )
-    return [Reading(at, *map(str, row)) for at, *row in rows if row[1] in list(Stage)]
+    return [
+        Reading(at, signed, str(drafted), str(scanner), str(lesions or segmentation))
+        for at, signed, drafted, scanner, lesions, segmentation in rows
+        if drafted in list(Stage)
+    ]
 
 
 def _summary(readings: list[Reading]) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from backend.core.errors import require
 from backend.core.pages import PAGE_ROWS, SignedIn, posted_search
 from backend.patients.models import Grant, Patient
 from backend.patients.models.patient import number_key
-from inference.tables import csv_bytes
+from inference.writing.tables import csv_bytes
 
 COLUMNS = ("at", "actor_name", "action", "kind", "object_id", "patient_id", "emergency")
 

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import Any
 
 import nibabel as nib
 import numpy as np
@@ -14,13 +13,14 @@ from backend.reports.models import Report
 from backend.reports.wording import measured_scores
 from backend.scans.images import slices_of
 from backend.scans.installed import copy_current_bundle
-from inference.extent import extent
-from inference.tables import csv_bytes
-from inference.volume import LPS_FROM_RAS
+from inference.image.extent import extent
+from inference.image.volume import LPS_FROM_RAS
+from inference.segmentation.corrections import FLUID_BRUSH
+from inference.writing.tables import csv_bytes
 
 TEST_ONE_IN = 5
 MARGIN_SLICES = 3  # Beyond the lungs. The rest is left out, and with it any face.
-COLUMNS = ("case", "patient", "split", "stage", "masks")
+COLUMNS = ("case", "patient", "split", "stage", "masks", "fluid")
 
 
 def export_training_set(folder: Path) -> Counter[str]:
@@ -46,25 +46,31 @@ def split_of(patient: str) -> str:
 
 def _write(report: Report, folder: Path) -> tuple[str, ...]:
     slices = slices_of(report.scan, report.correction)
-    heights, _box = extent([plane.lungs for plane in slices])
+    heights, _box = extent([plane.lungs | plane.fluid for plane in slices])
     slices = slices[max(0, heights.start - MARGIN_SLICES) : heights.stop + MARGIN_SLICES]
     affine = LPS_FROM_RAS @ np.diag([*slices[0].spacing_mm_zyx[::-1], 1])
     case = pseudonym(report.scan_id)
     (folder / "volumes" / case).mkdir()
-    for name, layer in {"ct": "hu", "lung": "lungs", "lesion": "lesions"}.items():
-        voxels = np.stack([getattr(plane, layer) for plane in slices]).T
+    layers: dict[str, list[np.ndarray]] = {
+        "ct": [plane.hu for plane in slices],
+        "lung": [plane.lungs for plane in slices],
+        "lesion": [np.where(plane.fluid, np.uint8(FLUID_BRUSH), plane.lesions) for plane in slices],
+    }
+    for name, planes in layers.items():
+        voxels = np.stack(planes).T
         nib.save(nib.Nifti1Image(voxels, affine), folder / "volumes" / case / f"{name}.nii.gz")
     record(None, "training_export", report)
     patient = pseudonym(report.patient_pk)
     stage = report.stage if report.result["whole_lungs"] else ""
-    return case, patient, split_of(patient), stage, _standing_of_masks(report)
+    fluid = "drawn" if report.result["effusion_ml"] else ""
+    return case, patient, split_of(patient), stage, _standing_of_masks(report), fluid
 
 
 def _standing_of_masks(report: Report) -> str:
     """A radiologist who overrules the measurements without painting has not vouched for them."""
     if report.correction and report.correction.strokes:
         return "corrected"
-    result: Any = report.result
+    result = report.result
     agrees = (
         result["stage"] in (report.stage, None) and measured_scores(result) == report.lobe_scores
     )

@@ -15,8 +15,10 @@ from pydicom.sr.codedict import codes
 from backend.exchange.results.study import derived_uid
 from backend.scans.models import Scan
 from backend.scans.originals import opened
-from inference.reading.dicom_headers import CT_CLASSES, Header, read_dataset, read_header
-from inference.reading.files import Kind, expanded
+from inference.reading.archives import expanded
+from inference.reading.dicom_headers import CT_CLASSES, Header, read_dataset
+from inference.reading.dicom_series import dicom_source
+from inference.reading.files import Kind
 
 KEPT = """
     SOPClassUID Modality ImageType FrameType PatientPosition BodyPartExamined SeriesNumber
@@ -38,14 +40,17 @@ PROFILE = codes.DCM.BasicApplicationConfidentialityProfile
 
 
 def deidentified_files(scan: Scan) -> Iterator[tuple[str, list[bytes]]]:
-    """Each axial CT image. Screenshots and dose sheets go, since names are in their pixels."""
+    """Each axial image of its visit. Screenshots and dose sheets, which show names, go."""
     salt = UUID(bytes=secrets.token_bytes(16))  # Thrown away, so the new UIDs lead nowhere
     number = 0
     with opened(scan.upload) as originals, expanded(list(originals.files.values())) as files:
-        for file in files:
-            if file.kind() is Kind.DICOM and _is_plain_slice(read_header(file)):
+        source = dicom_source([file for file in files if file.kind is Kind.DICOM])
+        visit = scan.result_with(None)["series"]["visit"]
+        own = {name for one in source.candidates if one.visit == visit for name in one.files}
+        for header in source.headers:
+            if header.file.name in own and _is_plain_slice(header):
                 number += 1
-                clean = deidentified(read_dataset(file), salt, number)
+                clean = deidentified(read_dataset(header.file), salt, number)
                 clean.save_as(buffer := io.BytesIO(), enforce_file_format=True)
                 yield f"{number:05}.dcm", [buffer.getvalue()]
 
@@ -76,7 +81,7 @@ def _group(dataset: Dataset, keyword: str) -> object:
 
 
 def _is_plain_slice(header: Header) -> bool:
-    is_ct = header.text("SOPClassUID") in CT_CLASSES and header.why_not_axial_ct() is None
+    is_ct = header.text("SOPClassUID") in CT_CLASSES
     return is_ct and header.text("BurnedInAnnotation").upper() != "YES"
 
 

@@ -33,13 +33,15 @@ from backend.inbox.wording import Notice
 from backend.patients.changes import Change, changing
 from backend.patients.models import Episode, Patient
 from backend.scans import identity
+from backend.scans.filing import scan_file
 from backend.scans.models import Chunk, IdentityCheck, Scan, Status, Upload
 from backend.scans.originals import UID
-from backend.scans.services import scan_file
 from inference import Refusal
+from inference.codes.refusals import Cause
+from inference.reading.bounds import check_files
 from inference.reading.dicom_headers import Header, read_header
+from inference.reading.dicom_kinds import why_not_axial_ct
 from inference.reading.files import ScanFile
-from inference.reading.limits import check_files
 
 logger = logging.getLogger(__name__)
 
@@ -48,7 +50,7 @@ def header_at(path: Path) -> Header:
     """Raises `Refusal` unless it is a DICOM object that says which one, of which study."""
     header = read_header(ScanFile("received", path.stat().st_size, partial(io.FileIO, path)))
     if not all(re.fullmatch(UID, header.text(k)) for k in ("StudyInstanceUID", "SOPInstanceUID")):
-        raise Refusal("The image has no valid study or instance UID.")
+        raise Refusal(Cause.NO_UID)
     return header
 
 
@@ -94,7 +96,7 @@ def _add(arrival: Arrival, header: Header, key: str, stored: str) -> None:
         arrival.update(count=arrival.count + 1, size=arrival.size + size)
     else:
         discard(stored)
-    could_change_result = is_new and header.why_not_axial_ct() is None
+    could_change_result = is_new and why_not_axial_ct(header) is None
     if could_change_result or arrival.complete_at or arrival.scan_id is None:
         quiet = timedelta(seconds=settings.DICOM_QUIET_SECONDS)
         arrival.update(complete_at=timezone.now() + quiet)

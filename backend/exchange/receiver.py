@@ -67,7 +67,7 @@ def _store(event: Event) -> int:
         header = header_at(event.dataset_path)
         image_receive(header, peer.facility, sender=peer.name, issuer=peer.issuer)
     except Refusal as refusal:
-        logger.warning("An image was refused: %s", refusal.template)
+        logger.warning("An image was refused: %s", refusal.code)
         return CANNOT_UNDERSTAND
     except Exception:
         logger.exception("An image could not be stored.")

@@ -14,7 +14,7 @@ from backend.operations.heartbeats import TIMER, WORKER, silent_seconds
 from backend.patients.models import Task
 from backend.scans.jobs import KINDS
 from backend.scans.models import Analysis, JobState
-from inference.reading.limits import MOST_BYTES
+from inference.reading.bounds import MOST_BYTES
 
 
 @dataclass(frozen=True)

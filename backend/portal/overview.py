@@ -151,8 +151,8 @@ def _result(report: Report) -> Result:
     # If the doctor chose another stage or other scores, they did not vouch for the shares.
     agrees = (found["stage"], measured_scores(found)) == (report.stage, report.lobe_scores)
     shares = [found["sides"][side]["opacity_percent"] for side in ("right", "left")]
-    is_shown = agrees and found["whole_lungs"] and None not in shares
-    right, left = (round(share) if is_shown else None for share in shares)
+    is_shown = agrees and found["whole_lungs"]
+    right, left = (round(share) if is_shown and share is not None else None for share in shares)
     assert report.released_at is not None
     return Result(
         explanation=str(IN_PLAIN_WORDS[SignedStage(report.stage)]),

@@ -15,7 +15,7 @@ from backend.reports.stages import SignedStage
 from backend.reports.wording import LOBE_NAMES, measured_scores
 from backend.scans.corrections import may_read
 from backend.scans.models import Scan
-from inference.severity import MOST_SCORE
+from inference.measuring.severity import MOST_SCORE
 
 CARRIED = ("stage", "rsna_category", "co_rads", "findings", "critical_finding", "patient_message")
 SCORE_FIELDS = {f"score_{lobe.lower()}": lobe for lobe in LOBE_NAMES}

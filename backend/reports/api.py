@@ -57,7 +57,7 @@ def viewer_state(request: Any, pk: UUID) -> Response:
     if scan.result is None:
         raise Http404
     marks = asked_marks(request, scan)
-    result: Any = (marks or scan.analysis).result
+    result = scan.result_with(marks)
     return Response(
         {
             "version": marks.version if marks else 0,

@@ -1,24 +1,25 @@
 """The course of the disease over all of a patient's scans."""
 
-from typing import Any
-
 from django.utils.translation import gettext as _
 
 from backend.core.trend import Trend, trends
 from backend.patients.models import Patient
 from backend.scans.comparisons import course_of
+from inference.follow_up.comparability import have_same_models
 
 
 def course_trends(patient: Patient) -> list[Trend]:
-    """By the time that each scan was made. Shares of part of the lungs would not compare."""
-    scans = [scan for scan in course_of(patient) if (scan.result or {}).get("whole_lungs")]
-    results: list[Any] = [scan.result for scan in scans]
+    """By the time that each scan was made. Shares of part of the lungs would not compare, nor
+    would those that other models outlined than the latest scan's."""
+    whole = [(s, s.result) for s in course_of(patient) if s.result and s.result["whole_lungs"]]
+    alike = [(scan, result) for scan, result in whole if have_same_models(result, whole[-1][1])]
+    results = [result for _scan, result in alike]
     return trends(
-        [scan.taken_at for scan in scans],
+        [scan.taken_at for scan, _result in alike],
         {
-            _("Opacity, % of the lungs"): [round(r["opacity_percent"]) for r in results],
+            _("Opacity, % of the lungs"): [round(r["opacity_percent"] or 0) for r in results],
             _("Consolidation, % of the lungs"): [
-                round(r["consolidation_percent"]) for r in results
+                round(r["consolidation_percent"] or 0) for r in results
             ],
             _("Measured severity score"): [r["severity_score"] for r in results],
         },

@@ -7,12 +7,14 @@ from django.utils.translation import gettext as _
 from backend.reports.stages import SignedStage
 from backend.reports.wording import LOBE_NAMES, lobes_of, percent
 from inference import Stage
+from inference.codes.reasons import Choice, Skip
+from inference.result import Result, SliceResult, limits_of
 
 MOST_LESIONS_SHOWN = 40
 CURVE_HEIGHT, CURVE_STEP = 40, 2  # In the chart's own units
 
 
-def for_display(result: dict[str, Any], scores: dict[str, int] | None) -> dict[str, Any]:
+def for_display(result: Result, scores: dict[str, int] | None) -> dict[str, Any]:
     """`scores` are the signed ones, if there are any."""
     chances, lobes = result["stage_probabilities"], lobes_of(result)
     tallest = max((max(lobe["density_curve"]) for lobe in lobes.values()), default=1)
@@ -20,12 +22,15 @@ def for_display(result: dict[str, Any], scores: dict[str, int] | None) -> dict[s
         "result": result,
         "lungs": [result, result["sides"]["right"], result["sides"]["left"]],
         "probabilities": chances and [(stage, chances[stage]) for stage in Stage],
-        "skipped": _by_reason(result["series"]["skipped"]),
+        "fluid_ml": sum((result["effusion_ml"] or {}).values()),
+        "limits": limits_of(result),
+        "choice": Choice(result["series"]["reason_code"]),
+        "skipped": _by_reason(result["series"]["skipped_codes"]),
         "scores": scores,
         "total_score": scores and sum(scores.values()),
         "lobes": [
-            lobe
-            | {
+            {
+                **lobe,
                 "code": name,
                 "name": LOBE_NAMES[name],
                 "shown_score": scores and scores[name],
@@ -37,22 +42,22 @@ def for_display(result: dict[str, Any], scores: dict[str, int] | None) -> dict[s
     }
 
 
-def captions(result: dict[str, Any]) -> list[str]:
+def captions(result: Result) -> list[str]:
     return list(map(_caption, result["slices"]))
 
 
-def _by_reason(skipped: dict[str, str]) -> list[tuple[str, list[str]]]:
+def _by_reason(skipped: dict[str, str]) -> list[tuple[Skip, list[str]]]:
     reasons = dict.fromkeys(skipped.values())
-    return [(why, [name for name in skipped if skipped[name] == why]) for why in reasons]
+    return [(Skip(why), [name for name in skipped if skipped[name] == why]) for why in reasons]
 
 
-def _caption(plane: dict[str, Any]) -> str:
+def _caption(plane: SliceResult) -> str:
     if plane["opacity_percent"] is None:
         return ""
     parts = [_("Opacity on this slice: %(share)s") % {"share": percent(plane["opacity_percent"])}]
-    if plane["stage"] not in (None, Stage.NONE):
-        chance = min(99, round(100 * plane["stage_probabilities"][plane["stage"]]))
-        stage = f"{SignedStage(plane['stage']).label} ({chance}%)"
+    code, chances = plane["stage"], plane["stage_probabilities"]
+    if code and chances and code != Stage.NONE:
+        stage = f"{SignedStage(code).label} ({min(99, round(100 * chances[code]))}%)"
         parts.append(_("Its own pattern: %(stage)s") % {"stage": stage})
     return " · ".join(parts)
 

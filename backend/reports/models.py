@@ -1,4 +1,3 @@
-from typing import Any
 from uuid import UUID
 
 from django.db import models
@@ -10,6 +9,7 @@ from backend.core.models import Record, note
 from backend.patients.models import Episode, Patient
 from backend.reports.stages import SignedStage
 from backend.scans.models import Correction, Scan
+from inference.result import Result
 
 
 class RsnaCategory(models.TextChoices):
@@ -69,9 +69,9 @@ class Report(Record):
         )
 
     @property
-    def result(self) -> Any:
+    def result(self) -> Result:
         """The measurements as they stood at signing."""
-        return (self.correction or self.scan.analysis).result
+        return self.scan.result_with(self.correction)
 
     @property
     def severity_score(self) -> int | None:

@@ -12,10 +12,12 @@ from backend.core.printing import Document, Figure, Section
 from backend.patients.models import Patient
 from backend.reports.models import Report
 from backend.reports.selectors import current_report
-from backend.reports.wording import LOBE_NAMES, lobes_of, percent
+from backend.reports.wording import LOBE_NAMES, caveats, lobes_of, percent
 from backend.scans import images
 from backend.scans.models import Correction, Scan, Status, key_slices
-from inference.rendering import jpeg, render
+from inference.codes.limits import Limit
+from inference.result import SHARES, Part, Result, limits_of
+from inference.writing.rendering import jpeg, render
 
 KEY_IMAGES = 3
 
@@ -52,7 +54,7 @@ def signed_sections(report: Report) -> list[Section]:
 
 def evidence(scan: Scan, correction: Correction | None, scores: dict[str, int] | None) -> Section:
     """The lobes, the key images, and all that limits them."""
-    result: Any = (correction or scan.analysis).result
+    result = scan.result_with(correction)
     numbers = key_slices(result, KEY_IMAGES)
     planes = images.slices_of(scan, correction, numbers)
     figures = [
@@ -64,10 +66,11 @@ def evidence(scan: Scan, correction: Correction | None, scores: dict[str, int] |
         figures.insert(
             0, Figure(diagram.strip().encode(), "svg", _("Scores of the estimated lobes"))
         )
+    is_sided = Limit.SIDES_UNKNOWN not in limits_of(result)
+    sides = _("The patient's right is on the left.") + " " if is_sided else ""
     notes = [
-        _("The patient's right is on the left. Ground glass is yellow, consolidation purple."),
-        *map(_, result["limits"]),
-        render_to_string("parts/not_looked_for.txt").strip(),
+        sides + _("Ground glass is yellow, consolidation purple and fluid green."),
+        *caveats(result),
         " · ".join(f"{name} {version}" for name, version in result["models"].items()),
     ]
     return Section(
@@ -89,9 +92,9 @@ def moment(at: Any) -> str:
     return str(localize(timezone.localtime(at)))
 
 
-def _lobe_table(result: dict[str, Any], scores: dict[str, int] | None) -> list[list[str]]:
-    def row(name: object, part: dict[str, Any], score: object) -> list[str]:
-        shares = (percent(part[f"{kind}_percent"]) for kind in ("opacity", "ggo", "consolidation"))
+def _lobe_table(result: Result, scores: dict[str, int] | None) -> list[list[str]]:
+    def row(name: object, part: Part, score: object) -> list[str]:
+        shares = (percent(part[key]) for key in SHARES.values())
         return [str(name), floatformat(part["lung_ml"], 0) or "—", *shares, str(score)]
 
     rows = [["", "mL", _("Opacity"), _("Ground glass"), _("Consolidation"), _("Score")]]

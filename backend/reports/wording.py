@@ -1,10 +1,13 @@
 """Draft a report's text from the measurements."""
 
-from typing import Any
-
 from django.template.defaultfilters import floatformat
+from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
+
+from inference.result import SHARES, LobeResult, Result, limits_of
+
+EMPHYSEMA_FROM_PERCENT = 6  # Healthy lungs at a full breath can reach a few percent.
 
 LOBE_NAMES = {
     "RUL": gettext_lazy("Right upper"),
@@ -19,15 +22,16 @@ def percent(share: float | None) -> str:
     return "—" if share is None else f"{floatformat(share, 1)}%"
 
 
-def lobes_of(result: dict[str, Any]) -> dict[str, dict[str, Any]]:
+def lobes_of(result: Result) -> dict[str, LobeResult]:
     """In anatomical order, which PostgreSQL does not keep. Empty if there are none."""
-    return {name: result["lobes"][name] for name in LOBE_NAMES if result["lobes"]}
+    lobes = result["lobes"]
+    return {name: lobes[name] for name in LOBE_NAMES} if lobes else {}
 
 
-def measured_scores(result: dict[str, Any]) -> dict[str, int] | None:
+def measured_scores(result: Result) -> dict[str, int] | None:
     if result["severity_score"] is None:
         return None
-    return {name: lobe["score"] for name, lobe in lobes_of(result).items()}
+    return {name: lobe["score"] or 0 for name, lobe in lobes_of(result).items()}
 
 
 def _overruled(
@@ -52,10 +56,8 @@ def _overruled(
     return [involved[len(sides)], caveat % (shares | {"changed": ", ".join(changed)})]
 
 
-def summary(result: dict[str, Any], scores: dict[str, int] | None) -> str:
-    shares = {
-        kind: percent(result[f"{kind}_percent"]) for kind in ("opacity", "ggo", "consolidation")
-    }
+def summary(result: Result, scores: dict[str, int] | None) -> str:
+    shares = {kind: percent(result[key]) for kind, key in SHARES.items()}
     opening = _(
         "Opacity fills %(opacity)s of the lungs: "
         "ground glass %(ggo)s, consolidation %(consolidation)s."
@@ -79,4 +81,23 @@ def summary(result: dict[str, Any], scores: dict[str, int] | None) -> str:
                 "each": ", ".join(f"{LOBE_NAMES[n].lower()} {scores[n]}" for n in LOBE_NAMES),
             }
         )
-    return " ".join(sentences)
+    return " ".join([*sentences, *_beside_pneumonia(result)])
+
+
+def caveats(result: Result) -> list[str]:
+    """What every copy of a result must carry: its limits, and what was not looked for."""
+    unseen = render_to_string("parts/not_looked_for.txt", {"result": result}).strip()
+    return [*(_(limit.sentence) for limit in limits_of(result)), unseen]
+
+
+def _beside_pneumonia(result: Result) -> list[str]:
+    sentences, fluid, emphysema = [], result["effusion_ml"], result["emphysema_percent"]
+    if fluid and any(fluid.values()):
+        amounts = {side: floatformat(ml, 0) for side, ml in fluid.items()}
+        sentences.append(_("Pleural fluid: right %(right)s mL, left %(left)s mL.") % amounts)
+    if emphysema and emphysema >= EMPHYSEMA_FROM_PERCENT:
+        sentences.append(
+            _("%(share)s of the lungs is under -950 HU, as in emphysema.")
+            % {"share": percent(emphysema)}
+        )
+    return sentences

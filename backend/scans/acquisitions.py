@@ -3,13 +3,13 @@
 import hashlib
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
-from typing import Any
 
 from django.db.models import QuerySet
 
 from backend.core.fields import CLOCKS_DIFFER_BY
 from backend.scans.models import Scan
-from inference.slices import Slice
+from inference.image.slices import Slice
+from inference.result import SeriesResult
 
 ACQUISITION_LASTS = timedelta(minutes=2)  # So the slices of one can give different times.
 
@@ -48,8 +48,7 @@ def is_same_acquisition(one: Scan, other: Scan) -> bool:
 
 def adds_nothing(scan: Scan, to: Scan) -> bool:
     """Of one acquisition: it has no more slices, and was not analysed by other models."""
-    ours: Any = scan.analysis.result
-    theirs: Any = to.analysis.result
+    ours, theirs = scan.result_with(None), to.result_with(None)
     has_more = ours["series"]["slices"] > theirs["series"]["slices"]
     return not has_more and ours["models"] == theirs["models"]
 
@@ -63,6 +62,5 @@ def on_other_charts(scan: Scan, series_uid: str) -> QuerySet[Scan]:
     return nearby.exclude(episode__patient=scan.patient_pk)
 
 
-def _series(scan: Scan) -> dict[str, Any]:
-    result: Any = scan.analysis.result
-    return dict(result["series"])
+def _series(scan: Scan) -> SeriesResult:
+    return scan.result_with(None)["series"]

@@ -56,7 +56,7 @@ class ChooseSeries(Action):
     def prepare(self) -> None:
         self.fields["series"].choices = [  # type: ignore[attr-defined]
             (other["number"], f"{other['description'] or '—'} ({_slices(other['slices'])})")
-            for other in self.subject.result["series"]["others"]
+            for other in services.other_series(self.subject)
         ]
 
 

@@ -11,15 +11,12 @@ from contextlib import contextmanager, suppress
 from django.conf import settings
 from django.db import Error, connections
 from django.utils import timezone
-from django.utils.translation import gettext_noop
 
 from backend.scans import jobs
-from backend.scans.models import Job, JobState
+from backend.scans.models import Failure, Job, JobState
 from inference import Refusal
 
 logger = logging.getLogger(__name__)
-
-TOO_SLOW = gettext_noop("The analysis ran too long and was stopped. Send the chest series alone.")
 
 
 def run_next() -> bool:
@@ -31,7 +28,7 @@ def run_next() -> bool:
         try:
             jobs.KINDS[type(job)](job)
         except Refusal as refusal:
-            problem = {"template": refusal.template, "values": refusal.values}
+            problem = {"code": refusal.code, "values": refusal.values}
             jobs.finish(job, JobState.REFUSED, problem=problem)
         except Exception:
             logger.exception("Job %s failed.", job.pk)
@@ -57,7 +54,7 @@ def _leased(job: Job) -> Iterator[None]:
         while not done.wait(jobs.LEASE.total_seconds() / 5):
             try:
                 if time.monotonic() - began > settings.JOB_SECONDS:
-                    jobs.finish(job, JobState.FAILED, problem={"template": TOO_SLOW, "values": {}})
+                    jobs.fail(job, Failure.TOO_SLOW)
                     os._exit(1)  # Native code cannot be interrupted. The supervisor starts another.
                 jobs.renew(job)
             except Error:

@@ -32,7 +32,7 @@ def queue_comparisons(patient: Patient) -> None:
     for scan in course_of(patient):
         if earlier and scan.pk not in frozen:
             _queue(known.pop(scan.pk, None), earlier[-1], scan)
-        if not earlier or (scan.result or {}).get("whole_lungs"):
+        if not earlier or scan.result_with(None)["whole_lungs"]:
             earlier.append(scan)
     for stale in known.values():
         _discard_pictures(stale)

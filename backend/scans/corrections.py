@@ -1,4 +1,4 @@
-"""Let a radiologist paint and erase lesions. The model's own version is never touched."""
+"""Let a radiologist paint and erase lesions and fluid. The model's own version is never touched."""
 
 import json
 from dataclasses import asdict
@@ -15,9 +15,9 @@ from backend.scans.events import ScanCorrected
 from backend.scans.images import painted
 from backend.scans.installed import current_models
 from backend.scans.models import Correction, Scan, Status
-from inference.assessment import assess
-from inference.corrections import Stroke
-from inference.measurements import measure_all
+from inference.result import Result
+from inference.segmentation.corrections import Stroke
+from inference.staging.assessment import reassessed
 
 
 def may_read(actor: User, scan: Scan) -> bool:
@@ -25,27 +25,22 @@ def may_read(actor: User, scan: Scan) -> bool:
     return is_reader and scan.status == Status.READY
 
 
-def measure_with(actor: User, scan: Scan, strokes: list[Stroke]) -> dict[str, Any]:
+def measure_with(actor: User, scan: Scan, strokes: list[Stroke]) -> Result:
     """The result with these strokes. It is slow, so it comes before any lock is taken."""
     require(may_read(actor, scan))
-    machine = scan.analysis.result
-    assert machine is not None
+    machine = scan.result_with(None)
     if any(stroke.slice >= len(machine["slices"]) for stroke in strokes):
         raise ValidationError(
             {"strokes": _("A stroke is on a slice that this scan does not have.")}
         )
-    measured = measure_all(painted(scan, strokes))
-    if not measured.total.lung:
+    slices = painted(scan, strokes)
+    if not any(plane.lungs.any() for plane in slices):
         raise ValidationError({"strokes": _("This would leave no lung.")})
-    models = current_models()
-    assessment = assess(measured, models, may_stage=machine["stage"] is not None)
-    staged_by = {name: v for name, v in models.versions().items() if name.startswith("stage")}
-
-    return dict(machine | assessment.as_json() | {"models": machine["models"] | staged_by})
+    return reassessed(machine, slices, current_models())
 
 
 def scan_correct(
-    actor: User, scan: Scan, *, replaces: int, strokes: list[Stroke], result: dict[str, Any]
+    actor: User, scan: Scan, *, replaces: int, strokes: list[Stroke], result: Result
 ) -> Scan:
     """`strokes` are all that the draft now has, so undoing one is sending the rest."""
     with changing(scan, actor) as change:

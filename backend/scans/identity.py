@@ -6,7 +6,7 @@ from backend.core.text import folded_words
 from backend.patients.models import Patient, Sex
 from backend.patients.models.patient import number_key
 from backend.scans.models import IdentityCheck
-from inference.reading.source import Identity
+from inference.reading.identity import Identity
 
 PARTS = ("name", "record_number", "birth_date", "sex")
 

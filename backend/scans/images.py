@@ -8,14 +8,15 @@ from functools import lru_cache
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from backend.scans.models import Correction, Scan
-from inference.chest import Chest, Plane
-from inference.corrections import Stroke, corrected
-from inference.rendering import jpeg
-from inference.slice_archive import load_slices
-from inference.slices import Slice
-from inference.volume import HU_LIMITS
+from inference.image.chest import Chest, Plane
+from inference.image.slices import FLUID_BIT, Slice
+from inference.image.volume import HU_LIMITS
+from inference.segmentation.corrections import Stroke, corrected
+from inference.writing.rendering import jpeg
+from inference.writing.slice_archive import load_slices
 
 PREVIEW_PX, PREVIEW_COLUMNS, PREVIEW_HU_STEP = 128, 16, 5
 
@@ -49,7 +50,7 @@ def cut(scan: Scan, correction: Correction | None, plane: Plane, index: int) -> 
         return _chest(scan, correction).cut(plane, index)
 
 
-def packed(plane: Slice) -> bytes:
+def packed(plane: Slice, *, with_fluid: bool) -> bytes:
     """Gzipped: rows, columns and their mm; the low, then the high bytes of HU steps; the labels.
 
     Each step is from the pixel before, which halves the size.
@@ -58,7 +59,7 @@ def packed(plane: Slice) -> bytes:
     # Zigzag: 0, -1, 1, -2 become 0, 1, 2, 3, so that the high bytes are nearly all zero.
     low_and_high = (steps << 1 ^ steps >> 15).astype("<u2").view(np.uint8).reshape(-1, 2).T
     header = struct.pack("<4f", *plane.hu.shape, *plane.pixel_mm_yx)
-    return gzip.compress(header + low_and_high.tobytes() + plane.labels.tobytes(), 3)
+    return gzip.compress(header + low_and_high.tobytes() + _as_planes(plane.labels, with_fluid), 3)
 
 
 def preview_densities(scan: Scan, correction: Correction | None) -> bytes:
@@ -74,16 +75,21 @@ def preview_densities(scan: Scan, correction: Correction | None) -> bytes:
     return jpeg(rows.reshape(-1, PREVIEW_COLUMNS * PREVIEW_PX), quality=60)
 
 
-def preview_labels(scan: Scan, correction: Correction | None) -> bytes:
+def preview_labels(scan: Scan, correction: Correction | None, *, with_fluid: bool) -> bytes:
     """Gzipped: the labels of the same small slices, one after another."""
     with _loading:
         labels = _chest(scan, correction).labels
     size, nearest = (PREVIEW_PX, PREVIEW_PX), cv2.INTER_NEAREST_EXACT
-    return gzip.compress(
-        b"".join(cv2.resize(p, size, interpolation=nearest).tobytes() for p in labels)
-    )
+    small = np.stack([cv2.resize(plane, size, interpolation=nearest) for plane in labels])
+    return gzip.compress(_as_planes(small, with_fluid), 6)
 
 
-@lru_cache(maxsize=2)  # About 100 MB each
+def _as_planes(labels: NDArray[np.integer], with_fluid: bool) -> bytes:
+    """A byte for each pixel, and then if asked another: the side of its fluid."""
+    planes = [labels, labels >> FLUID_BIT] if with_fluid else [labels]
+    return b"".join(plane.astype(np.uint8).tobytes() for plane in planes)
+
+
+@lru_cache(maxsize=2)  # About 130 MB each
 def _chest(scan: Scan, correction: Correction | None) -> Chest:
     return Chest.of(slices_of(scan, correction))

@@ -14,8 +14,9 @@ from django.utils import timezone
 
 from backend.audit.trail import record
 from backend.scans.models import InstalledModel
-from inference import bundles
-from inference.models import SHIPPED, Models, load_models
+from inference.bundles.models import SHIPPED, Models, load_models
+from inference.bundles.packing import unpacked
+from inference.phantom.trial import packed_if_fit
 from inference.radiomics.cohort_model import CohortModel
 
 Kind = InstalledModel.Kind
@@ -24,8 +25,8 @@ Kind = InstalledModel.Kind
 def install(path: Path) -> InstalledModel:
     """A bundle's folder, or a cohort model's file. Raises `ValueError` if it is neither."""
     if path.is_dir():
-        content = bundles.packed(path)
-        kind, name = Kind.BUNDLE, bundles.unpacked(content).segmentation.version
+        content = packed_if_fit(path)
+        kind, name = Kind.BUNDLE, unpacked(content).lesions.version
     else:
         content = path.read_bytes()
         kind, name = Kind.COHORT, CohortModel.loads(content).diagnosis
@@ -68,7 +69,7 @@ def copy_current_bundle(folder: Path) -> None:
 
 @lru_cache(maxsize=1)
 def _models_in(bundle: InstalledModel) -> Models:
-    return bundles.unpacked(_content(bundle))
+    return unpacked(_content(bundle))
 
 
 def _content(model: InstalledModel) -> bytes:

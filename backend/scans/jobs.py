@@ -14,13 +14,12 @@ from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db.models import F, QuerySet
 from django.utils import timezone
-from django.utils.translation import gettext_noop
 
 from backend.audit.trail import record
 from backend.patients.changes import changing, holding, publish
 from backend.patients.severity import most_urgent_first
 from backend.scans.acquisitions import on_other_charts
-from backend.scans.models import Analysis, Job, JobState
+from backend.scans.models import Analysis, Failure, Job, JobState
 from backend.scans.outcomes import note_ending
 
 J = TypeVar("J", bound=Job)
@@ -29,7 +28,6 @@ J = TypeVar("J", bound=Job)
 KINDS: dict[type[Job], Callable[[Any], None]] = {}
 LEASE = timedelta(seconds=settings.LEASE_SECONDS)
 MOST_FAILURES = 3
-GAVE_UP = gettext_noop("The analysis stopped three times. Try again, or send the scan afresh.")
 
 
 def does(kind: type[J]) -> Callable[[Callable[[J], None]], Callable[[J], None]]:
@@ -97,10 +95,14 @@ def finish(
     return True
 
 
+def fail(job: Job, why: Failure) -> None:
+    finish(job, JobState.FAILED, problem={"code": why, "values": {}})
+
+
 def give_back(job: Job, not_before: datetime | None = None) -> None:
     """Queue the job again after a failed attempt, or fail it for good after the last."""
     if job.failures + 1 >= MOST_FAILURES:
-        finish(job, JobState.FAILED, problem={"template": GAVE_UP, "values": {}})
+        fail(job, Failure.GAVE_UP)
     elif _held(job).update(
         state=JobState.QUEUED, failures=job.failures + 1, lease_until=not_before
     ):

@@ -1,5 +1,5 @@
 from datetime import datetime
-from typing import Any
+from typing import Any, cast
 from uuid import UUID, uuid4
 
 from django.db import models
@@ -12,7 +12,10 @@ from django.utils.translation import gettext_lazy as _
 from backend.accounts.models import User
 from backend.core.models import Record
 from backend.patients.models import Episode, EpisodeRecord, Patient
-from inference.chest import Plane
+from inference.codes import Coded, sentence
+from inference.codes.refusals import Cause, Refusal
+from inference.image.chest import Plane
+from inference.result import Result
 
 
 class Upload(EpisodeRecord):
@@ -54,6 +57,19 @@ class JobState(models.TextChoices):
     DONE = "done"
     REFUSED = "refused"
     FAILED = "failed"
+
+
+class Failure(Coded):
+    """Why a job failed. One that was refused has a `Cause`."""
+
+    GAVE_UP = (
+        "gave_up",
+        sentence("The analysis stopped three times. Try again, or send the scan afresh."),
+    )
+    TOO_SLOW = (
+        "too_slow",
+        sentence("The analysis ran too long and was stopped. Send the chest series alone."),
+    )
 
 
 class Status(models.TextChoices):
@@ -126,14 +142,18 @@ class Scan(EpisodeRecord):
         return Status.READY if self.identity_check in IS_THEIRS else Status.HELD
 
     @property
-    def result(self) -> dict[str, Any] | None:
+    def result(self) -> Result | None:
         """The only way to the findings: none are shown while they may be someone else's."""
-        return (self.correction or self.analysis).result if self.status == Status.READY else None
+        return self.result_with(self.correction) if self.status == Status.READY else None
+
+    def result_with(self, correction: "Correction | None") -> Result:
+        """Of an analysed scan, whoever's it is. With no correction it is the model's own."""
+        return cast("Result", (correction or self.analysis).result)
 
     @property
-    def draft_result(self) -> dict[str, Any] | None:
+    def draft_result(self) -> Result | None:
         """With the latest strokes, signed or not."""
-        return self.draft.result if self.draft and self.result else self.result
+        return self.result_with(self.draft) if self.draft and self.result else self.result
 
     @property
     def drafted_stage(self) -> str:
@@ -163,18 +183,16 @@ class Scan(EpisodeRecord):
 
     @property
     def key_slice(self) -> int:
-        assert self.analysis.result is not None
-        return key_slices(self.analysis.result, 1)[0]
+        return key_slices(self.result_with(None), 1)[0]
 
     def problem_for(self, user: User) -> str:
         """Why there is no result. It can name other patients, so only the desk sees it."""
         problem = self.analysis.problem
         if not (problem and self.patient.is_at_desk_of(user)) or self.retracted_at:
             return ""
-        values = problem["values"]
-        if "found" in values:
-            values = values | {"found": gettext(values["found"])}
-        return str(gettext(problem["template"]) % values)
+        if self.analysis.state == JobState.FAILED:
+            return gettext(Failure(problem["code"]).sentence)
+        return Refusal(Cause(problem["code"]), **problem["values"]).message(gettext)
 
 
 def labelled_time(moment: datetime, *, is_dated: bool) -> str:
@@ -182,13 +200,14 @@ def labelled_time(moment: datetime, *, is_dated: bool) -> str:
     return at if is_dated else gettext("uploaded %(at)s") % {"at": at}
 
 
-def key_slices(result: dict[str, Any], count: int) -> list[int]:
+def key_slices(result: Result, count: int) -> list[int]:
     """The most opaque slice at each of `count` levels, from the top down.
 
     The lungs' ends are left aside, since a speck there is a large share.
     """
-    opacities = [plane["opacity_percent"] for plane in result["slices"]]
-    with_lung = [index for index, opacity in enumerate(opacities) if opacity is not None]
+    shares = enumerate(plane["opacity_percent"] for plane in result["slices"])
+    opacities = {index: share for index, share in shares if share is not None}
+    with_lung = list(opacities)
     margin = len(with_lung) // 5
     middle = with_lung[margin : len(with_lung) - margin][::-1]
     levels = [
@@ -209,7 +228,7 @@ class Correction(Record):
     author = models.ForeignKey(User, models.PROTECT, related_name="+")
     strokes = models.JSONField()  # The fields of each `Stroke`
     painters = models.JSONField(default=list)  # For each stroke, the id of whoever made it
-    result = models.JSONField()  # As in result.json
+    result = models.JSONField()  # A `Result`
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["scan", "version"], name="correction_once")]
@@ -222,7 +241,8 @@ class OriginalSeries(Record):
     study_uid = models.CharField(max_length=64, db_index=True)
     uid = models.CharField(max_length=64)
     attributes = models.JSONField()  # Of its patient, study and series, by keyword
-    instances = models.JSONField()  # [{"uid", "class", "syntax", "file", "member", "analysed"}]
+    # Each has uid, class, syntax and analysed; its file, its member of that, and archives between.
+    instances = models.JSONField()
 
     class Meta:
         ordering = ["-created_at"]
@@ -261,7 +281,7 @@ class Job(Record):
 
     result = models.JSONField(null=True)
     archive = models.FileField(max_length=200)
-    problem = models.JSONField(null=True)  # {"template", "values"}
+    problem = models.JSONField(null=True)  # {"code", "values"}
 
     scan: Any  # Each kind has its own relation to one.
 
@@ -286,10 +306,11 @@ class Job(Record):
 
 
 class Analysis(Job):
-    """`result` is the model's own result.json, and `archive` a slice archive."""
+    """`result` is the model's own `Result`, and `archive` a slice archive."""
 
     scan = models.OneToOneField(Scan, models.PROTECT, related_name="analysis")
     series = models.PositiveSmallIntegerField(null=True)  # Its number, if staff chose one
+    visit = models.PositiveSmallIntegerField(null=True)  # Of an upload's earlier visit
 
 
 class Comparison(Job):

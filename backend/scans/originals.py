@@ -3,7 +3,6 @@
 import io
 import re
 import shutil
-import zipfile
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
@@ -18,6 +17,7 @@ from django.db import transaction
 from backend.core.downloads import BLOCK_BYTES
 from backend.scans.models import OriginalSeries, Scan, Upload
 from inference import Findings
+from inference.reading.archives import Unpacker
 from inference.reading.dicom_headers import Header
 from inference.reading.files import ScanFile
 
@@ -35,8 +35,8 @@ class Originals:
 
     def __init__(self, upload: Upload, cleanup: ExitStack) -> None:
         self._chunks = list(upload.chunks.values_list("offset", "file"))
-        self._cleanup, self._open_chunk = cleanup, (-1, io.BytesIO())
-        self._zips: dict[str, zipfile.ZipFile] = {}
+        self._unpacker, self._open_chunk = Unpacker(cleanup), (-1, io.BytesIO())
+        self._archives: dict[tuple[str, ...], dict[str, ScanFile]] = {}
         self.files: dict[str, ScanFile] = {}
         start = 0
         for file in upload.files:
@@ -47,13 +47,17 @@ class Originals:
 
     def instance(self, instance: dict[str, Any]) -> ScanFile:
         """The file of one of an `OriginalSeries`' instances."""
-        name, member = instance["file"], instance["member"]
-        if member is None:
-            return self.files[name]
-        if name not in self._zips:
-            self._zips[name] = self._cleanup.enter_context(zipfile.ZipFile(self.files[name].open()))
-        archive = self._zips[name]
-        return ScanFile(member, archive.getinfo(member).file_size, partial(archive.open, member))
+        file = self.files[instance["file"]]
+        if instance["member"] is None:
+            return file
+        for name in (*instance["within"], instance["member"]):
+            inside = file.inside or (file.name,)
+            if inside not in self._archives:
+                members = self._unpacker.members(file)
+                assert isinstance(members, list)
+                self._archives[inside] = {member.name: member for member in members}
+            file = self._archives[inside][name]
+        return file
 
     def read_at(self, offset: int, most: int) -> bytes:
         """Stops short at the end of a chunk."""
@@ -112,21 +116,27 @@ def index(scan: Scan, findings: Findings) -> None:
     """Note where each DICOM image is. One without UIDs cannot be asked for, and is left out."""
     sent_as = {Path(file["name"]).as_posix(): file["name"] for file in scan.upload.files}
     analysed = set(findings.scan.series.files)
+    visit = findings.scan.series.visit
+    of_other_visits = {
+        name for one in findings.source.candidates if one.visit != visit for name in one.files
+    }
     by_series: dict[tuple[str, ...], dict[str, Header]] = defaultdict(dict)
     for header in findings.source.headers:
         study, series, instance, _class = uids = tuple(map(header.text, UID_KEYWORDS))
         is_new = instance not in by_series[study, series] or header.file.name in analysed
-        if header.frames and is_new and all(re.fullmatch(UID, uid) for uid in uids):
+        is_own = header.frames and header.file.name not in of_other_visits
+        if is_own and is_new and all(re.fullmatch(UID, uid) for uid in uids):
             by_series[study, series][instance] = header
 
     def entry(uid: str, header: Header) -> dict[str, Any]:
-        name, member = header.file.inside or (header.file.name, None)
+        name, *members = header.file.inside or [header.file.name]
         return {
             "uid": uid,
             "class": header.text("SOPClassUID"),
             "syntax": str(header.dataset.file_meta.TransferSyntaxUID),
             "file": sent_as[name],
-            "member": member,
+            "member": members.pop() if members else None,
+            "within": members,
             "analysed": header.file.name in analysed,
         }
 

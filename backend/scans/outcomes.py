@@ -5,6 +5,7 @@ from django.utils import timezone
 from backend.patients.changes import Change, changing
 from backend.patients.models import Patient
 from backend.scans import acquisitions, events, identity
+from backend.scans.filing import file_earlier_visits
 from backend.scans.models import IS_THEIRS, IdentityCheck, JobState, Scan, Status
 
 ENDINGS = {
@@ -22,6 +23,8 @@ def note_ending(change: Change, scan: Scan, rivals: list[Scan]) -> None:
             scan.update(identity_check=_first_check(scan, is_contested=bool(rivals)))
         take_its_place(change, scan)
     change.happened(ENDINGS[JobState(scan.analysis.state)](scan))
+    if scan.analysis.state == JobState.DONE:
+        file_earlier_visits(change, scan)
     if scan.identity_check == IdentityCheck.DISPUTED and not scan.retracted_at:
         change.happened(events.ScanDisputed(scan))
         for rival in rivals:

@@ -13,8 +13,10 @@ from backend.core.fields import CLOCKS_DIFFER_BY
 from backend.patients.changes import Change, changing, holding
 from backend.patients.identity import chart_numbered
 from backend.scans import events
-from backend.scans.models import Analysis, IdentityCheck, JobState, Scan, Status, Upload
+from backend.scans.filing import scan_file
+from backend.scans.models import IdentityCheck, JobState, Scan, Status
 from backend.scans.outcomes import take_its_place
+from inference.result import OtherSeries
 
 
 def may_confirm(actor: User, scan: Scan) -> bool:
@@ -39,22 +41,15 @@ def may_date(actor: User, scan: Scan) -> bool:
 
 
 def may_choose_series(actor: User, scan: Scan) -> bool:
-    has_others = scan.result and scan.result["series"].get("others")
-    return bool(has_others) and scan.patient.is_at_desk_of(actor)
+    return bool(other_series(scan)) and scan.patient.is_at_desk_of(actor)
 
 
-def scan_file(
-    change: Change, upload: Upload, *, replaces: Scan | None = None, series: int | None = None
-) -> Scan:
-    scan = Scan(episode=change.episode, upload=upload, filed_by=change.actor)
-    if replaces:
-        scan.family, scan.acquired_at = replaces.family, replaces.acquired_at
-        if replaces.identity_check == IdentityCheck.CONFIRMED:
-            scan.identity_check = IdentityCheck.CONFIRMED
-    scan.save()
-    Analysis.objects.create(scan=scan, series=series)
-    change.happened(events.ScanFiled(scan))
-    return scan
+def other_series(scan: Scan) -> list[OtherSeries]:
+    """Of the same visit. Any other is a scan of its own."""
+    if scan.result is None:
+        return []
+    series = scan.result["series"]
+    return [other for other in series["others"] if other["visit"] == series["visit"]]
 
 
 def scan_choose_series(actor: User, scan: Scan, *, series: int) -> Scan:
@@ -94,12 +89,11 @@ def scan_retract(actor: User, scan: Scan, *, reason: str, record_number: str = "
             if scan.retracted_at:
                 raise Conflict(_("Someone else has already dealt with this scan."))
             require(may_retract(actor, scan))
-            family = list(change.episode.scans.filter(family=scan.family))
-            for member in family:
-                member.update(retracted_at=timezone.now(), retraction_reason=reason)
-                if member != scan:
-                    record(actor, events.ScanRetracted.code, member)
-            change.happened(events.ScanRetracted(scan, first_of_family=family[-1]))
+            family = _retract_family(change, scan, reason)
+            # The other visits in these files are the same person's.
+            rest = change.episode.scans.filter(upload=scan.upload_id, retracted_at=None)
+            while visit := rest.first():
+                _retract_family(change, visit, reason)
         for chart in rightful:
             if (episode := chart.open_episode) is None:
                 problem = _("Start an episode for that patient first.")
@@ -109,6 +103,16 @@ def scan_retract(actor: User, scan: Scan, *, reason: str, record_number: str = "
                 family[0].upload.update(episode=episode)
                 scan_file(change, family[0].upload)
     return scan
+
+
+def _retract_family(change: Change, scan: Scan, reason: str) -> list[Scan]:
+    family = list(change.episode.scans.filter(family=scan.family))
+    for member in family:
+        member.update(retracted_at=timezone.now(), retraction_reason=reason)
+        if member != scan:
+            record(change.actor, events.ScanRetracted.code, member)
+    change.happened(events.ScanRetracted(scan, first_of_family=family[-1]))
+    return family
 
 
 def scan_retry(actor: User, scan: Scan) -> Scan:

@@ -21,10 +21,10 @@ from backend.core.errors import Conflict, require
 from backend.core.storage import discard
 from backend.patients.changes import changing
 from backend.patients.models import Episode
+from backend.scans.filing import scan_file
 from backend.scans.models import Chunk, Upload
-from backend.scans.services import scan_file
 from inference import Refusal
-from inference.reading.limits import check_files
+from inference.reading.bounds import check_files
 
 MOST_CHUNK_BYTES = 8 * 1024**2
 MOST_CHUNKS = 20_000
@@ -112,7 +112,7 @@ def _check(files: list[dict[str, Any]], size: int) -> None:
     try:
         check_files(len(files), size)
     except Refusal as refusal:
-        raise ValidationError(_(refusal.template) % refusal.values) from refusal
+        raise ValidationError(refusal.message(_)) from refusal
     if size == 0:
         raise ValidationError(_("The files are empty."))
     paths = [PurePosixPath(file["name"]) for file in files]

@@ -17,9 +17,9 @@ from inference import analyse
 from inference.follow_up import Study, compare
 from inference.parallel import parallel_map
 from inference.radiomics import lung_features
-from inference.rendering import fitted, jpeg
-from inference.slice_archive import save_slices
 from inference.steps import Step
+from inference.writing.rendering import fitted, jpeg
+from inference.writing.slice_archive import save_slices
 
 PROGRESS_EVERY_SECONDS = 0.5
 
@@ -40,12 +40,13 @@ def analyse_scan(job: Analysis) -> None:
             folder,
             age_years=job.scan.patient.age_years,
             series=job.series,
+            visit=job.visit,
             progress=progress,
             models=installed.current_models(),
         )
     originals.index(job.scan, findings)
     shown = identity.as_json(findings.identity)
-    result = findings.as_json()
+    result = findings.result()
     if result["severity_score"] is not None and (fitted_here := installed.current_cohort_model()):
         result["cohort_model"] = fitted_here.apply(lung_features(findings.scan.slices))
     slices = findings.scan.slices
@@ -55,7 +56,7 @@ def analyse_scan(job: Analysis) -> None:
 @jobs.does(Comparison)
 def compare_scans(job: Comparison) -> None:
     earlier, later = (
-        Study(slices_of(scan, scan.correction), scan.result or {})
+        Study(slices_of(scan, scan.correction), scan.result_with(scan.correction))
         for scan in (job.earlier, job.scan)
     )
     change = compare(earlier, later)
@@ -72,4 +73,4 @@ def compare_scans(job: Comparison) -> None:
             ):
                 archive.writestr(f"{index}.jpg", image)
 
-    jobs.commit(job, change.as_json(), save_heat_maps)
+    jobs.commit(job, change.result(), save_heat_maps)

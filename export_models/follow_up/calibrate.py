@@ -6,9 +6,9 @@ from pathlib import Path
 from export_models.cases import load_cases
 from export_models.follow_up import simulate
 from inference import analyse
+from inference.bundles.models import Models
 from inference.follow_up.change import band_ml
-from inference.models import Models
-from inference.severity import NOISE_FLOOR_PERCENT
+from inference.measuring.severity import NOISE_FLOOR_PERCENT
 
 
 def calibration(data: Path, models: Models) -> Iterator[str]:

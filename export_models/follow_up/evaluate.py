@@ -11,11 +11,11 @@ from export_models.cases import load_upright
 from export_models.follow_up import simulate
 from export_models.regressions import Row
 from inference import analyse
+from inference.bundles.models import Models
 from inference.follow_up import Verdict, compare
 from inference.follow_up.pairing import Course
 from inference.follow_up.registration import Lungs, register
-from inference.models import Models
-from inference.volume import LPS_FROM_RAS
+from inference.image.volume import LPS_FROM_RAS
 
 BEND_MM, GROWTH_MM = 5, 12
 

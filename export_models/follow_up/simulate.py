@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from inference import Findings, analyse
+from inference.bundles.models import Models
 from inference.follow_up import Study
 from inference.follow_up.grids import blur, resize_3d
-from inference.lesions import Focus
-from inference.models import Models
-from inference.volume import HU_LIMITS, LPS_FROM_RAS, Volume
+from inference.image.volume import HU_LIMITS, LPS_FROM_RAS, Volume
+from inference.measuring.lesions import Focus
 
 NOISE_HU = 15
 PIXEL_FACTOR = 1.13
@@ -22,7 +22,7 @@ GROUND_GLASS_FILLS = 0.5  # Of the air
 
 
 def as_study(findings: Findings) -> Study:
-    return Study(findings.scan.slices, findings.as_json())
+    return Study(findings.scan.slices, findings.result())
 
 
 def volume_of(findings: Findings) -> Volume:

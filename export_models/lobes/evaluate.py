@@ -4,9 +4,9 @@ import numpy as np
 
 from export_models.lobes.masks import SPACING_MM, load_lobes, lungs_of
 from export_models.metrics import dice
-from inference.labels import Lobe
-from inference.lobe_shape import estimate_lobes
-from inference.models import Model
+from inference.bundles.models import Model
+from inference.image.labels import Lobe
+from inference.segmentation.lobes import estimate_lobes
 
 
 def lobe_dice(data: Path, model: Model) -> dict[Lobe, float]:

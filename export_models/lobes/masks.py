@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from export_models.cases import load_upright
-from inference.labels import Lobe
+from inference.image.labels import Lobe
 
 SPACING_MM = (3.0, 3.0, 3.0)
 SIDE_OF_LOBE = np.array([0, *(lobe.side for lobe in Lobe)], np.uint8)

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from export_models.layers import down_and_up
-from inference.labels import Lobe
+from inference.image.labels import Lobe
 
 WIDTHS = (16, 32, 64, 128)
 

@@ -12,8 +12,8 @@ from export_models.folds import FOLDS, checkpoint_path
 from export_models.lobes.masks import SPACING_MM, load_lobes, lungs_of
 from export_models.lobes.network import LobeNet
 from export_models.training import Schedule, best_device, fit, half_precision
-from inference.labels import Lobe, Side
-from inference.lobe_shape import GRID_ZYX, on_grid, size_mm
+from inference.image.labels import Lobe, Side
+from inference.segmentation.lobes import GRID_ZYX, on_grid, size_mm
 
 TRAINING_SET = "lobe-data.npz"
 SKEW, BEND, SHIFT = 0.04, 0.025, 0.02  # Spreads, where the grid runs from -1 to 1

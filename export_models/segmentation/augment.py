@@ -32,7 +32,7 @@ def augment(batch: Batch, crop_px: int, *, with_clutter: bool) -> Batch:
     sometimes(other_lungs.white_out, 0.03)
     sometimes(other_lungs.empty_a_lobe, 0.1, pictures=False)
     sometimes(other_lungs.add_effusion, 0.12, pictures=False)
-    sometimes(other_lungs.add_bowel_gas, 0.3, pictures=False)
+    sometimes(other_lungs.add_bowel_gas, 0.5, pictures=False)
     sometimes(_show_no_chest, with_clutter / 16)
     sometimes(_add_streaks, 0.04)
     _change_scanner(batch)
@@ -85,7 +85,7 @@ def _add_streaks(batch: Batch) -> None:
     waves = torch.sin(2 * turns * torch.atan2(y, x) + uniform(hu, 0, 7, channels=12))
     fading = torch.exp(-torch.hypot(y, x) / uniform(hu, 30, 120))
     rays = blur(waves.sum(1, keepdim=True), 0.6) / 2.4 * fading * uniform(hu, 80, 450)
-    batch.hu = hu + rays * (hu > AIR_HU + 5)
+    batch.hu = hu + rays * torch.maximum(hu > AIR_HU + 5, chance(hu, 0.5))
 
 
 def _change_scanner(batch: Batch) -> None:
@@ -93,8 +93,9 @@ def _change_scanner(batch: Batch) -> None:
     hu = batch.hu.lerp(batch.hu.mean(1, keepdim=True), chance(batch.hu, 0.2) * 0.7)
     noise = grain(hu)
     noise = torch.where(batch.is_alone, noise[:, :1], noise)
-    in_body = blur((hu > AIR_HU + 5).float(), 1.0)
-    noise_hu = uniform(hu, 0, 1) ** 3 * 40 + chance(hu, 0.07) * uniform(hu, 20, 100)
+    # The air between raised arms lies inside the body's outline, and keeps its noise.
+    in_body = torch.maximum(blur((hu > AIR_HU + 5).float(), 1.0), chance(hu, 0.4))
+    noise_hu = uniform(hu, 0, 1) ** 3 * 40 + chance(hu, 0.09) * uniform(hu, 20, 100)
     hu = hu + noise * in_body * noise_hu
     hu = hu + (blur(hu, 1.0) - hu) * uniform(hu, -0.8, 0.9)
 

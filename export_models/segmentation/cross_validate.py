@@ -1,59 +1,61 @@
-"""Judge each part of the recipe by leaving it out, over folds of the training patients."""
+"""Choose the lesion network over folds of the training patients."""
 
-from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from export_models.folds import FOLDS, checkpoint_path
-from export_models.segmentation import train
-from export_models.segmentation.contract import CONSOLIDATION, LUNG, OPACITY
-from export_models.segmentation.dataset import SliceSampler
-from export_models.segmentation.recipe import Recipe
-from export_models.training import Schedule, best_device, half_precision
+from export_models.resnet import DEPTHS
+from export_models.segmentation.contract import CONSOLIDATION, FLUID, LUNG, OPACITY
+from export_models.segmentation.dataset import Batch, SliceSampler
+from export_models.segmentation.network import LesionNet
+from export_models.segmentation.train import train
+from export_models.tables import Table
+from export_models.training import Schedule, best_device, half_precision, trained
 
-VARIANTS = {
-    "base": {},
-    "no-neighbours": {"context": False},
-    "no-pasting": {"paste": False},
-    "no-simulation": {"simulate": False},
-    "distilled": {"distil": True},
-}
 SLICES_PER_FOLD = 256
+JUDGED = [LUNG, OPACITY, CONSOLIDATION, FLUID]
+WEIGHTS = {"network": "last", "average": "averaged"}
 
 
-def cross_validate(run: Path, schedule: Schedule, recipe: Recipe) -> Iterator[tuple[str, ...]]:
-    """For each variant: its Dice for lung, opacity and consolidation, as a mean and a range."""
-    for name, changes in {"teacher": {}, **VARIANTS}.items():
-        variant, scores = replace(recipe, **changes), []
-        for fold in range(FOLDS):
-            if name == "teacher":
-                network = train.train_teacher(run, schedule, fold, variant)
-            else:
-                checkpoint = checkpoint_path(run, name, fold)
-                network = train.train(run, schedule, fold, variant, checkpoint=checkpoint)
-            scores.append(held_out_dice(network, run, fold, context=variant.context))
-        yield name, *(f"{d.mean():.3f} ({d.min():.2f}-{d.max():.2f})" for d in np.transpose(scores))
+def cross_validate(run: Path, schedule: Schedule) -> Table:
+    """Each Dice is pooled over a fold's slices, drawn as in training and not augmented."""
+    scores: dict[tuple[str, ...], list[list[float]]] = {}
+    for fold in range(FOLDS):
+        sampler = SliceSampler(run, [fold], best_device())
+        torch.manual_seed(0)
+        batch = sampler.draw(SLICES_PER_FOLD, no_context_share=0)
+        for encoder in DEPTHS:
+            checkpoint = checkpoint_path(run, encoder, fold)
+            torch.manual_seed(schedule.seed)
+            train(LesionNet(encoder), checkpoint, schedule, fold)
+            for weights, name in WEIGHTS.items():
+                network = trained(LesionNet(encoder), checkpoint, weights)
+                straight = _logits(network, batch.hu)
+                both = straight + _logits(network, batch.hu.flip(3)).flip(3)
+                for flips, logits in (("no", straight), ("yes", both)):
+                    scores.setdefault((encoder, name, flips), []).append(_dice(logits, batch))
+    rows = [
+        (*key, *(f"{d.mean():.3f} ({d.min():.2f}-{d.max():.2f})" for d in np.transpose(folds)))
+        for key, folds in scores.items()
+    ]
+    return Table(("Encoder", "Weights", "Flips", "Lung", "Opacity", "Consolidation", "Fluid"), rows)
 
 
 @torch.no_grad()
-def held_out_dice(network: nn.Module, run: Path, fold: int, *, context: bool) -> list[float]:
-    """Pooled over slices of that fold's patients, drawn as in training and not augmented."""
-    device = best_device()
-    sampler = SliceSampler(run, [fold], device)
-    torch.manual_seed(0)
-    overlap, size = torch.zeros(2, 3, device=device)
-    for _ in range(SLICES_PER_FOLD // 16):
-        batch = sampler.draw(16, no_context_share=0 if context else 1)
-        with half_precision(device):
-            found = network(batch.hu.contiguous(memory_format=torch.channels_last)) > 0
-        found[:, OPACITY] &= found[:, LUNG]
-        judged = [LUNG, OPACITY, CONSOLIDATION]
-        known = batch.weights[:, judged] > 0.5
-        found, drawn = found[:, judged] & known, (batch.targets[:, judged] > 0.5) & known
-        overlap += 2 * (found & drawn).sum((0, 2, 3))
-        size += found.sum((0, 2, 3)) + drawn.sum((0, 2, 3))
-    return (overlap / size.clamp(min=1)).tolist()
+def _logits(network: nn.Module, hu: Tensor) -> Tensor:
+    network.to(hu.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    with half_precision(hu.device):
+        parts = [network(p.contiguous(memory_format=torch.channels_last)) for p in hu.split(4)]
+    return torch.cat(parts)
+
+
+def _dice(logits: Tensor, batch: Batch) -> list[float]:
+    found = logits > 0
+    found[:, OPACITY] &= found[:, LUNG]
+    known = batch.weights[:, JUDGED] > 0.5
+    found, drawn = found[:, JUDGED] & known, (batch.targets[:, JUDGED] > 0.5) & known
+    size = found.sum((0, 2, 3)) + drawn.sum((0, 2, 3))
+    return (2 * (found & drawn).sum((0, 2, 3)) / size.clamp(min=1)).tolist()

@@ -12,6 +12,9 @@ from export_models.segmentation.contract import FLUID, HU_RANGE, OUTPUTS
 
 WIDTHS = (32, 64, 96, 128, 160)  # Multiples of 16 fill the CPU's vector lanes.
 DEPTHS = (1, 2, 2, 2, 2)
+ENCODER = "resnet34"  # The better in cross-validation
+# Opacity and fluid are rare. Starting from even odds, a short run is spent learning only that.
+PRIOR_LOGITS = (-1.0, 0.0, -3.5, 0.0, -5.0)
 # Fluid and airless lung lie 25 HU apart, which is 2% of the whole range.
 SOFT_TISSUE_WINDOW_HU = (-120.0, 140.0)
 
@@ -42,7 +45,9 @@ class SegmentationNet(nn.Module):
         self.narrow = nn.ModuleList(conv(deep, width, size=1) for width, deep in pairwise(WIDTHS))
         self.merge = nn.ModuleList(conv(width, width) for width in WIDTHS[:-1])
         self.dropout = nn.Dropout2d(0.1)
-        self.head = nn.Sequential(nn.Conv2d(WIDTHS[0], 4 * len(self.outputs), 1), nn.PixelShuffle(2))
+        self.head = nn.Sequential(
+            nn.Conv2d(WIDTHS[0], 4 * len(self.outputs), 1), nn.PixelShuffle(2)
+        )
 
     def forward(self, hu: Tensor) -> Tensor:
         # Air becomes 0, so the convolutions' zero padding reads as more air.
@@ -58,14 +63,18 @@ class LesionNet(nn.Module):
     size_multiple = 16
     outputs = OUTPUTS
 
-    def __init__(self, encoder: str) -> None:
+    def __init__(self, encoder: str = ENCODER) -> None:
         super().__init__()
         self.encoder = ResNet(encoder, stages=3, planes=4)
         self.finest = conv(64, 32, size=1)
         widths = (256, 128, 64, 32)
         self.narrow = nn.ModuleList(conv(deep, width, size=1) for deep, width in pairwise(widths))
         self.merge = nn.ModuleList(conv(width, width) for width in widths[1:])
-        self.head = nn.Sequential(nn.Conv2d(widths[-1], 4 * len(OUTPUTS), 1), nn.PixelShuffle(2))
+        self.head = nn.Sequential(
+            last := nn.Conv2d(widths[-1], 4 * len(OUTPUTS), 1), nn.PixelShuffle(2)
+        )
+        assert last.bias is not None
+        last.bias.data = torch.tensor(PRIOR_LOGITS).repeat_interleave(4)
 
     def forward(self, hu: Tensor) -> Tensor:
         planes = [_windowed(hu, *HU_RANGE), _windowed(hu[:, 1:2], *SOFT_TISSUE_WINDOW_HU)]

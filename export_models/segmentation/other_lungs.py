@@ -25,7 +25,7 @@ from export_models.segmentation.random_fields import (
 )
 
 # Below this share of the lung lies the liver, which an airless lung could not be told from.
-ABOVE_DIAPHRAGM = 0.3
+ABOVE_DIAPHRAGM, BELOW_HEART = 0.3, 0.12
 
 
 def breathe_out(batch: Batch) -> None:
@@ -90,6 +90,7 @@ def empty_a_lobe(batch: Batch) -> None:
     reach = uniform(hu, -1.0, 3.0)
     reach = torch.where(batch.height > ABOVE_DIAPHRAGM, reach, reach / 2 - 0.4)
     region = torch.sigmoid((depth + reach * spread) * uniform(hu, 60, 200)) * side
+    region = region * (batch.height > BELOW_HEART / 2)
     enhanced = chance(hu, 0.2) * uniform(hu, 0, 60)
     _consolidate(batch, region, uniform(hu, 22, 55) + enhanced, with_bronchi=0.4)
 
@@ -137,17 +138,18 @@ def widen_aorta(batch: Batch) -> None:
 
 
 def add_bowel_gas(batch: Batch) -> None:
-    """Put a gas bubble on a fluid level in the soft tissue: dark and large, yet not lung."""
+    """Put a stomach in the soft tissue. Gas on a level of fluid looks like lung over a solid lobe,
+    but it has no vessels, and a wall of its own."""
     hu, lung = batch.hu, batch.targets[:, LUNG, None]
     y, x = axes(hu)
-    x = (x - uniform(hu, -0.45, 0.45)) / uniform(hu, 0.1, 0.4)
-    y = (y - uniform(hu, -0.35, 0.1)) / uniform(hu, 0.1, 0.35)
-    outline = x**2 + y**2 + 0.15 * field(hu, 12)
-    bubble = (outline < uniform(hu, 0.8, 1.2, channels=3)) & (y < uniform(hu, -0.1, 1.2))
-    chest = lung + batch.targets[:, FLUID, None] + (hu[:, 1:2] < -400)
-    room = 1 - grow(chest.clamp(max=1), 3)
-    gas = (batch.height < ABOVE_DIAPHRAGM) * blur(bubble * room, 0.9)
-    batch.hu = hu.lerp(uniform(hu, -1010, -950), gas)
+    x = (x - uniform(hu, -0.7, 0.7)) / uniform(hu, 0.12, 0.5)
+    y = (y - uniform(hu, -0.35, 0.15)) / uniform(hu, 0.12, 0.55)
+    outline = x**2 + y**2 + 0.12 * field(hu, 9) + _differing(batch, uniform(hu, -0.2, 0.2, 3))
+    chest = lung + batch.targets[:, FLUID, None] + (hu[:, 1:2] < -400) + (hu[:, 1:2] > 180)
+    room = (1 - grow(chest.clamp(max=1), 3)) * (batch.height < BELOW_HEART)
+    is_gas = (y < uniform(hu, -0.6, 1.1)).float()
+    content_hu = torch.lerp(uniform(hu, -5, 45), uniform(hu, -1010, -950), blur(is_gas, 0.6))
+    batch.hu = hu.lerp(content_hu + _noise(batch), blur((outline < 1) * room, 0.9))
 
 
 def _consolidate(batch: Batch, region: Tensor, tissue_hu: Tensor, with_bronchi: float) -> None:

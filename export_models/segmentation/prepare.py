@@ -12,10 +12,10 @@ from export_models.cases import Case, Mark, is_opacity, load_cases
 from export_models.segmentation import weak_labels
 from export_models.segmentation.contract import HU_RANGE, LUNG, PIXEL_MM
 from export_models.segmentation.dataset import CANVAS_PX, HU_STEP, TRAINING_SET
-from inference.body import body_mask
-from inference.labels import AIR_HU
-from inference.pictures import estimate_hu, estimate_pixel_mm
-from inference.resample import resize, shape_at
+from inference.image.body import body_mask
+from inference.image.labels import AIR_HU
+from inference.image.pictures import estimate_hu, estimate_pixel_mm
+from inference.image.resample import resize, shape_at
 
 RIM_WEIGHT = 0.1
 # These scans have no lesion mask, yet hold a tumour, a nodule or collapsed lung bases.
@@ -107,7 +107,7 @@ def _labels(
     # Spread the nearest label over the edge, so that resampling does not pull it towards GGO.
     near_consolidation = ndimage.binary_dilation(marks == Mark.CONSOLIDATION, np.ones((1, 3, 3)))
     consolidation = near_consolidation & (marks != Mark.GGO)
-    known = (chest & shows_both_sides, opacity_known, split, np.ones_like(lung))
+    known = (chest & shows_both_sides, opacity_known, split, np.full_like(lung, case.knows_fluid))
     return (
         [mask.astype(np.float32) for mask in (lung, left, opacity, consolidation, fluid)],
         [lung_weight, *(mask.astype(np.float32) for mask in known)],

@@ -14,7 +14,7 @@ from export_models.segmentation.network import LesionNet, SegmentationNet
 from export_models.training import Schedule, Start, best_device, fit, half_precision
 
 CROP_PX = 192
-OUTPUT_WEIGHTS = (2.0, 0.3, 2.0, 0.5, 2.0)
+OUTPUT_WEIGHTS = (2.0, 0.6, 2.0, 0.5, 2.0)
 DICE_WEIGHTS = {LUNG: 1.0, OPACITY: 1.0, CONSOLIDATION: 0.5, FLUID: 0.4}
 
 

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from scipy import ndimage
 from skimage.morphology import disk
 
-from inference.body import body_mask
+from inference.image.body import body_mask
 
 Mask = NDArray[np.bool_]
 

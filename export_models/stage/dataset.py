@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from inference.fusion import FUSED_PX
-from inference.stage_rule import Stage, rule_stage
+from inference.staging.fusion import FUSED_PX
+from inference.staging.rule import Stage, rule_stage
 
 TRAINING_SET = "stage-data.npz"
 SPLICED_SHARE = 0.6

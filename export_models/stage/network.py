@@ -6,9 +6,11 @@ import torch
 from torch import Tensor, nn
 
 from export_models.layers import conv
-from inference import stage_rule as rule
+from inference.staging import rule
 
 FEATURES = 64
+# The error of an opacity grows with it, from this much in a clear lung.
+OPACITY_OFFSET_PERCENT = 1.0
 
 
 class ImageNet(nn.Module):
@@ -42,22 +44,26 @@ class StageHead(nn.Module):
     """
 
     margins: Tensor
+    log_softness: Tensor  # Of opacity and of its share of consolidation. See `calibration`.
 
     def __init__(self) -> None:
         super().__init__()
         linear = nn.Linear(FEATURES, 2, bias=False)
         nn.init.zeros_(linear.weight)
         self.correct = nn.Sequential(nn.Dropout(0.5), linear, nn.Tanh())
-        self.log_softness = nn.Parameter(torch.tensor([0.25, 0.1]).log())
+        self.register_buffer("log_softness", torch.tensor([0.2, 0.1]).log())
         margins = torch.tensor([math.log(rule.OPACITY_MARGIN), rule.SHARE_MARGIN])
         self.register_buffer("margins", margins)
 
     def forward(self, features: Tensor, shares: Tensor) -> Tensor:
         measured = torch.stack([shares[:, 0].clamp(min=0.05).log(), shares[:, 1]], 1)
         log_opacity, share = (measured + self.margins * self.correct(features / 8)).unbind(1)
+        log_opacity = (log_opacity.exp() + OPACITY_OFFSET_PERCENT).log()
         opacity_softness, share_softness = self.log_softness.exp().unbind()
         over_1, over_5, over_15 = (
-            torch.sigmoid((log_opacity - math.log(edge)) / opacity_softness)
+            torch.sigmoid(
+                (log_opacity - math.log(edge + OPACITY_OFFSET_PERCENT)) / opacity_softness
+            )
             for edge in (
                 rule.ANY_STAGE_FROM_PERCENT,
                 rule.PEAK_FROM_PERCENT,

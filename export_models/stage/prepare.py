@@ -4,7 +4,7 @@ Where the run has a network that never saw a patient, that one is used, so that 
 meets the faults that it will meet in use.
 """
 
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -12,39 +12,30 @@ from numpy.typing import NDArray
 from tqdm import tqdm
 
 from export_models.cases import Case, Mark, is_opacity, load_cases
-from export_models.folds import checkpoint_path
 from export_models.predictions import predict_slices
-from export_models.segmentation.export import CONTRACT, segmentation_onnx
+from export_models.segmentation.export import models_without
 from export_models.stage.dataset import TRAINING_SET
-from inference.extent import bounding_box
-from inference.fusion import fused_image
-from inference.measurements import measure_all
-from inference.models import Model, open_session
-from inference.slices import Slice
-from inference.stage_rule import Stage
+from inference.bundles.models import Models
+from inference.image.extent import bounding_box
+from inference.image.slices import Slice
+from inference.measuring.amounts import measure_all
+from inference.staging.fusion import fused_image
+from inference.staging.rule import Stage
 
 LEAST_LUNG_PX = 500
 KINDS = (Mark.GGO, Mark.CONSOLIDATION, Mark.UNSPLIT_OPACITY)
 
 
 def prepare(data: Path, run: Path) -> None:
-    @cache
-    def model(held_out: int | None) -> Model:
-        return Model("", CONTRACT, open_session(segmentation_onnx(run, held_out)[0]))
-
-    def model_for(case: Case) -> Model:
-        return model(
-            case.fold if checkpoint_path(run, "segmentation", case.fold).exists() else None
-        )
-
+    models = cache(partial(models_without, run))
     cases = [case for case in load_cases(data, "train") if case.marks() is not None]
-    rows = [row for case in tqdm(cases, "Fusing") for row in _rows(case, model_for(case))]
+    rows = [row for case in tqdm(cases, "Fusing") for row in _rows(case, models(case.fold))]
     arrays = {name: np.array([row[name] for row in rows]) for name in rows[0]}
     np.savez_compressed(run / TRAINING_SET, allow_pickle=False, **arrays)
 
 
-def _rows(case: Case, model: Model) -> list[dict[str, object]]:
-    marks, lung, slices = case.marks(), case.lung(), predict_slices(case, model)
+def _rows(case: Case, models: Models) -> list[dict[str, object]]:
+    marks, lung, slices = case.marks(), case.lung(), predict_slices(case, models)
     assert marks is not None
     if lung is None:
         lung = np.stack([plane.lungs > 0 for plane in slices]) | is_opacity(marks)
@@ -54,6 +45,7 @@ def _rows(case: Case, model: Model) -> list[dict[str, object]]:
             "fused": fused_image(plane),
             "predicted": _halves(plane, plane.lungs > 0, plane.lesions),
             "drawn": _halves(plane, lung[z], marks[z]),
+            "pixels": np.float32(max(plane.lungs[bounding_box(plane.lungs)].shape) ** 2),
             "is_drawn": case.masks != "disputed",
             "scan_stage": list(Stage).index(Stage(case.stage)) if case.stage in list(Stage) else -1,
             "scan_shares": np.float32([total.opacity_percent, total.consolidation_share]),  # type: ignore[arg-type]

@@ -18,11 +18,11 @@ from export_models.studies.classifier import outputs, train_classifier
 from export_models.studies.subjects import SHIPPED, DrawnSlice, Split, drawn_slices
 from export_models.tables import Table
 from export_models.training import Schedule
-from inference.fusion import fused_image
-from inference.measurements import Amounts, measure_all
-from inference.models import load_models
-from inference.stage_rule import Stage, rule_stage
-from inference.staging import stage_slices
+from inference.bundles.models import load_models
+from inference.measuring.amounts import Amounts, measure_all
+from inference.staging.fusion import fused_image
+from inference.staging.model import stage_slices
+from inference.staging.rule import Stage, rule_stage
 
 STAGES = [Stage.EARLY, Stage.PROGRESSION, Stage.PEAK]  # The paper has no fourth.
 SCHEDULE = Schedule(steps=300, batch_size=16, learning_rate=2e-3, seed=0)

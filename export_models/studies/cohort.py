@@ -29,13 +29,13 @@ from export_models.studies.screening import Glm, Screen
 from export_models.studies.subjects import SHIPPED, Mask
 from export_models.tables import Table
 from inference import Refusal, analyse
-from inference.measurements import measure_all
-from inference.models import load_models
+from inference.bundles.models import load_models
+from inference.cli.features import of_whole_lungs
+from inference.measuring.amounts import measure_all
 from inference.radiomics import Features, Region, core_features
-from inference.radiomics.cli import of_whole_lungs
 from inference.radiomics.cohort_model import WHOLE_LUNGS, CohortModel, Term
-from inference.segment_pictures import segment_picture
-from inference.tables import csv_bytes
+from inference.segmentation.pictures import segment_picture
+from inference.writing.tables import csv_bytes
 
 FOLDS, LEAST_PATIENTS = 5, 10  # Of each diagnosis
 CLASSIFIERS: dict[str, Any] = {
@@ -142,7 +142,7 @@ def _public_members(folder: Path) -> Iterator[Member]:
         features = {
             n: mean if np.isfinite(mean) else None for n, mean in zip(each[0], means, strict=True)
         }
-        found = filter(None, (segment_picture(p, load_models().segmentation) for p in pictures))
+        found = filter(None, (segment_picture(p, load_models()) for p in pictures))
         total = measure_all(list(found)).total
         opacity = total.opacity_percent if total.lung else 0.0
         yield Member(row["patient"], row["patient"], row["diagnosis"] == "covid", features, opacity)

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 from sklearn.metrics import roc_auc_score, roc_curve
 
-from inference.rendering import LUNG_WINDOW_HU
+from inference.writing.rendering import LUNG_WINDOW_HU
 
 Outlined = tuple[NDArray[np.number], NDArray[np.bool_], dict[str, NDArray[np.bool_]]]
 

@@ -26,9 +26,9 @@ from export_models.studies.mfpn import DeepFeatures, mfpn
 from export_models.studies.subjects import SHIPPED, DrawnSlice, Split, drawn_slices
 from export_models.tables import Table
 from export_models.training import Schedule
-from inference.extent import bounding_box
+from inference.image.extent import bounding_box
+from inference.image.resample import resize
 from inference.radiomics import Region, core_features, with_wavelets
-from inference.resample import resize
 
 Values = NDArray[np.floating]
 

@@ -16,10 +16,10 @@ from sklearn.svm import SVC
 from export_models.studies import figures
 from export_models.studies.subjects import SHIPPED, Split, volumes
 from export_models.tables import Table
-from inference.distribution import CURVE_HU, distribution
-from inference.lobe_shape import estimate_lobes
-from inference.models import load_models
-from inference.severity import lobe_score
+from inference.bundles.models import load_models
+from inference.measuring.distribution import CURVE_HU, distribution
+from inference.measuring.severity import lobe_score
+from inference.segmentation.lobes import estimate_lobes
 
 Curves = NDArray[np.floating]
 Scores = NDArray[np.integer]

@@ -12,8 +12,8 @@ from tqdm import tqdm
 
 from export_models.cases import Case, Mark, is_opacity, load_cases
 from export_models.predictions import predict_slices
-from inference.models import load_models
-from inference.slices import Slice
+from inference.bundles.models import load_models
+from inference.image.slices import Slice
 
 Mask = NDArray[np.bool_]
 Split = Literal["train", "test"]
@@ -30,7 +30,7 @@ class Subject:
 
     @cached_property
     def ours(self) -> list[Slice]:
-        return predict_slices(self.case, load_models().segmentation)
+        return predict_slices(self.case, load_models())
 
     @cached_property
     def hu(self) -> NDArray[np.int16]:

@@ -14,7 +14,7 @@ from export_models.metrics import dice
 from export_models.studies import figures
 from export_models.studies.subjects import SHIPPED, DrawnSlice, Mask, by_kind, drawn_slices
 from export_models.tables import Table
-from inference.extent import bounding_box
+from inference.image.extent import bounding_box
 from inference.parallel import parallel_map
 
 REGION_PX = 60

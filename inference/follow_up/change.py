@@ -8,18 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from inference.follow_up.comparability import LEAST_OVERLAP, Obstacle, obstacles
+from inference.codes.limits import ChangeLimit
+from inference.follow_up.comparability import LEAST_OVERLAP, obstacles
 from inference.follow_up.pairing import Pair, is_borne_out, pair_lesions
 from inference.follow_up.registration import Lungs, Mapping, register
 from inference.follow_up.subtraction import Subtraction, subtract
-from inference.messages import sentence
-from inference.slices import Slice
+from inference.image.slices import Slice
+from inference.result import Result, volume_ml
 
 CHANGE_FORMAT = 1
 # About twice what any training scan differs from itself by: see `export_models calibrate`.
 BAND_ML, BAND_SHARE = 15.0, 0.10
-MARKS_ONLY = sentence("The marked opacity has changed, but the density does not bear that out.")
-MIXED = sentence("The extent of the opacity and its consolidation have moved opposite ways.")
 
 
 class Verdict(StrEnum):
@@ -34,10 +33,10 @@ class Study:
     """An analysed scan."""
 
     slices: list[Slice]
-    result: dict[str, Any]  # As in result.json
+    result: Result
 
     def ml(self, kind: str) -> float:
-        return float(self.result["lung_ml"] * self.result[f"{kind}_percent"] / 100)
+        return volume_ml(self.result, kind)
 
     def lungs(self) -> Lungs:
         hu, mask = np.stack([s.hu for s in self.slices]), np.stack([s.lungs for s in self.slices])
@@ -49,7 +48,7 @@ class Change:
     """Numbers are withheld when the scans are not comparable. Pictures need only whole lungs."""
 
     verdict: Verdict
-    limits: list[str]
+    limits: list[ChangeLimit]
     subtraction: Subtraction | None = None
     earlier_slices: list[int] = field(default_factory=list)  # The match for each later slice
     change_ml: dict[str, float] = field(default_factory=dict)
@@ -58,26 +57,34 @@ class Change:
 
     def as_json(self) -> dict[str, Any]:
         """The content of `change.json`."""
+        return worded_change(self.result())
+
+    def result(self) -> dict[str, Any]:
+        """With codes, and no sentences."""
         return {
             "format": CHANGE_FORMAT,
             "verdict": str(self.verdict),
             "opacity_change_ml": self.change_ml.get("opacity"),
             "consolidation_change_ml": self.change_ml.get("consolidation"),
             "no_clear_change_within_ml": self.band_ml,
-            "limits": list(map(str, self.limits)),
+            "limit_codes": list(map(str, self.limits)),
             "lesions": list(map(_pair_json, self.pairs)),
             "earlier_slices": self.earlier_slices,
         }
 
 
+def worded_change(result: dict[str, Any]) -> dict[str, Any]:
+    return result | {"limits": [ChangeLimit(code).sentence for code in result["limit_codes"]]}
+
+
 def compare(earlier: Study, later: Study) -> Change:
-    limits: list[str] = list(obstacles(earlier.result, later.result))
-    if Obstacle.NOT_WHOLE in limits:
+    limits = obstacles(earlier.result, later.result)
+    if ChangeLimit.NOT_WHOLE in limits:
         return Change(Verdict.NOT_COMPARABLE, limits)
     before, after = earlier.lungs(), later.lungs()
     to_later, to_earlier = register(before, after)
     if min(_overlap(before, after, to_later), _overlap(after, before, to_earlier)) < LEAST_OVERLAP:
-        return Change(Verdict.NOT_COMPARABLE, [*limits, Obstacle.MISALIGNED])
+        return Change(Verdict.NOT_COMPARABLE, [*limits, ChangeLimit.MISALIGNED])
     subtraction = subtract(before, after, to_earlier)
     matches = _matching_slices(before, after, to_earlier)
     if limits:
@@ -101,15 +108,15 @@ def band_ml(earlier_ml: float, later_ml: float) -> float:
 
 def judge(
     marked_ml: float, borne_out_ml: float, consolidation_ml: float, band: float
-) -> tuple[Verdict, list[str]]:
+) -> tuple[Verdict, list[ChangeLimit]]:
     """From the changes in each. Ground glass that turns solid is worse, at the same extent."""
     opacity_ml = sorted((0, marked_ml, borne_out_ml))[1]  # As much as the two agree on
     rose, fell = max(opacity_ml, consolidation_ml) > band, min(opacity_ml, consolidation_ml) < -band
     if rose and fell:
-        return Verdict.NO_CLEAR_CHANGE, [MIXED]
+        return Verdict.NO_CLEAR_CHANGE, [ChangeLimit.MIXED]
     if rose or fell:
         return Verdict.WORSE if rose else Verdict.BETTER, []
-    return Verdict.NO_CLEAR_CHANGE, [MARKS_ONLY] if abs(marked_ml) > band else []
+    return Verdict.NO_CLEAR_CHANGE, [ChangeLimit.MARKS_ONLY] if abs(marked_ml) > band else []
 
 
 def _sample(lungs: Lungs) -> NDArray[np.int_]:

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from inference.resample import resize
+from inference.image.resample import resize
 
 Grid = NDArray[np.float32]
 Shape = tuple[int, ...]

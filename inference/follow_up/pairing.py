@@ -10,8 +10,8 @@ from scipy.sparse import coo_array, csgraph
 
 from inference.follow_up.registration import Mapping
 from inference.follow_up.subtraction import Subtraction
-from inference.lesions import LISTED_OVER_ML, Focus, find_foci
-from inference.slices import Slice
+from inference.image.slices import Slice
+from inference.measuring.lesions import LISTED_OVER_ML, Focus, find_foci
 
 PAIRED_OVER_ML = 0.05  # Below the listed size, so that a lesion which just crosses it is not new
 LEAST_OVERLAP = 0.1

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from inference.extent import extent
 from inference.follow_up.grids import Grid, Shape, blur, resize_3d, warp
+from inference.image.extent import extent
 from inference.parallel import parallel_map
 
 LEVELS = ((14.0, 8), (9.0, 8), (6.0, 8), (4.0, 6), (2.6, 4))  # Voxel size in mm, and steps

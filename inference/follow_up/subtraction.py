@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from inference.follow_up.registration import Lungs, Mapping
-from inference.rendering import Rgb, original
-from inference.resample import resize
-from inference.slices import Slice
+from inference.image.resample import resize
+from inference.image.slices import Slice
+from inference.writing.rendering import Rgb, original
 
 PIXEL_MM = 1.5
 SMOOTHING_MM = 2.0  # Vessels that are a little out of register then cancel.

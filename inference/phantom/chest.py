@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from inference.labels import SOFT_TISSUE_HU, Lesion, Side
+from inference.image.labels import SOFT_TISSUE_HU, Lesion, Side
+from inference.image.volume import HU_LIMITS, Volume
 from inference.phantom import anatomy
 from inference.phantom.anatomy import SHAPE_ZYX, SPACING_MM_ZYX, Field, Mask, X, Y, Z
 from inference.phantom.vessels import vessel_share
-from inference.stage_rule import Stage
-from inference.volume import HU_LIMITS, Volume
+from inference.staging.rule import Stage
 
 # The share of the lung that is opaque, and the share of that which is consolidated.
 DISEASE = {

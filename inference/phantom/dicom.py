@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from pydicom import Dataset, FileMetaDataset, uid
 
-from inference.reading.source import Identity
-from inference.volume import HU_LIMITS, Volume
+from inference.image.volume import HU_LIMITS, Volume
+from inference.reading.identity import Identity
 
 DESCRIPTION = "SYNTHETIC chest phantom"
 

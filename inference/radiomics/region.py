@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from inference.messages import Refusal
+from inference.codes.refusals import Cause, Refusal
 
 BIN_WIDTH = 25.0
 MOST_LEVELS = 512
@@ -33,7 +33,7 @@ class Region:
         """Raises `Refusal` if there are none, or if one is not a number."""
         values = self.image[self.mask].astype(float)
         if not (values.size and np.isfinite(values).all()):
-            raise Refusal("The mask is empty, or covers values that are not numbers.")
+            raise Refusal(Cause.MASK_EMPTY)
         return values
 
     @cached_property
@@ -42,7 +42,7 @@ class Region:
         lowest = self.values.min() if self.lowest is None else self.lowest
         bins = (self.values - lowest) // self.bin_width
         if bins.max() >= MOST_LEVELS:
-            raise Refusal("There are over %(most)s grey levels. Widen the bins.", most=MOST_LEVELS)
+            raise Refusal(Cause.TOO_MANY_LEVELS, most=MOST_LEVELS)
         return (bins + 1).astype(np.uint16)
 
     @cached_property

@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from inference.extent import extent
+from inference.image.extent import extent
+from inference.image.resample import resize
+from inference.image.slices import Slice
 from inference.radiomics.features import Features, core_features, with_wavelets
 from inference.radiomics.region import Region
-from inference.resample import resize
-from inference.slices import Slice
 
 VOXEL_MM = 2.0  # Texture in 3D needs cubes.
 HU_RANGE = (-1000, 199)

@@ -2,7 +2,6 @@
 
 import hashlib
 import io
-import math
 import re
 import struct
 import zlib
@@ -20,10 +19,10 @@ from pydicom.errors import BytesLengthException, InvalidDicomError
 from pydicom.filereader import read_preamble
 from pydicom.valuerep import DA, DT, TM
 
-from inference.messages import damaged, sentence
-from inference.reading import limits
+from inference.codes.refusals import damaged
+from inference.reading import bounds
 from inference.reading.files import BROKEN_STREAM, ScanFile
-from inference.reading.source import Identity, age_on
+from inference.reading.identity import Identity, age_on
 
 CT_CLASSES = (uid.CTImageStorage, uid.EnhancedCTImageStorage)
 UNREADABLE = (
@@ -33,14 +32,6 @@ UNREADABLE = (
     *(MemoryError, OverflowError, RecursionError),  # From lengths and nesting that are not true
 )
 LARGEST_NUMBER, LONGEST_TEXT = 1e6, 200
-AXIAL_WITHIN_DEGREES = 35  # A gantry tilts by 30 at most.
-OTHER_MODALITIES = {
-    "MR": sentence("An MR scan"),
-    "CR": sentence("An X-ray"),
-    "DX": sentence("An X-ray"),
-    "US": sentence("An ultrasound scan"),
-    "PT": sentence("A PET scan"),
-}
 
 
 @dataclass(frozen=True)
@@ -87,10 +78,22 @@ class Header:
             raise damaged(self.file.name) from error
 
     def text(self, keyword: str) -> str:
-        value = self.value(keyword)
-        parts = value if isinstance(value, pydicom.multival.MultiValue) else [value]
-        text = " ".join(str(part) for part in parts if part is not None)[:LONGEST_TEXT]
-        return text.replace("\0", "").strip()
+        return _as_text(self.value(keyword))
+
+    def group_text(self, macro: str, keyword: str) -> str:
+        """An enhanced file keeps it in a functional group: shared, or else of its first frame."""
+        try:
+            for sequence in ("SharedFunctionalGroupsSequence", "PerFrameFunctionalGroupsSequence"):
+                for group in (self.dataset.get(sequence) or [])[:1]:
+                    if group.get(macro):
+                        return _as_text(group[macro][0].get(keyword))
+        except (*UNREADABLE, AttributeError) as error:
+            raise damaged(self.file.name) from error
+        return self.text(keyword)
+
+    @property
+    def is_deflated(self) -> bool:
+        return bool(self.dataset.file_meta.TransferSyntaxUID == uid.DeflatedExplicitVRLittleEndian)
 
     @cached_property
     def shape(self) -> tuple[int, int]:
@@ -107,7 +110,7 @@ class Header:
             return []
         shared = self.dataset.get("SharedFunctionalGroupsSequence") or []
         per_frame = self.dataset.get("PerFrameFunctionalGroupsSequence") or [pydicom.Dataset()]
-        limits.check_grid(len(per_frame), 0, 0)
+        bounds.check_grid(len(per_frame), 0, 0)
         return [self._frame(index, [own, *shared]) for index, own in enumerate(per_frame)]
 
     def identity(self) -> Identity:
@@ -154,26 +157,6 @@ class Header:
             return datetime.strptime(self.text("TimezoneOffsetFromUTC"), "%z").tzinfo
         return None
 
-    def why_not_axial_ct(self) -> str | None:
-        """What the file is instead, or None if it may hold axial CT slices."""
-        modality, image_type = self.text("Modality"), self.text("ImageType").upper()
-        if not self.frames:
-            return sentence("A DICOM file with no image")
-        if modality not in ("CT", "OT", ""):
-            return OTHER_MODALITIES.get(modality, sentence("Not a CT image"))
-        if "LOCALIZER" in image_type:
-            return sentence("A scout view")
-        is_report = re.search("DOSE|SUMMARY|PROT|SCREEN", image_type)
-        is_capture = self.text("SOPClassUID") == uid.SecondaryCaptureImageStorage
-        has_depth = self.value("BitsAllocated") != 8
-        is_colour = self.value("SamplesPerPixel") not in (None, 1)
-        first, least_z = self.frames[0], math.cos(math.radians(AXIAL_WITHIN_DEGREES))
-        is_axial = not first.orientation or abs(first.normal[2]) >= least_z
-        is_slice = is_axial and (first.is_placed or not has_depth)
-        if is_report or is_colour or (is_capture and not is_slice):
-            return sentence("A dose sheet or screenshot")
-        return None if is_axial else sentence("A coronal or sagittal view")
-
     def _frame(self, index: int, groups: list[pydicom.Dataset]) -> Frame:
         def numbers(macro: str, keyword: str, count: int) -> tuple[float, ...]:
             holders = [group[macro][0] for group in groups if group.get(macro)]
@@ -202,7 +185,7 @@ def read_dataset(file: ScanFile, *, stop_before_pixels: bool = False) -> pydicom
 def read_pixels(header: Header) -> pydicom.Dataset:
     """The pixels and what describes them, without parsing the rest of the header again."""
     parsed = header.dataset
-    if parsed.file_meta.TransferSyntaxUID == uid.DeflatedExplicitVRLittleEndian:
+    if header.is_deflated:
         return read_dataset(header.file)
     with header.file.open() as stream:
         stream.seek(header.end)
@@ -232,11 +215,13 @@ def read_header(file: ScanFile) -> Header:
         _check_inflated_size(file)
         header = Header(file, *_parse(file, stop_before_pixels=True))
         meta_class = header.dataset.file_meta.get("MediaStorageSOPClassUID")
-        sop_class = header.text("SOPClassUID") or meta_class
         if header.frames:
             intact = all(frame.is_sound for frame in header.frames) and min(header.shape) > 0
+            intact = intact and (header.is_deflated or header.end < file.size)
         else:
-            intact = bool(sop_class) and sop_class not in CT_CLASSES
+            # It may be cut off in the middle of saying that it is a CT image.
+            claims = [str(claim) for claim in (header.text("SOPClassUID"), meta_class) if claim]
+            intact = bool(claims) and not any(ct.startswith(c) for c in claims for ct in CT_CLASSES)
     except (*UNREADABLE, AttributeError) as error:
         raise damaged(file.name) from error
     if not intact:
@@ -254,7 +239,13 @@ def _check_inflated_size(file: ScanFile) -> None:
         inflater, size = zlib.decompressobj(-zlib.MAX_WBITS), 0
         while block := stream.read(16_384):
             size += len(inflater.decompress(block))
-            limits.check_inflated(size)
+            bounds.check_inflated(size)
+
+
+def _as_text(value: object) -> str:
+    parts = value if isinstance(value, pydicom.multival.MultiValue) else [value]
+    text = " ".join(str(part) for part in parts if part is not None)[:LONGEST_TEXT]
+    return text.replace("\0", "").strip()
 
 
 def _date(text: str) -> date | None:

@@ -11,11 +11,11 @@ from pydicom import uid
 from pydicom.encaps import get_frame
 from pydicom.pixels import pixel_array
 
-from inference.messages import Refusal, damaged
+from inference.codes.refusals import Cause, Refusal, damaged
+from inference.image.volume import HU_LIMITS
 from inference.parallel import parallel_map
-from inference.reading import limits
+from inference.reading import bounds
 from inference.reading.dicom_headers import UNREADABLE, Frame, Header, read_pixels
-from inference.volume import HU_LIMITS
 
 # pydicom itself decodes the uncompressed, deflated and RLE syntaxes.
 CODECS: dict[str, str] = {
@@ -23,6 +23,7 @@ CODECS: dict[str, str] = {
     **dict.fromkeys(uid.JPEGLSTransferSyntaxes, "jpegls_decode"),
     **dict.fromkeys(uid.JPEG2000TransferSyntaxes, "jpeg2k_decode"),
 }
+JPEG_GREYS = [2 ** (bits - 1) for bits in (8, *range(12, 17))]
 JPEG_END, JPEG_2000_START = b"\xff\xd9", b"\xff\x4f\xff\x51"
 
 
@@ -36,7 +37,7 @@ def decode(frames: list[Frame], into: Sequence[NDArray[np.int16]]) -> None:
         stored = _stored_values(shared.get(frame.header) or _dataset(frame.header), frame)
         if stored.min() == stored.max():
             raise Refusal(
-                "The file %(name)s holds a blank image. Export the scan again and resend it.",
+                Cause.BLANK,
                 name=frame.header.file.name,
             )
         hu = np.multiply(stored, frame.slope, dtype=np.float32)
@@ -57,7 +58,7 @@ def _stored_values(dataset: pydicom.Dataset, frame: Frame) -> NDArray[np.integer
     try:
         codec = CODECS.get(dataset.file_meta.TransferSyntaxUID)
         if codec is None:
-            limits.check_grid(int(dataset.get("NumberOfFrames") or 1), *frame.header.shape)
+            bounds.check_grid(int(dataset.get("NumberOfFrames") or 1), *frame.header.shape)
             stored = pixel_array(dataset, index=frame.index)
         else:
             stored = _decompress(dataset, frame, getattr(imagecodecs, codec))
@@ -81,6 +82,11 @@ def _decompress(
         if (bottom - top, right - left) != (rows, columns):
             raise ValueError("The image is not the size that its header gives.")
     values = codec(data, out=bytearray(2 * rows * columns))
+    # So it does with a stream that lost its middle, but kept that marker.
+    grey = values[-1, -1]
+    is_filled = grey in JPEG_GREYS and (values[-1] == grey).all() and values[0, 0] != grey
+    if is_filled and dataset.file_meta.TransferSyntaxUID in uid.JPEGTransferSyntaxes:
+        raise ValueError("The code stream ends before the image does.")
     # Codecs return bit patterns: extend the sign from the highest stored bit.
     spare_bits = 16 - dataset.BitsStored
     word = np.int16 if dataset.PixelRepresentation else np.uint16

@@ -5,10 +5,11 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from inference.reading import limits
+from inference.image.volume import Volume
+from inference.reading import bounds
+from inference.reading.continuity import check_continuity
 from inference.reading.dicom_headers import Frame
 from inference.reading.dicom_pixels import decode
-from inference.volume import Volume
 
 JITTER_STEPS = 0.2  # Positions are rounded in headers. This near the grid, a slice is on it.
 GAP_FROM_MM = 10.5  # Slices up to 10 mm apart still sample the lung.
@@ -28,7 +29,7 @@ def stack(frames: list[Frame]) -> Volume:
         JITTER_STEPS * usual_step_mm
     ):
         count = len(frames)
-    limits.check_grid(max(count, len(frames)), *first.header.shape)
+    bounds.check_grid(max(count, len(frames)), *first.header.shape)
     grid = np.linspace(heights[0], heights[-1], count)
 
     # Where each plane of the grid falls among the frames: 2.5 is midway from the third to the 4th.
@@ -40,6 +41,7 @@ def stack(frames: list[Frame]) -> Volume:
     own_planes = {int(places[k]): hu[k] for k in np.flatnonzero(is_on_grid)[::-1]}
     planes = [own_planes.get(n, np.empty_like(hu[0])) for n in range(len(frames))]
     decode(frames, into=planes)
+    check_continuity(planes, lambda index: frames[index].header.file.name)
     for plane, place in zip(hu, places.tolist(), strict=True):
         below, share = planes[int(place)], np.float32(place % 1)
         if not np.shares_memory(plane, below):

@@ -13,13 +13,15 @@ from nibabel.spatialimages import HeaderDataError
 from nibabel.wrapstruct import WrapStructError
 from numpy.typing import NDArray
 
-from inference.messages import Refusal, damaged, sentence
-from inference.reading import limits
-from inference.reading.files import BROKEN_STREAM, ScanFile
+from inference.codes.reasons import Skip
+from inference.codes.refusals import Cause, Refusal, damaged
+from inference.image.volume import HU_LIMITS, LPS_FROM_RAS, Volume
+from inference.reading import bounds
+from inference.reading.continuity import check_continuity
+from inference.reading.files import BROKEN_STREAM, GZIP, ScanFile
 from inference.reading.source import Series, Source
-from inference.volume import HU_LIMITS, LPS_FROM_RAS, Volume
 
-MM_PER_UNIT = {"meter": 1000.0, "micron": 0.001}
+MM_PER_UNIT = {1: 1000.0, 3: 0.001}  # By the low three bits of `xyzt_units`
 MOST_MASK_LABELS = 16
 
 
@@ -29,36 +31,41 @@ def nifti_source(files: list[ScanFile]) -> Source:
     scans = [file for file in files if file not in masks] or files[:1]
     if len(scans) > 1:
         raise Refusal(
-            "There are several volumes (%(first)s, %(second)s), and nothing says whose they are. "
-            "Send one at a time.",
+            Cause.TWO_VOLUMES,
             first=scans[0].name,
             second=scans[1].name,
         )
     series = Series("NIfTI", scans[0].name, (scans[0].name,), partial(_load, scans[0]))
-    return Source([series], skipped={file.name: sentence("A mask, not a scan") for file in masks})
+    return Source([series], skipped={file.name: Skip.MASK for file in masks})
 
 
 @contextmanager
 def _open(file: ScanFile) -> Iterator[nib.Nifti1Image]:
     try:
         with file.open() as raw:
-            zipped = file.read(2) == b"\x1f\x8b"
+            zipped = file.head.startswith(GZIP)
             stream = cast("IO[bytes]", gzip.GzipFile(fileobj=raw)) if zipped else raw
             image_type = nib.Nifti2Image if stream.read(8)[4:7] == b"n+2" else nib.Nifti1Image
             stream.seek(0)
             image = image_type.from_stream(stream)  # type: ignore[arg-type]
             _check_shape(file, image)
             yield image
+            if zipped and stream.tell() >= image.dataobj.offset + _data_bytes(image):  # type: ignore[attr-defined]
+                stream.read(1024)  # gzip checks its sum only on reading past the end.
     except (*BROKEN_STREAM, OSError, ValueError, HeaderDataError, WrapStructError) as error:
         raise damaged(file.name) from error
+
+
+def _data_bytes(image: nib.Nifti1Image) -> int:
+    return int(math.prod(image.shape) * image.get_data_dtype().itemsize)
 
 
 def _check_shape(file: ScanFile, image: nib.Nifti1Image) -> None:
     shape = image.shape
     if len(shape) < 3 or math.prod(shape[3:]) != 1 or image.get_data_dtype().kind not in "iuf":
-        raise Refusal("%(name)s is not a single 3D grey volume. Send one CT.", name=file.name)
+        raise Refusal(Cause.NOT_A_VOLUME, name=file.name)
     shortest, middle, longest = sorted(shape[:3])
-    limits.check_grid(longest, middle, shortest)
+    bounds.check_grid(longest, middle, shortest)
 
 
 def _is_mask(file: ScanFile) -> bool:
@@ -73,7 +80,9 @@ def _load(file: ScanFile) -> Volume:
         for k in range(hu.shape[2]):  # A plane at a time: scaled values arrive as float64.
             plane = np.nan_to_num(image.dataobj[:, :, k], nan=HU_LIMITS[0]).astype(np.float32)
             hu[:, :, k] = np.rint(plane.clip(*HU_LIMITS)).reshape(hu.shape[:2])
-    return Volume(hu, lps_from_ijk)
+    volume = Volume(hu, lps_from_ijk)
+    check_continuity(list(volume.upright(volume.hu)), lambda _index: file.name)
+    return volume
 
 
 def load_values(file: ScanFile) -> tuple[Volume, NDArray[np.number]]:
@@ -85,12 +94,11 @@ def load_values(file: ScanFile) -> tuple[Volume, NDArray[np.number]]:
 
 def _placement(file: ScanFile, image: nib.Nifti1Image) -> NDArray[np.float64]:
     lps_from_ijk = LPS_FROM_RAS @ image.affine
-    lps_from_ijk[:3] *= MM_PER_UNIT.get(image.header.get_xyzt_units()[0], 1.0)
+    lps_from_ijk[:3] *= MM_PER_UNIT.get(int(image.header["xyzt_units"]) & 7, 1.0)
     has_orientation = image.header["sform_code"] or image.header["qform_code"]
     if not (has_orientation and np.isfinite(lps_from_ijk).all() and np.linalg.det(lps_from_ijk)):
         raise Refusal(
-            "%(name)s does not say which way the patient lies, so left and right are unknown. "
-            "Convert it again from DICOM, or send the DICOM series.",
+            Cause.NO_ORIENTATION,
             name=file.name,
         )
     return np.asarray(lps_from_ijk)

@@ -9,11 +9,14 @@ import nibabel as nib
 import numpy as np
 import pytest
 
+from backend.reports.selectors import standing_ct
 from backend.scans.models import Scan
 from inference import Stage
-from inference.cli import analyse_command
+from inference.cli.analyse import analyse_command
+from inference.codes.refusals import Cause
+from inference.result import worded
 from tests.hospital_scans import LIMITED, REFUSED, SAME, among_other_files, series, white_out
-from tests.scans import phantom, phantom_findings
+from tests.scans import phantom, phantom_findings, tarred, zipped
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::UserWarning")]
 
@@ -30,10 +33,12 @@ def both_ways(world, tmp_path, capsys):
         scan = world.worked(world.upload_files(files))
         if status:
             assert (status, scan.status, scan.result) == (2, "refused", None)
+            assert world.triage.get(f"scans/{scan.pk}/")["problem_code"] in list(Cause)
             assert capsys.readouterr().err.strip() == scan.problem_for(world.triage.user)
             return scan.problem_for(world.triage.user)
         result = json.loads((tmp_path / "out" / "result.json").read_text())
-        assert result | {"seconds": 0} == scan.analysis.result | {"seconds": 0}
+        assert result | {"seconds": 0} == worded(scan.analysis.result) | {"seconds": 0}
+        assert "limits" not in scan.analysis.result
         return result
 
     return send
@@ -67,7 +72,7 @@ def test_it_gives_the_same_result_as_the_clean_series(name, both_ways, tmp_path)
 def test_it_gives_a_result_with_its_limits_stated(name, both_ways):
     build, (limits, expected) = LIMITED[name]
     result = both_ways(build())
-    assert set(result["limits"]) == set(limits)
+    assert set(result["limit_codes"]) == set(limits)
     assert {key: result[key] for key in expected} == expected
     assert result["opacity_percent"] > 5
 
@@ -120,4 +125,27 @@ def test_staff_can_choose_another_series_and_a_signed_report_still_stands(world)
     assert world.triage.get("comparisons/")["results"] == []
 
     world.triage.post(f"scans/{third.pk}/retract/", reason="Wrong patient")
+    assert {scan.status for scan in Scan.objects.all()} == {"retracted"}
+
+
+def test_each_visit_in_an_upload_is_a_scan_of_its_own_and_all_go_if_the_patient_is_wrong(world):
+    part = np.s_[40:50]
+    visits = series("Now", part, StudyDate="20210320") | series(
+        "Then", part, StudyDate="20200320", stage=Stage.NONE
+    )
+    today = world.worked(world.upload_files({"cd.zip": zipped({"a.tar.gz": tarred(visits)})}))
+    earlier = Scan.objects.exclude(pk=today.pk).get()
+    assert [(one.status, one.acquired_at.year) for one in (today, earlier)] == [
+        ("ready", 2021),
+        ("ready", 2020),
+    ]
+    assert standing_ct(world.episode).scan == today
+    assert world.triage.attempt(f"scans/{today.pk}/series/", series=2).status_code == 403
+
+    (original,) = earlier.original_series.all()
+    served = world.triage.download(f"/dicomweb/studies/{original.study_uid}")
+    assert visits["Then/3"] in served
+    assert visits["Now/3"] not in served
+
+    world.triage.post(f"scans/{earlier.pk}/retract/", reason="Wrong patient")
     assert {scan.status for scan in Scan.objects.all()} == {"retracted"}

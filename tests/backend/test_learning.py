@@ -18,7 +18,7 @@ from backend.desk.agreement import kappa
 from backend.desk.training_set import pseudonym, split_of
 from export_models.__main__ import main
 from export_models.segmentation import export
-from inference.models import SHIPPED, load_models
+from inference.bundles.models import SHIPPED, load_models
 from inference.radiomics.cohort_model import WHOLE_LUNGS, CohortModel, Term
 from tests.scans import IDENTITY, phantom_files, phantom_findings, zipped
 
@@ -56,9 +56,9 @@ def test_signed_reports_become_a_model_that_is_compared_installed_and_rolled_bac
     assert lungline("training_set", data) == "2 scans to train on and 1 to test on.\n"
     index = (data / "volumes" / "index.csv").read_text("utf-8-sig")
     assert sorted(tuple(row[2:]) for row in list(csv.reader(index.splitlines()))[1:]) == [
-        ("test", "progression", "corrected"),
-        ("train", "peak", "disputed"),
-        ("train", "progression", "corrected"),
+        ("test", "progression", "corrected", "drawn"),
+        ("train", "peak", "disputed", "drawn"),
+        ("train", "progression", "corrected", "drawn"),
     ]
     assert not any(str(word) in index for word in ("Fictional", corrected.pk, corrected.patient_pk))
     painted, own = (
@@ -73,10 +73,14 @@ def test_signed_reports_become_a_model_that_is_compared_installed_and_rolled_bac
     assert "| Stage as signed | 1 | 1.000 | 1.000 |" in capsys.readouterr().out
 
     tuned, shipped = (load_models(folder).versions() for folder in (bundle, SHIPPED))
-    assert {name for name in tuned if tuned[name] == shipped[name]} == {"lobes"}
-    assert tuned["segmentation"] in lungline("models", "--install", bundle)
+    assert {name for name in tuned if tuned[name] == shipped[name]} == {
+        "segmentation",
+        "pose",
+        "lobes",
+    }
+    assert tuned["lesions"] in lungline("models", "--install", bundle)
     assert world.worked(world.upload(zipped(phantom_files()))).result["models"] == tuned
-    assert shipped["segmentation"] in lungline("models", "--roll-back")
+    assert shipped["lesions"] in lungline("models", "--roll-back")
     with pytest.raises(CommandError, match="No bundle model"):
         lungline("models", "--roll-back")
 
@@ -94,7 +98,7 @@ def swap_two_graphs(models):
     [
         (lambda models: models["lobes"].update(sha256="0"), "checksum"),
         (swap_two_graphs, "inputs or outputs of lobes"),
-        (lambda models: models["segmentation"]["contract"].update(pixel_mm=40), "phantom"),
+        (lambda models: models["lesions"]["contract"].update(pixel_mm=40), "phantom"),
         (lambda models: models.pop("stage_head"), "not a whole bundle"),
     ],
 )
@@ -143,7 +147,7 @@ def test_agreement_counts_the_version_in_force_against_the_models_own_stage(worl
         "": 100,
         "Acme 64": 0,
     }
-    assert list(seen["by_model"]) == [phantom_findings().models["segmentation"]]
+    assert list(seen["by_model"]) == [phantom_findings().models["lesions"]]
     assert world.admin.get("agreement/?scanner=Acme+64")["reports"] == 1
     assert "Acme 64" in world.admin.page("/agreement/")
     assert world.hire("far", "radiologist", world.north).get("agreement/")["reports"] == 0

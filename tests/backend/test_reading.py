@@ -11,7 +11,9 @@ from pypdf import PdfReader
 
 from backend.pathway.clock import settle_due
 from backend.patients.models import Task
-from inference.chest import Chest, Plane
+from backend.reports.course import course_trends
+from inference.image.chest import Chest, Plane
+from inference.result import worded
 from tests.scans import phantom_findings
 
 pytestmark = pytest.mark.slow
@@ -32,7 +34,11 @@ def voxels(world, scan, index, query=""):
         world.triage.api.get(f"/api/v1/scans/{scan.pk}/slices/{index}/voxels?{query}").content
     )
     rows, columns, *_ = map(int, struct.unpack("<4f", content[:16]))
-    low, high, labels = np.frombuffer(content[16:], np.uint8).reshape(3, -1).astype(int)
+    low, high, labels, *fluid = (
+        np.frombuffer(content[16:], "u1").reshape(-1, rows * columns).astype(int)
+    )
+    assert len(fluid) == ("fluid=true" in query)
+    labels += 256 * sum(fluid)
     zigzag = low + 256 * high
     hu = np.cumsum(np.where(zigzag % 2, -(zigzag + 1) // 2, zigzag // 2))
     return hu.reshape(rows, columns), labels.reshape(rows, columns)
@@ -55,10 +61,49 @@ def test_the_viewer_gets_exact_voxels_in_every_plane(world, plane):
     assert world.triage.api.get(beyond).status_code == 404
 
 
+def test_painted_fluid_reaches_the_viewer_the_report_its_pdf_and_fhir(world):
+    scan, strokes = world.analysed(), [DAB | {"lesion": 4, "slice": z} for z in range(50, 60)]
+    result = correct(world, scan, strokes).json()["result"]
+    fluid_px = sum((voxels(world, scan, z, "fluid=true")[1] >> 8 == 1).sum() for z in range(50, 60))
+    fluid_ml = result["effusion_ml"]["right"]
+    assert fluid_ml == pytest.approx(fluid_px * 1.25**2 * 3 / 1000, abs=0.1)
+    assert result["lung_ml"] == pytest.approx(scan.result["lung_ml"] - fluid_ml, abs=5)
+    assert result["limit_codes"] == ["effusion"]
+
+    world.sign(scan, correction=1)
+    report = scan.reports.get()
+    said = f"Pleural fluid: right {fluid_ml:.0f} mL, left 0 mL."
+    assert said in report.summary
+    assert said in (text := pdf(world.radiologist, f"reports/{report.pk}.pdf")[1])
+    assert "embolism, pneumothorax and nodules" in text
+    assert b"effusion-right" in world.triage.api.get("/fhir/DiagnosticReport").content
+    assert correct(world, scan, [], replaces=1).json()["result"]["limit_codes"] == []
+
+
+def test_a_result_from_models_that_cannot_see_fluid_says_so_and_is_left_off_the_trend(world):
+    old, _new = (
+        world.analysed(made="2021-03-01T10:00:00"),
+        world.analysed(made="2021-03-05T10:00:00"),
+    )
+    del old.analysis.result["models"]["lesions"]
+    old.analysis.update(result=old.analysis.result | {"effusion_ml": None})
+    assert "pneumothorax, effusion and nodules" in world.triage.page(old.get_absolute_url())
+    assert correct(world, old, [DAB]).json()["result"]["effusion_ml"] is None
+    assert course_trends(old.patient) == []
+
+    world.worked(old)
+    (comparison,) = world.triage.get("comparisons/")["results"]
+    assert (comparison["result"]["verdict"], comparison["result"]["limit_codes"]) == (
+        "not comparable",
+        ["models"],
+    )
+    assert "different versions" in comparison["result"]["limits"][0]
+
+
 def test_measurements_follow_a_correction_and_undoing_it_restores_the_models(world):
     scan = world.analysed()
     machine, after = scan.result, correct(world, scan, [DAB]).json()
-    assert after["machine_result"] == machine
+    assert after["machine_result"] == worded(machine)
     painted, own = (voxels(world, scan, 55, query)[1] >> 2 & 3 for query in ("", "machine=true"))
     added_ml = ((painted == 2).sum() - (own == 2).sum()) * 1.25**2 * 3 / 1000
     rise = after["result"]["consolidation_percent"] - machine["consolidation_percent"]

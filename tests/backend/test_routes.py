@@ -13,7 +13,7 @@ from backend.exchange.models import Arrival, Peer
 from backend.inbox.models import Notification
 from backend.patients.models import Merge, Task
 from backend.scans import analyser, jobs
-from backend.scans.models import Comparison, JobState
+from backend.scans.models import Comparison, Failure
 from tests.backend.world import NEWS2_OF_8, NORMAL
 from tests.scans import IDENTITY, as_files, datasets, new_study
 from tests.server import free_port
@@ -181,7 +181,7 @@ def furnish(world):
     patient = world.slip()
     scan, held = world.analysed(), world.analysed(shown=replace(IDENTITY, patient_id="X"))
     failed = world.upload()
-    jobs.finish(jobs.claim(), JobState.FAILED, problem={"template": "Failed", "values": {}})
+    jobs.fail(jobs.claim(), Failure.GAVE_UP)
     world.analysed()
     analyser.run_next()
     slices = datasets(part=slice(40, 43))

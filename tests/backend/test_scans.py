@@ -8,7 +8,7 @@ from backend.scans import analyser, jobs
 from backend.scans.models import Analysis, JobState, Upload
 from backend.scans.originals import unpack
 from backend.scans.uploads import discard_abandoned
-from inference.reading.source import Identity
+from inference.reading.identity import Identity
 from tests.scans import IDENTITY, phantom_files, zipped
 
 pytestmark = pytest.mark.slow
@@ -116,7 +116,7 @@ def test_a_frozen_worker_loses_its_job_and_can_no_longer_commit(world):
 
     expire_leases()
     successor = jobs.claim()
-    problem = {"template": "No", "values": {}}
+    problem = {"code": "no_images", "values": {}}
     assert not jobs.renew(frozen)
     assert not jobs.finish(frozen, JobState.FAILED, problem=problem)
     assert jobs.finish(successor, JobState.REFUSED, problem=problem)

@@ -23,7 +23,8 @@ FEW = slice(40, 43)
 
 def ended(world, state):
     world.upload()
-    jobs.finish(jobs.claim(), state, problem={"template": "No CT here", "values": {}})
+    code = "gave_up" if state == "failed" else "no_images"
+    jobs.finish(jobs.claim(), state, problem={"code": code, "values": {}})
 
 
 NEVER_STAND = {

@@ -23,7 +23,7 @@ from backend.referrals.models import Bed, Referral
 from backend.scans import analyser, identity, jobs
 from backend.scans.models import JobState, Scan
 from inference import Stage
-from inference.slice_archive import save_slices
+from inference.writing.slice_archive import save_slices
 from tests.backend.page_forms import PageForm
 from tests.scans import IDENTITY, encoded, phantom_findings
 
@@ -208,7 +208,7 @@ class World:
         """A new acquisition, with the phantom's real findings, which are worked out only once."""
         scan = self.upload(episode=episode)
         stored = _stored_slices(stage)
-        result = phantom_findings(stage).as_json()
+        result = phantom_findings(stage).result()
         result["series"] |= {"acquired_at": made, "uid": generate_uid()} | series
         job = jobs.claim()
         assert job.scan == scan

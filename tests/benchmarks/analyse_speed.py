@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pydicom
 
-from inference.reading import open_scan
+from inference.reading.opening import open_scan
 from tests.scans import set_jpeg_lossless
 
 SLICES = 250

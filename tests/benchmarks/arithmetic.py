@@ -8,7 +8,7 @@ import torch
 from torch.utils.flop_counter import FlopCounterMode
 
 from export_models.segmentation.network import SegmentationNet
-from inference.models import load_models, open_session
+from inference.bundles.models import load_models, open_session
 
 SLICE = (1, 3, 224, 288)  # A usual chest
 SIDE = 1024

@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from export_models.follow_up.simulate import rescanned
 from inference import analyse
 from inference.follow_up import Study, compare
-from inference.reading import open_scan
+from inference.reading.opening import open_scan
 from tests.benchmarks.analyse_speed import write_series
 from tests.scans import as_nifti
 
@@ -24,7 +24,7 @@ def measure(*paths):
         began = time.perf_counter()
         findings = analyse(path)
         analysing.append(time.perf_counter() - began)
-        studies.append(Study(findings.scan.slices, findings.as_json()))
+        studies.append(Study(findings.scan.slices, findings.result()))
     began = time.perf_counter()
     assert compare(*studies).pairs
     comparing = time.perf_counter() - began

@@ -6,7 +6,7 @@ import pytest
 from allauth.mfa.totp.internal.auth import format_hotp_value, hotp_value
 from playwright.sync_api import expect
 
-from inference.reading import open_scan
+from inference.reading.opening import open_scan
 from tests.browser.people import DESKTOP, PHONE, fill, fill_date, press, shows, untouched
 from tests.server import NewServer, eventually
 

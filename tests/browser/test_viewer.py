@@ -86,6 +86,14 @@ def test_a_link_in_the_discussion_opens_the_very_slice_and_view(people, admitted
     assert team.locator("canvas").evaluate(seen) == picture
 
 
+IS_GREEN = """([x, y]) => {
+  const canvas = document.querySelector("canvas");
+  const at = [x * canvas.width, y * canvas.height];
+  const [red, green] = canvas.getContext("2d").getImageData(...at, 1, 1).data;
+  return green > red + 40;
+}"""
+
+
 def test_painting_moves_the_measurements_survives_a_lost_connection_and_can_be_undone(people, demo):
     _, url = admit(demo, Stage.NONE)
     page = people.staff("radiologist")
@@ -107,7 +115,15 @@ def test_painting_moves_the_measurements_survives_a_lost_connection_and_can_be_u
     page.get_by_role("button", name="Undo").click()
     expect(consolidation).to_have_text("0.0%")
     shows(page, "Saved, and measured again.")
+
+    choose(page, "Fluid")
+    drag(page, (85, 110), (85, 170))
+    fluid = page.get_by_role("row", name=re.compile("^Pleural fluid")).locator("td")
+    expect(fluid).to_have_text([re.compile(r"^1\d$"), re.compile(r"^1\d$"), "0"])
+    is_showing(page, "axial 55 exact")
+    page.wait_for_function(IS_GREEN, arg=[85 / SIDE_PX, 140 / SIDE_PX])
     press(page, "Sign")
+    shows(page, "Pleural fluid: right 1")
     shows(page, "Typed before painting")
     shows(page, "Released to the patient")
 

@@ -130,7 +130,7 @@ def fill_facility(number, patients, still_open, referrals):
         Observation.objects.create(episode=episode, recorded_by=triage[0], **VITALS)
         upload = Upload.objects.create(episode=episode, files=[], size=0)
         scan = Scan.objects.create(episode=episode, upload=upload, identity_check="matched")
-        Analysis.objects.create(scan=scan, state="done", result=phantom_findings().as_json())
+        Analysis.objects.create(scan=scan, state="done", result=phantom_findings().result())
         people.append(keys(pass_issue(triage[0], episode).holder) | {"episode": str(episode.pk)})
     staff = {"triage": list(map(keys, triage)), "team": list(map(keys, members))}
     return staff | {"patients": people, "team_id": str(team.pk)}

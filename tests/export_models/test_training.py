@@ -17,8 +17,8 @@ from export_models.segmentation import export
 from export_models.stage.dataset import possible_stages
 from export_models.stage.network import StageHead
 from inference import Stage
-from inference.models import SHIPPED, load_models
-from inference.stage_rule import rule_stage
+from inference.bundles.models import SHIPPED, load_models
+from inference.staging.rule import rule_stage
 from tests.scans import as_nifti, phantom, phantom_findings
 
 
@@ -50,6 +50,8 @@ def test_the_commands_lead_from_data_to_a_bundle_that_loads(small_data, tmp_path
     quick = [*run, "--data", str(small_data), "--batch-size", "2", "--learning-rate", "0.01"]
     main(["train-segmentation", *quick, "--steps", "25"])
     assert np.finfo(float).tiny / 2 > 0  # Training has left the CPU's arithmetic as it found it.
+    main(["train-lesions", *quick, "--steps", "2", "--learning-rate", "0.0001"])
+    main(["train-pose", *quick, "--steps", "2"])
     main(["train-stage", *quick, "--steps", "3"])
     main(["train-lobes", *quick, "--steps", "3"])
     main(["export", *run, "--out", str(out), "--version", "7"])

@@ -1,7 +1,7 @@
 import csv
 
-from inference import batch
-from inference.cli import analyse_command
+from inference.cli import batch
+from inference.cli.analyse import analyse_command
 from tests.faults import faulty_decoder, poison
 from tests.scans import datasets, save
 

@@ -3,15 +3,20 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from inference.chest import Chest, Plane
-from inference.corrections import Stroke, corrected
-from inference.labels import Lesion, Lobe, Side
+from inference.image.chest import Chest, Plane
+from inference.image.labels import Lesion, Lobe, Side
+from inference.segmentation.corrections import FLUID_BRUSH, Stroke, corrected
 from tests.scans import phantom_findings
 
 IN_RIGHT_LUNG, IN_CHEST_WALL = [85, 130], [30, 144]
 POINTS = st.lists(st.lists(st.floats(-50, 340), min_size=2, max_size=2), min_size=1, max_size=4)
 STROKES = st.builds(
-    Stroke, st.just(0), st.integers(0, 2), st.floats(0.5, 50), POINTS, st.booleans()
+    Stroke,
+    st.just(0),
+    st.sampled_from([0, 1, 2, FLUID_BRUSH]),
+    st.floats(0.5, 50),
+    POINTS,
+    st.booleans(),
 )
 
 
@@ -25,7 +30,8 @@ def test_after_any_strokes_lesions_lie_in_lobes_and_lobes_fill_the_lungs(plane, 
     before, after = plane.labels, corrected(plane, strokes)
     np.testing.assert_array_equal(np.array([0, *(x.side for x in Lobe)])[after.lobes], after.lungs)
     assert not after.lesions[(after.lungs == 0) | (after.vessels > 0)].any()
-    if not any(stroke.moves_outline for stroke in strokes):
+    assert not (after.fluid * after.lungs).any()
+    if not any(stroke.moves_outline or stroke.lesion == FLUID_BRUSH for stroke in strokes):
         np.testing.assert_array_equal(after.lungs, plane.lungs)
     np.testing.assert_array_equal(plane.labels, before)
 
@@ -57,3 +63,14 @@ def test_cuts_have_the_head_up_and_the_right_or_the_front_on_the_left():
     assert centre(coronal, Lobe.RUL)[0] < centre(coronal, Lobe.RLL)[0]
     assert centre(coronal, Lobe.RUL)[1] < centre(coronal, Lobe.LUL)[1]
     assert centre(sagittal, Lobe.RML)[1] < centre(sagittal, Lobe.RLL)[1]
+
+
+@pytest.mark.parametrize(
+    ("then", "lung", "lesion"), [(0, 0, 0), (Lesion.CONSOLIDATION, Side.RIGHT, 2)]
+)
+def test_painted_fluid_leaves_the_lung_and_can_be_erased_or_made_lung(plane, then, lung, lesion):
+    at, fluid = tuple(IN_RIGHT_LUNG[::-1]), Stroke(0, FLUID_BRUSH, 9, [IN_RIGHT_LUNG])
+    wet = corrected(plane, [fluid])
+    assert (wet.fluid[at], wet.lungs[at], wet.lobes[at]) == (Side.RIGHT, 0, 0)
+    after = corrected(plane, [fluid, Stroke(0, then, 5, [IN_RIGHT_LUNG])])
+    assert (after.fluid[at], after.lungs[at], after.lesions[at]) == (0, lung, lesion)

@@ -4,8 +4,8 @@ import nibabel as nib
 import numpy as np
 import pytest
 
-from inference.reading import open_scan
-from inference.volume import HU_LIMITS
+from inference.image.volume import HU_LIMITS
+from inference.reading.opening import open_scan
 from tests.scans import as_nifti
 from tests.server import needs
 

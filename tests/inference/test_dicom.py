@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from pydicom import Dataset
 
 from inference import Refusal, Stage, analyse
-from inference.reading import open_scan
+from inference.codes.reasons import Skip
+from inference.reading.opening import open_scan
 from tests.rewrites import REWRITES, enhanced, turn
 from tests.scans import datasets, phantom, save, set_jpeg_lossless, zipped
 
@@ -73,7 +74,7 @@ def test_a_zip_of_a_cd_is_read_and_the_rest_listed_as_skipped(slices, tmp_path):
     assert_same(tmp_path / "cd.zip")
     with open_scan(tmp_path / "cd.zip") as source:
         assert set(junk) < set(source.skipped)
-        assert list(source.skipped.values()).count("A duplicate") == 1
+        assert list(source.skipped.values()).count(Skip.DUPLICATE) == 1
 
 
 def test_uneven_gaps_are_resampled_from_each_slices_own_position(slices, tmp_path):
@@ -88,7 +89,9 @@ def test_uneven_gaps_are_resampled_from_each_slices_own_position(slices, tmp_pat
 def test_two_acquisitions_in_one_series_are_kept_apart(slices, tmp_path):
     second = datasets(Stage.PEAK, PART)[:-1]
     for dataset in second:
-        dataset.update({"AcquisitionNumber": 2, "SeriesInstanceUID": slices[0].SeriesInstanceUID})
+        dataset.AcquisitionNumber = 2
+        for keyword in ("StudyInstanceUID", "SeriesInstanceUID"):
+            dataset[keyword] = slices[0][keyword]
     assert_same(save(slices + second, tmp_path))
 
 

@@ -11,13 +11,14 @@ from scipy import ndimage
 from export_models.follow_up.evaluate import landmark_rows, verdict_rows
 from export_models.follow_up.simulate import as_study
 from inference import Limit, Stage
+from inference.bundles.models import load_models
+from inference.cli.compare import compare_command
+from inference.codes.limits import ChangeLimit
 from inference.follow_up import Verdict, compare
-from inference.follow_up.change import MARKS_ONLY, judge
-from inference.follow_up.cli import compare_command
-from inference.follow_up.comparability import Obstacle, obstacles
+from inference.follow_up.change import judge
+from inference.follow_up.comparability import obstacles
 from inference.follow_up.grids import warp
 from inference.follow_up.pairing import Course, name_course
-from inference.models import load_models
 from tests.scans import as_nifti, datasets, phantom, phantom_findings, save
 
 OPPOSITE = {Course.NEW: Course.RESOLVED, Course.GROWN: Course.SHRUNK, Course.STABLE: Course.STABLE}
@@ -61,29 +62,30 @@ def test_the_verdict_goes_by_the_band_and_is_unclear_when_mixed(opacity, consoli
 
 @pytest.mark.parametrize("borne_out", [15, -100])
 def test_a_change_in_the_marks_alone_is_no_clear_change(borne_out):
-    assert judge(100, borne_out, 0, band=20) == (Verdict.NO_CLEAR_CHANGE, [MARKS_ONLY])
+    assert judge(100, borne_out, 0, band=20) == (Verdict.NO_CLEAR_CHANGE, [ChangeLimit.MARKS_ONLY])
 
 
 @pytest.mark.parametrize(
     ("difference", "obstacle"),
     [
-        ({"limits": [Limit.CONTRAST]}, Obstacle.CONTRAST),
-        ({"limits": [Limit.SHARP_KERNEL]}, Obstacle.KERNEL),
-        ({"limits": [Limit.CHILD]}, Obstacle.CHILD),
-        ({"lung_ml": 1000}, Obstacle.BREATH),
-        ({"models": {"segmentation": "other"}}, Obstacle.MODELS),
-        ({"whole_lungs": False}, Obstacle.NOT_WHOLE),
+        ({"limit_codes": [Limit.CONTRAST]}, ChangeLimit.CONTRAST),
+        ({"limit_codes": [Limit.SHARP_KERNEL]}, ChangeLimit.KERNEL),
+        ({"limit_codes": [Limit.CHILD]}, ChangeLimit.CHILD),
+        ({"lung_ml": 1000}, ChangeLimit.BREATH),
+        ({"models": {"segmentation": "other"}}, ChangeLimit.MODELS),
+        ({"limit_codes": [Limit.SIDES_UNKNOWN]}, ChangeLimit.NO_STAGE),
+        ({"whole_lungs": False}, ChangeLimit.NOT_WHOLE),
     ],
 )
 def test_unalike_scans_say_why_they_are_not_comparable(difference, obstacle):
-    result = phantom_findings().as_json()
+    result = phantom_findings().result()
     assert obstacles(result, result) == []
     assert obstacles(result, result | difference) == [obstacle]
 
 
 def test_scans_that_are_not_comparable_get_pictures_and_no_numbers():
     study = as_study(phantom_findings())
-    with_contrast = replace(study, result=study.result | {"limits": [Limit.CONTRAST]})
+    with_contrast = replace(study, result=study.result | {"limit_codes": [Limit.CONTRAST]})
     change = compare(study, with_contrast).as_json()
     assert (change["verdict"], change["opacity_change_ml"]) == (Verdict.NOT_COMPARABLE, None)
     assert change["earlier_slices"] == list(range(len(study.slices)))

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
 
-from inference.fusion import fuse, fused_image, fused_map
-from inference.slices import Slice
+from inference.image.slices import Slice
+from inference.staging.fusion import fuse, fused_image, fused_map
 
 
 def noise(seed):

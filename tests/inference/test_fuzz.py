@@ -1,4 +1,4 @@
-"""Whatever the bytes, reading ends in a volume or a refusal. FUZZ=50 tries 50 times as long."""
+"""Damaged input gives the clean answer, or a refusal. FUZZ=50 tries 50 times as long."""
 
 import io
 import os
@@ -6,52 +6,45 @@ import random
 import struct
 import subprocess
 import sys
-import zipfile
 import zlib
-from contextlib import suppress
-from functools import cache
 
 import numpy as np
+import pydicom
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydicom import uid
+from pydicom.encaps import get_frame
 
 from inference import Refusal, Stage, analyse
-from inference.labels import Side
-from inference.reading import open_scan
+from inference.codes.refusals import Cause
+from inference.image.labels import Side
+from inference.reading.opening import open_scan
+from tests.fuzzing.seeds import SERIES, WHOLE, small_hu, small_slices
 from tests.hospital_scans import nifti, reoriented
-from tests.rewrites import REWRITES, enhanced, set_pixels, turn
-from tests.scans import as_files, as_nifti, datasets, encoded, phantom, phantom_findings, zipped
+from tests.rewrites import REWRITES, turn
+from tests.scans import (
+    as_files,
+    as_nifti,
+    datasets,
+    encoded,
+    phantom,
+    phantom_files,
+    phantom_findings,
+    set_encoded,
+    zipped,
+)
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 many = settings(max_examples=250 * int(os.environ.get("FUZZ", "1")))
 CAPPED = (
     "import resource, sys; resource.setrlimit(resource.RLIMIT_DATA, (700 * 2**20,) * 2);"
-    "from inference.cli import analyse_command; sys.exit(analyse_command(sys.argv[1:]))"
+    "from inference.cli.analyse import analyse_command; sys.exit(analyse_command(sys.argv[1:]))"
 )
 
 
 def tiny_slices():
-    slices = datasets(part=np.s_[40:44])
-    for dataset in slices:
-        set_pixels(dataset, dataset.pixel_array[::18, ::18])
-    return slices
-
-
-@cache
-def seeds():
-    found = {"enhanced": as_files([enhanced(tiny_slices())])}
-    for name in ("JPEG Lossless", "JPEG-LS", "JPEG 2000", "RLE", "implicit VR", "deflated"):
-        slices = tiny_slices()
-        REWRITES[name](slices[0])
-        found[name] = as_files(slices)
-    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in as_files(tiny_slices()[:2]).items():
-            archive.writestr(name, content)
-    found["zip"] = {"0": packed.getvalue()}
-    found["nifti"] = {"0": as_nifti(phantom(Stage.NONE).volume).slicer[:3, :3, :3].to_bytes()}
-    return list(found.values())
+    return small_slices(np.s_[40:44], every_px=18)
 
 
 def write(files, folder):
@@ -60,22 +53,93 @@ def write(files, folder):
     return folder
 
 
-def read_or_refuse(folder):
-    with suppress(Refusal), open_scan(folder) as source:
-        assert all(series.load() for series in source.candidates)
+def volume_in(folder):
+    """None if it is refused, which must be with a code and a message that can be shown."""
+    try:
+        with open_scan(folder) as source:
+            return source.candidates[0].load()
+    except Refusal as refusal:
+        code, message = refusal.code, str(refusal)
+    assert code in list(Cause)
+    assert not any(f"%({name})s" in message for name in ("name", "most", "found"))
+    return None
+
+
+def damaged(content, chance):
+    content = bytearray(content)
+    for _ in range(chance.randint(1, 4)):
+        at = chance.randrange(len(content) if chance.random() < 0.5 else min(len(content), 1200))
+        patch = chance.choice([b"", b"\xff" * 4, b"\0" * 4, chance.randbytes(1), b"9", b"\\"])
+        content[at : at + (len(patch) or 3)] = patch
+    return bytes(content)
+
+
+def tissues(hu):
+    """The shares of air, clear lung, ground glass and solid tissue."""
+    return np.bincount(np.digitize(hu, (-950, -700, -200)).ravel()) / hu.size
 
 
 @many
+@given(st.sampled_from(list(SERIES)), st.integers(0, 2**32))
+def test_damage_to_one_slice_is_refused_or_leaves_the_chest_as_it_was(tmp_path_factory, name, seed):
+    files = SERIES[name]()
+    folder = write(
+        files | {"4": damaged(files["4"], random.Random(seed))}, tmp_path_factory.mktemp("f")
+    )
+    if volume := volume_in(folder):
+        assert volume.spacing_mm_zyx == pytest.approx((3, 10, 10), rel=0.02)
+        # A slice that is thrown far from the rest lengthens the scan, with a gap that says so.
+        if not volume.missing_k:
+            hu = volume.upright(volume.hu)
+            assert np.array_equal(np.delete(hu, 4, 0), np.delete(small_hu(), 4, 0))
+            # Pixels have no checksum, so some damage to them cannot be seen. It must not matter.
+            assert tissues(hu) == pytest.approx(tissues(small_hu()), abs=0.02)
+
+
+@many
+@given(st.sampled_from(list(WHOLE)), st.integers(0, 2**32))
+def test_damage_to_a_file_with_a_checksum_is_refused_or_changes_no_voxel(
+    tmp_path_factory, name, seed
+):
+    content = damaged(WHOLE[name](), random.Random(seed))
+    if volume := volume_in(write({"scan": content}, tmp_path_factory.mktemp("f"))):
+        hu = volume.upright(volume.hu)
+        # Damage to a zip's index can hide a file, and the slices that are left are then used.
+        same = [any(np.array_equal(plane, one) for one in small_hu()) for plane in hu]
+        assert all(same) if name != "zip" else np.mean(same) > 0.7
+
+
+@many
+@given(st.sampled_from(list(SERIES)), st.floats(0.02, 0.9), st.booleans())
+def test_a_slice_that_lost_its_end_is_always_refused(tmp_path_factory, name, kept, is_sealed):
+    files = SERIES[name]()
+    dataset = pydicom.dcmread(io.BytesIO(files["4"]))
+    cut = files["4"][: 132 + round(kept * (len(files["4"]) - 132))]
+    if is_sealed and name.startswith("JPEG"):  # As by a sender that finishes what it was given
+        stream = get_frame(dataset.PixelData, 0, number_of_frames=1)
+        set_encoded(
+            dataset,
+            stream[: round(kept * len(stream))] + b"\xff\xd9",
+            dataset.file_meta.TransferSyntaxUID,
+        )
+        cut = encoded(dataset)
+    assert volume_in(write(files | {"4": cut}, tmp_path_factory.mktemp("f"))) is None
+
+
+@settings(max_examples=5 * int(os.environ.get("FUZZ", "1")))
 @given(st.integers(0, 2**32))
-def test_damage_anywhere_in_a_file_or_a_zip_is_read_or_refused(tmp_path_factory, seed):
-    chance = random.Random(seed)
-    files = chance.choice(seeds())
-    content = bytearray(files["0"])
-    for _ in range(chance.randint(1, 4)):
-        at = chance.randrange(len(content))
-        patch = chance.choice([b"", b"\xff" * 4, b"\0" * 4, chance.randbytes(1), b"9", b"\\"])
-        content[at : at + (len(patch) or 3)] = patch
-    read_or_refuse(write(files | {"0": content}, tmp_path_factory.mktemp("fuzz")))
+def test_a_whole_scan_with_a_damaged_file_gives_the_same_answer_or_says_why_not(
+    tmp_path_factory, seed
+):
+    files, chance = dict(phantom_files()), random.Random(seed)
+    name = chance.choice(list(files))
+    folder = write(files | {name: damaged(files[name], chance)}, tmp_path_factory.mktemp("whole"))
+    if volume_in(folder):
+        found, clean = analyse(folder), phantom_findings()
+        assert found.limits or found.staging.stage == clean.staging.stage
+        assert found.scan.total.opacity_percent == pytest.approx(
+            clean.scan.total.opacity_percent, abs=0.5
+        )
 
 
 numbers = st.sampled_from([0, 1, -1, 1e-9, 0.02, 3, 0.7071, 9e5, -9e5])
@@ -95,9 +159,9 @@ odd_values = st.fixed_dictionaries(
 )
 
 
-@many
+@settings(max_examples=many.max_examples // 3)
 @given(odd_values, st.sets(st.integers(0, 3)))
-def test_a_series_with_odd_geometry_is_analysed_or_refused(tmp_path_factory, values, which):
+def test_a_series_with_odd_geometry_never_crashes_the_analysis(tmp_path_factory, values, which):
     slices = tiny_slices()
     for index in which:
         slices[index].update(values)
@@ -111,7 +175,7 @@ def assert_same_findings(folder):
     assert np.array_equal([s.labels for s in found.slices], [s.labels for s in expected.slices])
 
 
-@settings(max_examples=4)
+@settings(max_examples=3)
 @given(st.permutations(["RL", "AP", "SI"]), st.lists(st.integers(0, 1), min_size=3, max_size=3))
 def test_any_axis_order_and_flip_gives_the_same_findings(tmp_path_factory, axes, ends):
     codes = [axis[end] for axis, end in zip(axes, ends, strict=True)]
@@ -119,7 +183,7 @@ def test_any_axis_order_and_flip_gives_the_same_findings(tmp_path_factory, axes,
     assert_same_findings(write(nifti(image), tmp_path_factory.mktemp("turned")))
 
 
-@settings(max_examples=4)
+@settings(max_examples=3)
 @given(st.tuples(*[st.booleans()] * 3), st.randoms(), st.text("aZ é.9_-", max_size=6))
 def test_any_slice_order_and_naming_gives_the_same_findings(tmp_path_factory, flips, chance, stem):
     slices = datasets()

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from inference import Stage
+from inference.cli.features import features_command
 from inference.radiomics import Region, all_features, core_features, lung_features, with_wavelets
-from inference.radiomics.cli import features_command
 from tests.hospital_scans import reoriented
 from tests.scans import as_nifti, datasets, phantom, phantom_findings, save
 

@@ -5,7 +5,7 @@ from export_models.metrics import dice
 from export_models.predictions import predict_slices
 from export_models.regressions import regression_rows
 from inference import Refusal, analyse
-from inference.models import load_models
+from inference.bundles.models import load_models
 
 
 def test_the_named_scans_pass_their_regression_checks(data):
@@ -45,5 +45,5 @@ def test_every_real_picture_is_recognised_as_lung(data):
 def test_no_picture_that_is_cropped_to_the_lungs_loses_part_of_them(data):
     for case in load_cases(data, "train"):
         if case.kind == "slices":
-            (plane,) = predict_slices(case, load_models().segmentation)
+            (plane,) = predict_slices(case, load_models())
             assert dice([(plane.lungs > 0, case.lung()[0])]) > 0.8, case.name

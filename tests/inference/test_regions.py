@@ -10,15 +10,15 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from scipy import ndimage
 
 from inference import Stage
-from inference.distribution import CURVE_HU, distribution
-from inference.labels import Lesion, Lobe
-from inference.lesions import find_foci
-from inference.lobe_shape import estimate_lobes
-from inference.models import load_models
-from inference.pieces import find_pieces
-from inference.severity import NOISE_FLOOR_PERCENT, lobe_score
-from inference.slices import Slice
-from inference.vessels import with_vessels
+from inference.bundles.models import load_models
+from inference.image.labels import Lesion, Lobe
+from inference.image.pieces import find_pieces
+from inference.image.slices import Slice
+from inference.measuring.distribution import CURVE_HU, distribution
+from inference.measuring.lesions import find_foci
+from inference.measuring.severity import NOISE_FLOOR_PERCENT, lobe_score
+from inference.segmentation.lobes import estimate_lobes
+from inference.segmentation.vessels import with_vessels
 from tests.scans import phantom, phantom_findings
 
 
@@ -26,7 +26,16 @@ def block(hu, lesions):
     """Slices of 1 x 1 x 2 mm voxels, all of them left lower lobe."""
     full = np.ones(hu.shape[1:], np.uint8)
     return [
-        Slice(plane.astype("i2"), 2 * full, marks.astype("u1"), 5 * full, 0 * full, (1.0, 1.0), 2.0)
+        Slice(
+            plane.astype("i2"),
+            2 * full,
+            marks.astype("u1"),
+            5 * full,
+            0 * full,
+            0 * full,
+            (1.0, 1.0),
+            2.0,
+        )
         for plane, marks in zip(hu, lesions, strict=True)
     ]
 

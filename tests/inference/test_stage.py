@@ -3,10 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from inference.measurements import Amounts
-from inference.models import load_models
-from inference.stage_rule import Stage, rule_stage, stages_within_margin
-from inference.staging import decide
+from inference.bundles.models import load_models
+from inference.measuring.amounts import Amounts
+from inference.staging.model import decide
+from inference.staging.rule import Stage, rule_stage, stages_within_margin
 
 percents, shares = st.floats(0, 100), st.floats(0, 1)
 

@@ -145,10 +145,28 @@ def test_a_study_is_pulled_from_orthanc_and_its_report_amendment_and_retraction_
         )
         ggo_ml = scan["result"]["lung_ml"] * scan["result"]["ggo_percent"] / 100
         assert lesion.get_measurements()[0].value == pytest.approx(ggo_ml, abs=0.1)
+        fluid = report.get_volumetric_roi_measurement_groups(finding_type=codes.SCT.PleuralEffusion)
+        assert [group.get_measurements()[0].value for group in fluid] == [0, 0]
         assert "Derrame pequeño".encode() in encoded(first)
 
-        demo.post("radiologist", sign, amends=1, stage="peak", amendment_reason="Denser")
-        amended = received("SR", 2)[1]
+        dab = {"slice": 55, "lesion": 4, "radius_mm": 15, "points_xy": [[85, 130]]}
+        painted = demo.post(
+            "radiologist", f"scans/{scan['id']}/correct/", replaces=0, strokes=[dab]
+        )
+        demo.post(
+            "radiologist", sign, amends=1, stage="peak", amendment_reason="Fluid", correction=1
+        )
+        amended, masks = (
+            received("SR", 2)[1],
+            hd.seg.Segmentation.from_dataset(received("SEG", 2)[1]),
+        )
+        assert masks.get_segment_description(5).segment_label == "Right pleural effusion"
+        fluid_px = masks.get_pixels_by_source_instance(
+            [slices[55].SOPInstanceUID], segment_numbers=[5]
+        ).sum()
+        assert fluid_px * 1.25**2 * 3 / 1000 == pytest.approx(
+            painted["result"]["effusion_ml"]["right"], abs=0.1
+        )
         (earlier,) = amended.PredecessorDocumentsSequence[0].ReferencedSeriesSequence
         assert earlier.ReferencedSOPSequence[0].ReferencedSOPInstanceUID == first.SOPInstanceUID
 

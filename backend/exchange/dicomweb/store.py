@@ -20,7 +20,7 @@ from backend.exchange.dicomweb.common import answer
 from backend.exchange.intake import header_at, image_receive
 from backend.exchange.receiver import CANNOT_UNDERSTAND
 from inference import Refusal
-from inference.reading.limits import MOST_FILES
+from inference.reading.bounds import MOST_FILES
 
 OTHER_STUDY = 0xC409
 

@@ -1,8 +1,5 @@
 """A scan as an ImagingStudy, and what was found in it as a DiagnosticReport."""
 
-from typing import Any
-
-from django.template.loader import render_to_string
 from django.urls import reverse
 
 from backend.core.printing import PDF
@@ -20,8 +17,9 @@ from backend.exchange.fhir.elements import (
 from backend.reports.models import Report
 from backend.reports.selectors import current_report
 from backend.reports.stages import SignedStage
-from backend.reports.wording import measured_scores, summary
+from backend.reports.wording import caveats, measured_scores, summary
 from backend.scans.models import Scan, Status
+from inference.result import SHARES, Result
 
 DICOM_CODES = "http://dicom.nema.org/resources/ontology/DCM"
 CHEST_CT = concept(LOINC, "24627-2", text="CT Chest")
@@ -99,7 +97,7 @@ def _signed(report: Report) -> Json:
     }
 
 
-def _draft(scan: Scan, result: dict[str, Any]) -> Json:
+def _draft(scan: Scan, result: Result) -> Json:
     """The stage of pictures is not the patient's until a radiologist says so."""
     stage, scores = (
         result["stage"] if result["input"] == "volume" else None,
@@ -112,7 +110,7 @@ def _draft(scan: Scan, result: dict[str, Any]) -> Json:
 
 def _findings(
     scan: Scan,
-    result: dict[str, Any],
+    result: Result,
     stage: str | None,
     scores: dict[str, int] | None,
     status: str,
@@ -120,14 +118,17 @@ def _findings(
 ) -> Json:
     seen = "" if result["whole_lungs"] else "-of-lung-seen"
     values: dict[str, Json] = {
-        f"{kind}-percent{seen}": {"valueQuantity": quantity(result[f"{kind}_percent"], "%")}
-        for kind in ("opacity", "ggo", "consolidation")
+        f"{kind}-percent{seen}": {"valueQuantity": quantity(result[key], "%")}
+        for kind, key in SHARES.items()
     }
+    for side, ml in (result["effusion_ml"] or {}).items():
+        values[f"effusion-{side}"] = {"valueQuantity": quantity(ml, "mL")}
+    if result["emphysema_percent"] is not None:
+        values["emphysema-percent"] = {"valueQuantity": quantity(result["emphysema_percent"], "%")}
     if scores:
         values["severity-score"] = {"valueInteger": sum(scores.values())}
         values |= {f"score-{lobe}": {"valueInteger": score} for lobe, score in scores.items()}
     subject = reference("Patient", scan.patient_pk)
-    caveats = [*result["limits"], render_to_string("parts/not_looked_for.txt").strip()]
     return {
         "contained": [
             resource("Observation", code, status=status, code=concept(LOCAL, code), subject=subject)
@@ -136,5 +137,5 @@ def _findings(
         ],
         "result": [{"reference": f"#{code}"} for code in values],
         "conclusionCode": [stage and concept(LOCAL, stage, text=SignedStage(stage).label)],
-        "conclusion": "\n".join([*lines, *caveats]),
+        "conclusion": "\n".join([*lines, *caveats(result)]),
     }

@@ -1,22 +1,29 @@
 """The signed measurements as a structured report, by template 1500."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import highdicom as hd
-from django.template.loader import render_to_string
 from pydicom import Dataset, uid
 from pydicom.sr.codedict import codes
 from pydicom.sr.coding import Code
 
-from backend.exchange.results.segmentation import FINDINGS, SEGMENT_NUMBERS, tracking
+from backend.exchange.results.segmentation import (
+    EFFUSION,
+    FINDINGS,
+    FLUID_NUMBERS,
+    SEGMENT_NUMBERS,
+    tracking,
+)
 from backend.exchange.results.study import Study, derived_uid, local_code, person_name
 from backend.reports.models import Report
-from backend.reports.wording import LOBE_NAMES, lobes_of
-from inference.labels import Lesion
+from backend.reports.wording import LOBE_NAMES, caveats, lobes_of
+from inference.image.labels import Side
+from inference.result import SHARES, Part, volume_ml
 
 PERCENT, ML = Code("%", "UCUM", "%"), Code("mL", "UCUM", "mL")
 SCORE = Code("{score}", "UCUM", "score")
-SHARES = {"opacity": "Opacity", "ggo": "Ground glass", "consolidation": "Consolidation"}
+SHARE_NAMES = {"opacity": "Opacity", "ggo": "Ground glass", "consolidation": "Consolidation"}
 
 
 def structured_report(study: Study, report: Report, masks: Dataset) -> hd.sr.Comprehensive3DSR:
@@ -24,11 +31,7 @@ def structured_report(study: Study, report: Report, masks: Dataset) -> hd.sr.Com
     observer = hd.sr.ObserverContext(
         codes.DCM.Person, hd.sr.PersonObserverIdentifyingAttributes(signer)
     )
-    groups: list[Any] = [
-        _lungs(report),
-        *_lobes(report),
-        *(_lesion(study, report, masks, x) for x in Lesion),
-    ]
+    groups: list[Any] = [_lungs(report), *_lobes(report), *_findings(study, report, masks)]
     content = hd.sr.MeasurementReport(
         hd.sr.ObservationContext(observer_person_context=observer),
         codes.LN.CTChestReport,
@@ -74,12 +77,14 @@ def _lungs(report: Report) -> hd.sr.MeasurementsAndQualitativeEvaluations:
     group = hd.sr.MeasurementsAndQualitativeEvaluations(
         hd.sr.TrackingIdentifier(derived_uid(report.scan_id, "lungs"), name),
         finding_sites=[hd.sr.FindingSite(codes.SCT.Lung)],
-        measurements=_measurements(report.result, report.severity_score),
+        measurements=_measurements(
+            report.result, report.severity_score, report.result["emphysema_percent"]
+        ),
         qualitative_evaluations=[hd.sr.QualitativeEvaluation(local_code("stage", "Stage"), stage)],
     )
     fields = ("critical_finding", "summary", "findings", "amendment_reason")
     texts = [": ".join(report.labelled(field)) for field in fields if getattr(report, field)]
-    texts += [*report.result["limits"], render_to_string("parts/not_looked_for.txt").strip()]
+    texts += caveats(report.result)
     group[0].ContentSequence.extend(
         hd.sr.TextContentItem(codes.DCM.Comment, text, "CONTAINS") for text in texts
     )
@@ -97,32 +102,45 @@ def _lobes(report: Report) -> list[hd.sr.MeasurementsAndQualitativeEvaluations]:
     ]
 
 
-def _lesion(
-    study: Study, report: Report, masks: Dataset, lesion: Lesion
-) -> hd.sr.VolumetricROIMeasurementsAndQualitativeEvaluations:
-    number, result = SEGMENT_NUMBERS[lesion], report.result
-    ml = result["lung_ml"] * result[f"{lesion.name.lower()}_percent"] / 100
-    name, tracking_uid = tracking(report, number)
-    return hd.sr.VolumetricROIMeasurementsAndQualitativeEvaluations(
-        hd.sr.TrackingIdentifier(tracking_uid, name),
-        referenced_segment=hd.sr.ReferencedSegment(
-            masks.SOPClassUID,
-            masks.SOPInstanceUID,
-            number,
-            source_series=hd.sr.SourceSeriesForSegmentation(study.images[0].SeriesInstanceUID),
-        ),
-        finding_type=FINDINGS[lesion],
-        measurements=[hd.sr.Measurement(codes.SCT.Volume, round(ml, 1), ML)],
-    )
+def _findings(
+    study: Study, report: Report, masks: Dataset
+) -> Iterator[hd.sr.VolumetricROIMeasurementsAndQualitativeEvaluations]:
+    source = hd.sr.SourceSeriesForSegmentation(study.images[0].SeriesInstanceUID)
+
+    def of_segment(
+        number: int, kind: Code, ml: float, site: hd.sr.FindingSite | None = None
+    ) -> hd.sr.VolumetricROIMeasurementsAndQualitativeEvaluations:
+        name, tracking_uid = tracking(report, number)
+        return hd.sr.VolumetricROIMeasurementsAndQualitativeEvaluations(
+            hd.sr.TrackingIdentifier(tracking_uid, name),
+            referenced_segment=hd.sr.ReferencedSegment(
+                masks.SOPClassUID, masks.SOPInstanceUID, number, source_series=source
+            ),
+            finding_type=kind,
+            finding_sites=[site] if site else None,
+            measurements=[hd.sr.Measurement(codes.SCT.Volume, round(ml, 1), ML)],
+        )
+
+    result = report.result
+    for lesion, number in SEGMENT_NUMBERS.items():
+        yield of_segment(number, FINDINGS[lesion], volume_ml(result, lesion.name.lower()))
+    if fluid_ml := result["effusion_ml"]:
+        for side, number in FLUID_NUMBERS.items():
+            laterality = codes.SCT.Right if side is Side.RIGHT else codes.SCT.Left
+            site = hd.sr.FindingSite(codes.SCT.Pleura, laterality=laterality)
+            yield of_segment(number, EFFUSION, fluid_ml[side.name.lower()], site)
 
 
-def _measurements(part: dict[str, Any], score: int | None) -> list[hd.sr.Measurement]:
+def _measurements(
+    part: Part, score: int | None, emphysema: float | None = None
+) -> list[hd.sr.Measurement]:
     values: list[tuple[Code, Any, Code]] = [
         (codes.SCT.Volume, part["lung_ml"], ML),
         *(
-            (local_code(kind, f"{name}, share of the lung"), part[f"{kind}_percent"], PERCENT)
-            for kind, name in SHARES.items()
+            (local_code(kind, f"{name}, share of the lung"), part[SHARES[kind]], PERCENT)
+            for kind, name in SHARE_NAMES.items()
         ),
+        (local_code("emphysema", "Share of the lung under -950 HU"), emphysema, PERCENT),
         (local_code("severity", "CT severity score"), score, SCORE),
     ]
     return [hd.sr.Measurement(*row) for row in values if row[1] is not None]

@@ -11,9 +11,12 @@ from backend.exchange.results import MANUFACTURER
 from backend.exchange.results.study import Study, derived_uid
 from backend.reports.models import Report
 from backend.scans.images import slices_of
-from inference.labels import Lesion, Side
+from inference.codes.limits import Limit
+from inference.image.labels import Lesion, Side
+from inference.image.slices import Slice
 from inference.reading.dicom_headers import Frame
-from inference.rendering import LESION_COLOURS, LUNG_COLOUR
+from inference.result import limits_of
+from inference.writing.rendering import FLUID_COLOUR, LESION_COLOURS, LUNG_COLOUR
 
 FINDINGS = {
     Lesion.GGO: codes.DCM.GroundGlassOpacity,
@@ -21,14 +24,20 @@ FINDINGS = {
 }
 # No two overlap, which not every viewer could show. Segments 1 and 2 are the two `Side`s.
 SEGMENT_NUMBERS = {lesion: len(Side) + lesion for lesion in Lesion}
+FLUID_NUMBERS = {side: len(Side) + len(Lesion) + side for side in Side}
+EFFUSION = Code("60046008", "SCT", "Pleural effusion")
+LUNGS = {
+    Side.RIGHT: Code("3341006", "SCT", "Right lung"),
+    Side.LEFT: Code("44029006", "SCT", "Left lung"),
+}
 
 
 def segmentation(study: Study, report: Report) -> hd.seg.Segmentation:
+    segments = _segments(report)
     labels = [
-        np.where(plane.lesions > 0, plane.lesions + np.uint8(len(Side)), plane.lungs)
-        for plane in slices_of(report.scan, report.correction)
+        _numbered(plane, len(segments)) for plane in slices_of(report.scan, report.correction)
     ]
-    xyz_from_lps = np.linalg.inv(report.result["series"]["lps_from_xyz"])
+    xyz_from_lps = np.linalg.inv(np.array(report.result["series"]["lps_from_xyz"]))
     frames = [frame for header in study.sources for frame in header.frames]
     pixels = np.zeros((len(frames), *study.sources[0].shape), np.uint8)
     for plane, frame in zip(pixels, frames, strict=True):
@@ -37,7 +46,7 @@ def segmentation(study: Study, report: Report) -> hd.seg.Segmentation:
         study.images,
         pixels,
         hd.seg.SegmentationTypeValues.BINARY,
-        _segments(report),
+        segments,
         device_serial_number=str(report.patient.facility_id),
         content_label="LUNG_OPACITY",
         series_description=f"Lungline masks, version {report.version}",
@@ -68,15 +77,31 @@ def tracking(report: Report, number: int) -> tuple[str, str]:
     return f"Lungline segment {number}", derived_uid(report.scan_id, f"segment {number}")
 
 
+def _numbered(plane: Slice, segments: int) -> NDArray[np.uint8]:
+    numbers = plane.lungs.copy()
+    for lesion, number in SEGMENT_NUMBERS.items():
+        numbers[plane.lesions == lesion.value] = number
+    for side, number in FLUID_NUMBERS.items():
+        numbers[plane.fluid == side.value] = number if number <= segments else 0
+    return numbers
+
+
 def _segments(report: Report) -> list[hd.seg.SegmentDescription]:
     organ, lesion = codes.SCT.AnatomicalStructure, codes.SCT.MorphologicallyAbnormalStructure
+    result = report.result
+    is_sided = Limit.SIDES_UNKNOWN not in limits_of(result)
+    lungs = [code if is_sided else codes.SCT.Lung for code in LUNGS.values()]
     kinds = [
-        ("Right lung, without opacity", organ, Code("3341006", "SCT", "Right lung"), LUNG_COLOUR),
-        ("Left lung, without opacity", organ, Code("44029006", "SCT", "Left lung"), LUNG_COLOUR),
+        *((f"{code.meaning}, without opacity", organ, code, LUNG_COLOUR) for code in lungs),
         *((code.meaning, lesion, code, LESION_COLOURS[kind]) for kind, code in FINDINGS.items()),
     ]
+    if result["effusion_ml"]:
+        kinds += [
+            (f"{s.name.title()} pleural effusion", lesion, EFFUSION, FLUID_COLOUR) for s in Side
+        ]
+    version = result["models"].get("lesions") or result["models"]["segmentation"]
     algorithm = hd.AlgorithmIdentificationSequence(
-        MANUFACTURER, codes.DCM.ArtificialIntelligence, report.result["models"]["segmentation"]
+        MANUFACTURER, codes.DCM.ArtificialIntelligence, version
     )
     was_painted = report.correction and report.correction.strokes
     return [

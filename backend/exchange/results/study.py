@@ -46,7 +46,7 @@ class Study:
 
 
 def study_of(scan: Scan) -> Study:
-    result: Any = scan.analysis.result
+    result = scan.result_with(None)
     sources, series = [], list(scan.original_series.all())
     with originals.opened(scan.upload) as files:
         for one in series:

@@ -15,7 +15,7 @@ from backend.accounts.models import DESK_ROLES, Facility, User
 from backend.audit.models import AuditEntry
 from backend.core.models import Record, Versioned, note
 from backend.core.text import folded_words, without_direction_controls
-from inference.reading.source import age_on
+from inference.reading.identity import age_on
 
 if TYPE_CHECKING:
     from backend.patients.models.episode import Episode

@@ -1,5 +1,5 @@
 from django import template
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext, gettext_lazy
 
 from backend.patients.models import Patient
 from backend.patients.severity import Urgency
@@ -7,6 +7,7 @@ from backend.reports.models import Report
 from backend.reports.selectors import critical_findings, current_report
 from backend.reports.stages import SignedStage
 from backend.reports.wording import LOBE_NAMES, percent
+from inference.codes.limits import ChangeLimit
 from inference.follow_up import Verdict
 from inference.follow_up.pairing import Course
 
@@ -75,3 +76,8 @@ def score_fill(score: int) -> str:
 @register.filter
 def place_link(place_zyx: list[int]) -> str:
     return "#plane=axial&at={},{},{}&mark=1".format(*place_zyx)
+
+
+@register.filter
+def change_limit(code: str) -> str:
+    return gettext(ChangeLimit(code).sentence)

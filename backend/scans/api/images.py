@@ -14,11 +14,11 @@ from backend.core.downloads import CSV, download
 from backend.core.pages import find
 from backend.scans import images
 from backend.scans.models import Comparison, Correction, Scan
-from inference.chest import Plane
+from inference.image.chest import Plane
+from inference.image.slices import Slice
 from inference.radiomics import lung_features
-from inference.rendering import VIEWS, jpeg, render
-from inference.slices import Slice
-from inference.tables import csv_bytes
+from inference.writing.rendering import VIEWS, jpeg, render
+from inference.writing.tables import csv_bytes
 
 JPEG, BYTES = "image/jpeg", "application/octet-stream"
 SMALL_PX, SMALL_QUALITY = 320, 70
@@ -29,7 +29,11 @@ class MarksSerializer(serializers.Serializer[Any]):
     draft = serializers.BooleanField(default=False, help_text="With strokes made since signing.")
 
 
-class CutSerializer(MarksSerializer):
+class LabelsSerializer(MarksSerializer):
+    fluid = serializers.BooleanField(default=False, help_text="Adds a plane to the labels.")
+
+
+class CutSerializer(LabelsSerializer):
     plane = serializers.ChoiceField([plane.value for plane in Plane], default=Plane.AXIAL.value)
     small = serializers.BooleanField(default=False, help_text="A picture of about 15 KB.")
 
@@ -48,7 +52,8 @@ def slice_image(request: Any, pk: UUID, index: int, view: str) -> HttpResponse:
 @serves(BYTES, CutSerializer)
 def slice_voxels(request: Any, pk: UUID, index: int) -> HttpResponse:
     """A slice's exact HU and labels, in the layout that docs/api.md gives."""
-    return _gzipped(images.packed(_cut(request, pk, index)[0]))
+    plane, asked = _cut(request, pk, index)
+    return _gzipped(images.packed(plane, with_fluid=asked["fluid"]))
 
 
 @serves(JPEG, MarksSerializer)
@@ -58,18 +63,18 @@ def preview_densities(request: Any, pk: UUID) -> HttpResponse:
     return HttpResponse(images.preview_densities(scan, asked_marks(request, scan)), JPEG)
 
 
-@serves(BYTES, MarksSerializer)
+@serves(BYTES, LabelsSerializer)
 def preview_labels(request: Any, pk: UUID) -> HttpResponse:
     """The labels of every slice at 128 x 128."""
-    scan = _volume(request, pk)
-    return _gzipped(images.preview_labels(scan, asked_marks(request, scan)))
+    scan, with_fluid = _volume(request, pk), _asked(request, LabelsSerializer)["fluid"]
+    return _gzipped(images.preview_labels(scan, asked_marks(request, scan), with_fluid=with_fluid))
 
 
 @serves(CSV)
 def features(request: Any, pk: UUID) -> HttpResponse:
     """The radiomic features of whole lungs, by their IBSI tags."""
     scan = _volume(request, pk)
-    if not (scan.result or {})["whole_lungs"]:
+    if not scan.result_with(None)["whole_lungs"]:
         raise Http404
     found = lung_features(images.slices_of(scan, scan.correction))
     return download(csv_bytes([("feature", "value"), *found.items()]), CSV, "features.csv")
@@ -86,17 +91,21 @@ def heat_map(request: Any, pk: UUID, index: int) -> HttpResponse:
 
 
 def asked_marks(request: Any, scan: Scan) -> Correction | None:
-    query = MarksSerializer(data=request.query_params)
-    query.is_valid(raise_exception=True)
-    if query.validated_data["machine"]:
+    asked = _asked(request, MarksSerializer)
+    if asked["machine"]:
         return None
-    return scan.draft if query.validated_data["draft"] else scan.correction
+    return scan.draft if asked["draft"] else scan.correction
+
+
+def _asked(request: Any, kind: type[MarksSerializer]) -> dict[str, Any]:
+    query = kind(data=request.query_params)
+    query.is_valid(raise_exception=True)
+    return dict(query.validated_data)
 
 
 def _cut(request: Any, pk: UUID, index: int) -> tuple[Slice, dict[str, Any]]:
-    scan, query = find(Scan, request.user, pk), CutSerializer(data=request.query_params)
-    query.is_valid(raise_exception=True)
-    asked, plane = query.validated_data, Plane(query.validated_data["plane"])
+    scan, asked = find(Scan, request.user, pk), _asked(request, CutSerializer)
+    plane = Plane(asked["plane"])
     if scan.result is None or index >= scan.slice_counts.get(plane, 0):
         raise Http404
     return images.cut(scan, asked_marks(request, scan), plane, index), asked

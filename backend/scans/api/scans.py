@@ -21,16 +21,24 @@ from backend.core.pages import find
 from backend.scans import actions
 from backend.scans.corrections import may_read, measure_with, scan_correct
 from backend.scans.models import Comparison, Scan, Status
-from inference.corrections import Stroke
-from inference.reading.limits import MOST_PICTURE_SIDE_PX
+from inference.follow_up.change import worded_change
+from inference.image.labels import Lesion
+from inference.reading.bounds import MOST_PICTURE_SIDE_PX
+from inference.result import worded
+from inference.segmentation.corrections import ERASER, FLUID_BRUSH, Stroke
 
 MOST_STROKES, MOST_POINTS = 1000, 2000
+
+
+class ResultField(serializers.JSONField):
+    def to_representation(self, value: Any) -> Any:
+        return worded(value)
 
 
 class ScanSerializer(serializers.ModelSerializer[Scan]):
     status = serializers.ChoiceField(Status.choices)
     percent = serializers.IntegerField(source="analysis.percent")
-    result = serializers.JSONField(
+    result = ResultField(
         allow_null=True,
         help_text="As in result.json, and once signed as it was then. Null until `ready`.",
     )
@@ -39,6 +47,9 @@ class ScanSerializer(serializers.ModelSerializer[Scan]):
     machine_result = serializers.SerializerMethodField(help_text="Set once there is a correction.")
     correction_version = serializers.IntegerField()
     problem = serializers.SerializerMethodField()
+    problem_code = serializers.SerializerMethodField(
+        help_text="Stable, where `problem` is for reading."
+    )
     identity = serializers.SerializerMethodField(help_text="In the files, while the scan is held.")
 
     class Meta:
@@ -47,21 +58,26 @@ class ScanSerializer(serializers.ModelSerializer[Scan]):
             *("id", "created_at", "episode", "filed_by", "acquired_at", "status", "percent"),
             *("result", "draft_result", "machine_result", "correction_version", "is_signed"),
             *("problem", "identity", "identity_check", "retracted_at", "retraction_reason"),
-            "replaced_by",
+            *("replaced_by", "problem_code"),
         ]
 
     def get_draft_result(self, scan: Scan) -> dict[str, Any] | None:
-        return scan.draft_result if scan.draft_id != scan.correction_id else None
+        result = scan.draft_result
+        return worded(result) if result and scan.draft_id != scan.correction_id else None
 
     def get_retraction_reason(self, scan: Scan) -> str:
         """It can name another patient."""
         return scan.retraction_reason if self._is_at_desk(scan) else ""
 
     def get_machine_result(self, scan: Scan) -> dict[str, Any] | None:
-        return scan.analysis.result if scan.result and scan.draft else None
+        return worded(scan.result_with(None)) if scan.result and scan.draft else None
 
     def get_problem(self, scan: Scan) -> str:
         return scan.problem_for(self.context["request"].user)
+
+    def get_problem_code(self, scan: Scan) -> str:
+        problem = scan.analysis.problem
+        return str(problem["code"]) if problem and self.get_problem(scan) else ""
 
     def get_identity(self, scan: Scan) -> dict[str, str] | None:
         return scan.identity if scan.status == Status.HELD and self._is_at_desk(scan) else None
@@ -71,7 +87,7 @@ class ScanSerializer(serializers.ModelSerializer[Scan]):
 
 
 class CorrectedScanSerializer(ScanSerializer):
-    result = serializers.JSONField(source="draft_result", help_text="With these strokes.")
+    result = ResultField(source="draft_result", help_text="With these strokes.")
 
 
 class Coordinate(serializers.FloatField):
@@ -84,7 +100,10 @@ class Coordinate(serializers.FloatField):
 
 class StrokeSerializer(serializers.Serializer[Any]):
     slice = serializers.IntegerField(min_value=0, help_text="Axial, from 0.")
-    lesion = serializers.ChoiceField([0, 1, 2], help_text="Erase, ground glass, consolidation.")
+    lesion = serializers.ChoiceField(
+        [ERASER, *map(int, Lesion), FLUID_BRUSH],
+        help_text="Erase, ground glass, consolidation, fluid.",
+    )
     radius_mm = Coordinate(min_value=0.5, max_value=50)
     points_xy = serializers.ListField(
         child=serializers.ListField(child=Coordinate(), min_length=2, max_length=2),
@@ -100,9 +119,14 @@ class CorrectionSerializer(serializers.Serializer[Any]):
 
 
 class ComparisonSerializer(serializers.ModelSerializer[Comparison]):
+    result = serializers.SerializerMethodField()
+
     class Meta:
         model = Comparison
         fields = ["id", "scan", "earlier", "state", "result"]
+
+    def get_result(self, comparison: Comparison) -> dict[str, Any] | None:
+        return worded_change(comparison.result) if comparison.result else None
 
 
 class Scans(VisibleViewSet):
@@ -124,7 +148,7 @@ class Comparisons(VisibleViewSet):
 )
 @api_view(["POST"])
 def correct(request: Any, pk: UUID) -> Response:
-    """Paint and erase lesions, and measure again. Send every stroke that should stand."""
+    """Paint and erase lesions and fluid, and measure again. Send every stroke that should stand."""
     scan = find(Scan, request.user, pk)
     require(may_read(request.user, scan))
     given = CorrectionSerializer(data=request.data)

@@ -20,7 +20,7 @@ from backend.patients.models import Episode
 from backend.scans.models import Scan, Status, Upload
 from backend.scans.originals import opened
 from backend.scans.uploads import MOST_CHUNK_BYTES, may_upload, upload_append, upload_start
-from inference.reading.limits import MOST_FILES
+from inference.reading.bounds import MOST_FILES
 
 
 class FileSerializer(serializers.Serializer[Any]):

@@ -8,7 +8,7 @@ from hypothesis.stateful import rule
 from backend.scans import identity, jobs
 from backend.scans.models import JobState
 from inference import Stage
-from inference.reading.source import Identity
+from inference.reading.identity import Identity
 from tests.backend.sequences.hospital import ANY, Hospital, pick
 from tests.backend.sequences.model import Ct
 from tests.backend.world import _stored_slices
@@ -56,9 +56,9 @@ class Imaging(Hospital):
     def _analyse(self, stay, ct):
         ct.made = ct.stated if ct.stated and ct.stated <= self.now else None
         if ct.status == "refused":
-            jobs.finish(jobs.claim(), JobState.REFUSED, problem={"template": "No", "values": {}})
+            jobs.finish(jobs.claim(), JobState.REFUSED, problem={"code": "no_images", "values": {}})
         else:
-            result = phantom_findings(Stage.PROGRESSION).as_json()
+            result = phantom_findings(Stage.PROGRESSION).result()
             result["series"] |= {
                 "uid": ct.uid,
                 "acquired_at": ct.stated and f"{ct.stated:%Y-%m-%dT%X}",

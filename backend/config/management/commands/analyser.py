@@ -12,7 +12,7 @@ from django.urls import reverse
 
 from backend.operations.heartbeats import WORKER, beat
 from backend.scans.analyser import run_next
-from inference.models import load_models
+from inference.bundles.models import load_models
 
 logger = logging.getLogger(__name__)
 

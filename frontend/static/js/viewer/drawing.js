@@ -1,9 +1,10 @@
 // Draws one slice on a 2D canvas. Places on a slice are in mm from its top left corner.
 const OUTLINE = [86, 180, 233, 255];
+const FLUID = [0, 200, 160, 200];
 const VESSEL = [110, 20, 255, 255];
 const LESIONS = [null, [240, 228, 66, 200], [190, 80, 220, 200]];
 const LOBES = [null, [0, 158, 115, 200], [230, 159, 0, 200], [0, 114, 178, 200], [204, 121, 167, 200], [86, 180, 233, 200]];
-const BRUSHES = ["#000a", "#f0e44299", "#be50dc99"];
+const BRUSHES = { 0: "#000a", 1: "#f0e44299", 2: "#be50dc99", 4: "#00c8a099" };
 
 export class Drawing {
   #layer = document.createElement("canvas");
@@ -87,9 +88,10 @@ function lungs(pixels, labels) {
   for (let at = 0; at < labels.length; at++) pixels[4 * at + 3] = labels[at] ? 255 : 0;
 }
 
-function marks(pixels, { labels, columns }, view) {
+function marks(pixels, { labels, fluid, columns }, view) {
   for (let at = 0; at < labels.length; at++) {
     const label = labels[at];
+    if (fluid[at] && view === "overlay") pixels.set(FLUID, 4 * at);
     if (!label) continue;
     const isEdge = !(labels[at - 1] && labels[at + 1] && labels[at - columns] && labels[at + columns]);
     const colour =

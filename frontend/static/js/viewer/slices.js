@@ -21,7 +21,7 @@ export class Slices {
 
   /** The best that is here now, or nothing. It never waits. */
   get(plane, index, { fused, machine }) {
-    const voxels = (at) => `slices/${at}/voxels?plane=${plane}&draft=${this.draft}&machine=${machine}`;
+    const voxels = (at) => `slices/${at}/voxels?fluid=true&plane=${plane}&draft=${this.draft}&machine=${machine}`;
     const map = fused && `slices/${index}/fused.jpg?plane=${plane}&draft=${this.draft}&machine=${machine}`;
     const count = this.counts[PLANES.indexOf(plane)];
     const near = PREFETCH.map((step) => index + step).filter((at) => at >= 0 && at < count);
@@ -54,7 +54,7 @@ export class Slices {
     try {
       const [tiles, labels] = await Promise.all([
         this.#preview?.tiles ?? this.#read(`preview/densities.jpg?draft=${this.draft}`).then(pixelsOf),
-        this.#read(`preview/labels?draft=${this.draft}`).then((bytes) => new Uint8Array(bytes)),
+        this.#read(`preview/labels?fluid=true&draft=${this.draft}`).then((bytes) => new Uint8Array(bytes)),
       ]);
       this.#preview = { tiles, labels };
     } catch {
@@ -95,7 +95,7 @@ export class Slices {
     const axis = PLANES.indexOf(plane);
     const [down, across] = [0, 1, 2].filter((other) => other !== axis);
     const [rows, depth] = [axis ? this.counts[0] : px, Math.floor(((index + 0.5) * px) / this.counts[axis])];
-    const [hu, labels] = [new Int16Array(rows * px), new Uint8Array(rows * px)];
+    const [hu, labels, fluid] = [Int16Array, Uint8Array, Uint8Array].map((Kind) => new Kind(rows * px));
     for (let at = 0; at < hu.length; at++) {
       const row = Math.floor(at / px);
       const z = axis ? rows - 1 - row : index;
@@ -103,10 +103,12 @@ export class Slices {
       const x = axis === 2 ? depth : at % px;
       const inTiles = (Math.floor(z / tilesAcross) * px + y) * tilesAcross * px + (z % tilesAcross) * px + x;
       hu[at] = lowestHu + huStep * this.#preview.tiles[4 * inTiles];
-      labels[at] = this.#preview.labels[(z * px + y) * px + x];
+      const inLabels = (z * px + y) * px + x;
+      labels[at] = this.#preview.labels[inLabels];
+      fluid[at] = this.#preview.labels[this.counts[0] * px * px + inLabels];
     }
     const mm = (along, size) => (this.spacing[along] * this.counts[along]) / size;
-    return { rows, columns: px, mmY: mm(down, rows), mmX: mm(across, px), hu, labels, isRough: true };
+    return { rows, columns: px, mmY: mm(down, rows), mmX: mm(across, px), hu, labels, fluid, isRough: true };
   }
 }
 
@@ -120,7 +122,7 @@ function unpack(buffer) {
     const zigzag = bytes[at] | (bytes[size + at] << 8);
     hu[at] = value += (zigzag >> 1) ^ -(zigzag & 1);
   }
-  return { rows, columns, mmY, mmX, hu, labels: bytes.slice(2 * size) };
+  return { rows, columns, mmY, mmX, hu, labels: bytes.slice(2 * size, 3 * size), fluid: bytes.slice(3 * size) };
 }
 
 function pixelsOf(bitmap) {

@@ -5,7 +5,7 @@ import { fromHash, toHash } from "./link.js";
 import { PLANES, Slices } from "./slices.js";
 import { Strokes } from "./strokes.js";
 
-const BRUSHES = ["erase", "ggo", "consolidation"]; // By the value that each paints
+const BRUSHES = { erase: 0, ggo: 1, consolidation: 2, fluid: 4 }; // The value that each paints
 const DRAG_PX_PER_SLICE = 5;
 const MOST_POINTS = 2000;
 const UPDATE_ADDRESS_MS = 300;
@@ -102,7 +102,7 @@ class SliceViewer extends HTMLElement {
 
   startDrag(tool = this.controls.tool.value, start) {
     if (!this.#slice) return undefined;
-    if (BRUSHES.includes(tool)) return this.#startStroke(BRUSHES.indexOf(tool), start);
+    if (tool in BRUSHES) return this.#startStroke(BRUSHES[tool], start);
     const [from, index] = [this.drawing.placeOf(start), this.state.at[this.axis]];
     const moves = {
       scroll: ({ clientY }) =>
@@ -255,7 +255,7 @@ class SliceViewer extends HTMLElement {
     }
     if (ruler) drawing.ruler(ruler);
     if (state.mark && !this.axis) drawing.ring([2, 1].map((axis) => (state.at[axis] + 0.5) * this.spacing[axis]), 14);
-    if (pointer && BRUSHES.includes(controls.tool.value)) drawing.ring(pointer, controls.brush.value / 2);
+    if (pointer && controls.tool.value in BRUSHES) drawing.ring(pointer, controls.brush.value / 2);
     this.#showReadings();
   }
 

@@ -1,0 +1,34 @@
+"""File an upload as a scan, and each earlier visit in it as a scan of its own."""
+
+from backend.patients.changes import Change
+from backend.scans import events
+from backend.scans.models import Analysis, IdentityCheck, Scan, Upload
+
+
+def scan_file(
+    change: Change, upload: Upload, *, replaces: Scan | None = None, series: int | None = None
+) -> Scan:
+    scan = Scan(episode=change.episode, upload=upload, filed_by=change.actor)
+    if replaces:
+        scan.family, scan.acquired_at = replaces.family, replaces.acquired_at
+        if replaces.identity_check == IdentityCheck.CONFIRMED:
+            scan.identity_check = IdentityCheck.CONFIRMED
+    scan.save()
+    Analysis.objects.create(scan=scan, series=series)
+    change.happened(events.ScanFiled(scan))
+    return scan
+
+
+def file_earlier_visits(change: Change, scan: Scan) -> None:
+    """Once the upload's first analysis has said which there are."""
+    if scan.retracted_at or scan.analysis.series or scan.analysis.visit:
+        return
+    series = scan.result_with(None)["series"]
+    for visit in sorted(
+        {one["visit"] for one in series["others"] if one["visit"] > series["visit"]}
+    ):
+        earlier = Scan.objects.create(
+            episode=scan.episode, upload=scan.upload, filed_by=scan.filed_by
+        )
+        Analysis.objects.create(scan=earlier, visit=visit)
+        change.happened(events.ScanFiled(earlier))

@@ -1,0 +1,1 @@
+"""The network that tells which way a patient lies."""

@@ -1,0 +1,1 @@
+"""The ONNX models, as a bundle with its manifest."""

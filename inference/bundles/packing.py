@@ -1,0 +1,20 @@
+"""A bundle as one zip, which is how a site stores the one that it has installed."""
+
+import io
+import zipfile
+from pathlib import Path
+
+from inference.bundles.models import MANIFEST, Models, manifest_of, read_models, verified
+
+
+def packed(folder: Path) -> bytes:
+    manifest = manifest_of(folder)
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+        archive.write(folder / MANIFEST, MANIFEST)
+        for entry in [*manifest["models"].values(), *manifest["weights"].values()]:
+            archive.writestr(entry["file"], verified(folder, entry))
+    return buffer.getvalue()
+
+
+def unpacked(content: bytes) -> Models:
+    return read_models(zipfile.Path(io.BytesIO(content)))

@@ -1,0 +1,1 @@
+"""Check a scan against its own anatomy, before any figure is given."""

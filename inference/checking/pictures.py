@@ -1,0 +1,48 @@
+"""Pictures that show a chest CT, yet not so that it can be measured."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from inference.codes.refusals import Cause
+from inference.image.body import outside
+from inference.image.resample import resize
+from inference.reading.source import Picture
+
+SIDE_PX = 256
+BLACK, DARK = 0.008, 0.08  # Of the way from the picture's black to its white
+LEAST_HOLE_SHARE, LEAST_BLACK_SHARE = 0.08, 0.8  # Of the body; of what is dark in it
+# Correlation of a sheet with itself, one slice down and one across; and its rise on the way there
+LEAST_REPEAT, LEAST_REGAINED = 0.3, 0.15
+
+
+def fault_of(picture: Picture) -> Cause | None:
+    grey = resize(picture.grey, (SIDE_PX, SIDE_PX))
+    if picture.is_photograph or _is_sheet(grey):
+        return Cause.FILM
+    return Cause.SOFT_WINDOW if _has_black_lungs(grey) else None
+
+
+def _is_sheet(grey: NDArray[np.float32]) -> bool:
+    """Two lungs repeat across a slice, but nothing in one slice repeats both across and down."""
+    shapes = cv2.GaussianBlur(grey, (0, 0), 2.5) - cv2.GaussianBlur(grey, (0, 0), 12)
+    likeness = np.fft.irfft2(np.abs(np.fft.rfft2(shapes, (2 * SIDE_PX,) * 2)) ** 2)
+    askew = np.arange(-SIDE_PX // 24, SIDE_PX // 24 + 1)
+
+    def repeats(rows: NDArray[np.floating]) -> bool:
+        """Likeness that is lost with a small shift, and comes back with a larger one."""
+        by_shift = rows[: SIDE_PX * 4 // 10, askew].max(1) / max(likeness[0, 0], 1)
+        regained = by_shift - np.minimum.accumulate(by_shift)
+        return bool(((by_shift > LEAST_REPEAT) & (regained > LEAST_REGAINED)).any())
+
+    return repeats(likeness) and repeats(likeness.T)
+
+
+def _has_black_lungs(grey: NDArray[np.float32]) -> bool:
+    """In a lung window no lung is as black as the blackest air."""
+    black, white = np.percentile(grey, [1, 99])
+    level = (grey - black) / max(white - black, 1)
+    hu = 1000 * level - 1000  # As if black were air, and white were water
+    inside = level[~outside(np.where(level > DARK, 0, hu), pixel_mm=1.5)]
+    black_px, dark_px = (np.count_nonzero(inside < most) for most in (BLACK, DARK))
+    return bool(black_px > max(LEAST_HOLE_SHARE * inside.size, LEAST_BLACK_SHARE * dark_px))

@@ -1,0 +1,35 @@
+"""Is this chest an adult's, and can its voxel size be true?"""
+
+import numpy as np
+
+from inference.codes.refusals import Cause, Refusal
+from inference.image.extent import extent
+from inference.image.slabs import Slabs
+from inference.image.slices import Slice
+
+# Across both lungs, inside the ribs. Unlike their volume, it is not halved by disease or breath.
+LEAST_ADULT_WIDTH_MM = 205
+# The most width, and the least and most height for that width.
+POSSIBLE = (400, 0.33, 1.6)
+USUAL = (330, 0.55, 1.25)  # Asked of voxels of exactly 1 mm, which is what a lost header leaves
+SCANNER_MATRIX = (512, 512)  # At 1 mm this is wider than a scanner sees.
+
+
+def chest_size_mm(slices: list[Slice]) -> tuple[float, float]:
+    """The width and height of the lungs with any fluid."""
+    heights, (_rows, columns) = extent([plane.lungs | plane.fluid for plane in slices])
+    thickness_mm, _, column_mm = slices[0].spacing_mm_zyx
+    return (columns.stop - columns.start) * column_mm, len(heights) * thickness_mm
+
+
+def check_proportions(slabs: Slabs, size_mm: tuple[float, float], *, is_whole: bool) -> None:
+    """Raises `Refusal` where the voxel size would make every millilitre wrong."""
+    width_mm, height_mm = size_mm
+    may_be_reset = np.allclose(slabs.grid.spacing_mm_zyx, 1, atol=1e-6)
+    most_width_mm, flattest, tallest = USUAL if may_be_reset else POSSIBLE
+    if (
+        width_mm > most_width_mm
+        or (is_whole and not flattest < height_mm / width_mm < tallest)
+        or (may_be_reset and slabs.hu[0].shape == SCANNER_MATRIX)
+    ):
+        raise Refusal(Cause.PROPORTIONS, width=round(width_mm), height=round(height_mm))

@@ -1,0 +1,1 @@
+"""Volumes, slices, their labels and grids: what every later step works on."""

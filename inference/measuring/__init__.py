@@ -1,0 +1,1 @@
+"""Amounts, lesions and their spread, from the masks."""

@@ -1,0 +1,1 @@
+"""From masks to a stage: the rule, the fusion and the CNN."""

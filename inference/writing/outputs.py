@@ -1,0 +1,58 @@
+"""Write findings to a folder."""
+
+import json
+from pathlib import Path
+
+from inference.findings import Examined, Findings
+from inference.parallel import parallel_map
+from inference.writing.mask_files import write_mask
+from inference.writing.rendering import overview, png
+
+MASKS = ("lungs", "lesions", "lobes", "vessels", "effusion")
+RESULT = "result.json"
+OVERVIEW = "overview.png"
+
+
+def write_outputs(findings: Findings, folder: Path) -> None:
+    """Write the masks, an overview and, last of all, `result.json`."""
+    folder.mkdir(parents=True, exist_ok=True)
+    clear_outputs(folder)
+    scan = findings.scan
+    known = {
+        "lobes": findings.assessment.distribution is not None,
+        "vessels": scan.is_volume,
+        "effusion": findings.assessment.knows_fluid,
+    }
+    masks = [mask for mask in MASKS if known.get(mask, True)]
+    list(parallel_map(lambda mask: _write_mask(scan, mask, folder), masks))
+    (folder / OVERVIEW).write_bytes(png(overview(scan.slices)))
+    (folder / RESULT).write_text(json.dumps(findings.as_json(), indent=2), encoding="utf-8")
+
+
+def clear_outputs(folder: Path) -> None:
+    """Remove an earlier result, so that none of it can pass for this scan's.
+
+    Files of the same names stay if no result of ours lies beside them.
+    """
+    if not (folder / RESULT).is_file():
+        return
+    for mask in MASKS:
+        for pattern in (f"{mask}.nii.gz", f"{mask}.png", f"{mask}-[0-9][0-9][0-9][0-9].png"):
+            for stale in folder.glob(pattern):
+                stale.unlink()
+    (folder / OVERVIEW).unlink(missing_ok=True)
+    (folder / RESULT).unlink()
+
+
+def _write_mask(scan: Examined, name: str, folder: Path) -> None:
+    masks = [
+        (plane.fluid > 0).view("u1") if name == "effusion" else getattr(plane, name)
+        for plane in scan.slices
+    ]
+    if scan.volume is None:
+        for number, mask in enumerate(masks, 1):
+            suffix = f"-{number:04}" if len(masks) > 1 else ""
+            (folder / f"{name}{suffix}.png").write_bytes(png(mask))
+        return
+    with (folder / f"{name}.nii.gz").open("wb") as file:
+        write_mask(scan, masks, file)
