@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 STUDIES = (
     *("active-contour", "superpixels", "alexnet", "shape-prior", "cohort", "lobe-severity"),
-    *("adaptive-threshold", "lesion-classification"),
+    *("adaptive-threshold", "lesion-classification", "second-opinions"),
 )
 
 
@@ -42,7 +42,7 @@ def _parser() -> argparse.ArgumentParser:
         compare: [data],
         evaluate: [data, models],
         calibrate: [data, models],
-        study: [],
+        study: [run],
     }.items():
         name = command.__name__.replace("_", "-")
         commands.add_parser(name, parents=parents, help=command.__doc__).set_defaults(
@@ -173,7 +173,7 @@ def study(options: argparse.Namespace) -> None:
     module = import_module(f"export_models.studies.{options.name.replace('-', '_')}")
     out = options.out / options.name
     out.mkdir(parents=True, exist_ok=True)
-    extra = [options.positive] if options.name == "cohort" else []
+    extra = {"cohort": [options.positive], "second-opinions": [options.run]}.get(options.name, [])
     text = "\n\n".join(map(str, module.run(options.data, out, *extra)))
     (out / "tables.md").write_text(text + "\n", encoding="utf-8")
     print(text)

@@ -14,6 +14,7 @@ from export_models.cases import Case, Mark, is_opacity, load_cases
 from export_models.follow_up.evaluate import landmark_rows, verdict_rows
 from export_models.lobes.evaluate import lobe_dice
 from export_models.metrics import Call, dice
+from export_models.other_lungs import check_rows, effusion_rows
 from export_models.predictions import predict_slices
 from export_models.regressions import regression_rows
 from export_models.robustness import robustness_rows
@@ -44,30 +45,52 @@ class Scored:
 
 
 def report(data: Path, models: Models) -> str:
-    """Markdown tables: the targets, then the stage by method and by class."""
-    scored = [
-        Scored(case, predict_slices(case, models), marks)
-        for case in tqdm(load_cases(data, "test"), "Evaluating", unit="case")
-        if (marks := case.marks()) is not None
-    ]
+    """Markdown tables: the targets; the stage by method and class; the stage's probabilities."""
+    scored, regions = [], []
+    for case in tqdm(load_cases(data, "test"), "Evaluating", unit="case"):
+        slices, marks = predict_slices(case, models), case.marks()
+        if marks is not None:
+            scored.append(Scored(case, slices, marks))
+        if case.kind == "volumes":
+            found = np.stack([plane.lesions for plane in slices]) > 0
+            drawn = np.zeros_like(found) if marks is None else is_opacity(marks)
+            regions.append(metrics.detections(found, drawn, float(np.prod(case.spacing_mm_zyx()))))
     calls = _stage_calls(scored, models)
-    precision, _ = metrics.macro(calls[SHIPPED_METHOD])
-    scores = metrics.by_class(calls[SHIPPED_METHOD]).values()
-    occurring = float(np.mean([precision for precision, recall in scores if not np.isnan(recall)]))
+    shipped = calls[SHIPPED_METHOD]
+    are_right = [call.truth == call.given for call in shipped]
+    drawn_regions, hits, false = np.sum(regions, axis=0).tolist()
+    false /= len(regions)
     targets = [
         *_dice_rows(scored),
-        _at_least(
-            "Stage macro-precision, over every stage that occurs or is given", precision, 0.90
+        (
+            "Stage of slices",
+            f"{sum(are_right)} of {len(shipped)}",
+            "at least 66",
+            sum(are_right) >= 66,
         ),
-        _at_least("The same, over only the stages that occur", occurring, 0.90),
+        ("Regions over 200 mm³ found", f"{hits} of {drawn_regions}", "at least 27", hits >= 27),
+        ("False regions a scan", f"{false:.1f}", "at most 5", false <= 5),
+        *effusion_rows(data, models),
         _lobe_row(data, models),
         *regression_rows(data, models),
+        *check_rows(data, models),
         *robustness_rows(data, models),
         *landmark_rows(data),
         *verdict_rows(data, models),
     ]
-    rows = [(name, found, goal, "yes" if met else "**no**") for name, found, goal, met in targets]
-    return f"{Table(('Measure', 'Found', 'Target', 'Met'), rows)}\n\n{_stage_table(calls)}"
+    rows = [
+        (name, value, goal, goal and ("yes" if met else "**no**"))
+        for name, value, goal, met in targets
+    ]
+    tables = (
+        Table(("Measure", "Found", "Target", "Met"), rows),
+        _stage_table(calls),
+        Table(
+            ("Probability given", "Slices", "Mean probability", "Right"),
+            metrics.reliability([call.probability for call in shipped], are_right),
+        ),
+    )
+    return "\n\n".join(map(str, tables))
 
 
 def _dice_rows(scored: list[Scored]) -> Iterator[tuple[str, str, str, bool]]:
@@ -82,12 +105,12 @@ def _dice_rows(scored: list[Scored]) -> Iterator[tuple[str, str, str, bool]]:
 
     each = [dice([one.opacity_pair]) for one in volumes]
     name = f"Opacity Dice, mean of the volumes ({', '.join(f'{d:.3f}' for d in each)})"
-    yield _at_least(name, float(np.mean(each)), 0.87)
+    yield _at_least(name, float(np.mean(each)), 0.88)
 
-    yield _at_least("Opacity Dice, slices", dice(one.opacity_pair for one in pictures), 0.80)
+    yield _at_least("Opacity Dice, slices", dice(one.opacity_pair for one in pictures), 0.85)
     for name, lesion, goal in (
-        ("Ground glass", Lesion.GGO, 0.75),
-        ("Consolidation", Lesion.CONSOLIDATION, 0.65),
+        ("Ground glass", Lesion.GGO, 0.79),
+        ("Consolidation", Lesion.CONSOLIDATION, 0.70),
     ):
         pairs = ((one.lesions == lesion, one.marks == lesion) for one in pictures)
         yield _at_least(f"{name} Dice, slices", dice(pairs), goal)
@@ -113,19 +136,23 @@ def _stage_calls(scored: list[Scored], models: Models) -> dict[str, list[Call]]:
             drawn = Amounts(float(drawn_lung.sum()), float(ggo), float(consolidation))
             truth = rule_stage(drawn.opacity_percent, drawn.consolidation_share)
             for method, given in _stages(plane, models).items():
-                calls.setdefault(method, []).append(Call(one.case.patient, truth, given))
+                calls.setdefault(method, []).append(Call(one.case.patient, truth, *given))
     return calls
 
 
-def _stages(plane: Slice, models: Models) -> dict[str, Stage]:
+def _stages(plane: Slice, models: Models) -> dict[str, tuple[Stage, float]]:
     methods = ("Image alone", SHIPPED_METHOD, "Rule on our masks")
     found = sum(measure(plane).values(), Amounts())
     if not found.lung:
-        return dict.fromkeys(methods, Stage.NONE)  # Counted as a miss, never left out.
+        return dict.fromkeys(methods, (Stage.NONE, 0.0))  # Counted as a miss, never left out.
+    from_image, ours = (
+        read_image(plane, models.stage_image)[1],
+        stage_slices([plane], [found], models)[0],
+    )
     stages = (
-        list(Stage)[int(read_image(plane, models.stage_image)[1].argmax())],
-        stage_slices([plane], [found], models)[0].stage,
-        rule_stage(found.opacity_percent, found.consolidation_share),
+        (list(Stage)[int(from_image.argmax())], float(from_image.max())),
+        (ours.stage, ours.probabilities[ours.stage]),
+        (rule_stage(found.opacity_percent, found.consolidation_share), 1.0),
     )
     return dict(zip(methods, stages, strict=True))
 

@@ -7,12 +7,14 @@ from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import ndimage
 
 from inference.staging.rule import Stage
 
 T = TypeVar("T")
 
 BOOTSTRAP_DRAWS = 2000
+REGION_OVER_MM3 = 200
 BANDS = (0, 0.6, 0.75, 0.9, 1)  # Of probability
 
 
@@ -32,6 +34,7 @@ class Call:
     patient: str
     truth: Stage
     given: Stage
+    probability: float = 1.0  # That the method gave it
 
 
 def by_class(calls: list[Call]) -> dict[Stage, tuple[float, float]]:
@@ -82,3 +85,17 @@ def reliability(probabilities: list[float], are_right: list[bool]) -> list[tuple
         )
         for band in np.unique(bands)
     ]
+
+
+def detections(
+    found: NDArray[np.bool_], drawn: NDArray[np.bool_], voxel_mm3: float
+) -> tuple[int, int, int]:
+    """Of regions over 200 mm³: how many are drawn, how many of those found, and how many false."""
+
+    def touching(mask: NDArray[np.bool_], other: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        pieces, count = ndimage.label(mask)
+        sizes, shared = (np.bincount(pieces[m], minlength=count + 1)[1:] for m in (mask, other))
+        return np.asarray(shared[sizes * voxel_mm3 > REGION_OVER_MM3] > 0)
+
+    hits = touching(drawn, found)
+    return len(hits), int(hits.sum()), int((~touching(found, drawn)).sum())

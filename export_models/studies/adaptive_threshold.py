@@ -6,12 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from export_models.metrics import dice
+from export_models.metrics import detections, dice
 from export_models.studies import figures
 from export_models.studies.subjects import SHIPPED, Mask, Subject, volumes
 from export_models.tables import Table
 
-OVER_MM3 = 200
 MARGINS_HU = (50, 100, 150, 200, 250)  # The paper gives none, so one is chosen on train.
 PLEURA_PX = 2
 
@@ -62,15 +61,3 @@ def opacities(hu: NDArray[np.number], lung: Mask, vessels: Mask, margin_hu: floa
     # Opening takes out the small vessels, the fissures and the airway walls.
     cores = ndimage.binary_opening((hu > threshold) & parenchyma, in_plane)
     return np.asarray(ndimage.binary_dilation(cores, in_plane) & lung & ~vessels)
-
-
-def detections(found: Mask, drawn: Mask, voxel_mm3: float) -> tuple[int, int, int]:
-    """Of regions over 200 mm³: how many are drawn, how many of those found, and how many false."""
-
-    def touching(mask: Mask, other: Mask) -> Mask:
-        pieces, count = ndimage.label(mask)
-        sizes, shared = (np.bincount(pieces[m], minlength=count + 1)[1:] for m in (mask, other))
-        return np.asarray(shared[sizes * voxel_mm3 > OVER_MM3] > 0)
-
-    hits = touching(drawn, found)
-    return len(hits), int(hits.sum()), int((~touching(found, drawn)).sum())

@@ -12,7 +12,7 @@ from tqdm import tqdm
 
 from export_models.cases import Case, Mark, is_opacity, load_cases
 from export_models.predictions import predict_slices
-from inference.bundles.models import load_models
+from inference.bundles.models import Models, load_models
 from inference.image.slices import Slice
 
 Mask = NDArray[np.bool_]
@@ -27,10 +27,11 @@ class Subject:
     """Arrays are upright, on the case's own grid."""
 
     case: Case
+    models: Models | None = None  # The shipped ones, unless given
 
     @cached_property
     def ours(self) -> list[Slice]:
-        return predict_slices(self.case, load_models())
+        return predict_slices(self.case, self.models or load_models())
 
     @cached_property
     def hu(self) -> NDArray[np.int16]:

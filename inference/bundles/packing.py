@@ -12,6 +12,8 @@ def packed(folder: Path) -> bytes:
     with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
         archive.write(folder / MANIFEST, MANIFEST)
         for entry in [*manifest["models"].values(), *manifest["weights"].values()]:
+            if entry["file"].endswith(".pt") and not (folder / entry["file"]).exists():
+                continue  # Only fine-tuning needs it, and the wheel leaves the largest out.
             archive.writestr(entry["file"], verified(folder, entry))
     return buffer.getvalue()
 

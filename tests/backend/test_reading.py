@@ -102,8 +102,8 @@ def test_a_result_from_models_that_cannot_see_fluid_says_so_and_is_left_off_the_
 
 def test_measurements_follow_a_correction_and_undoing_it_restores_the_models(world):
     scan = world.analysed()
-    machine, after = scan.result, correct(world, scan, [DAB]).json()
-    assert after["machine_result"] == worded(machine)
+    machine, after = worded(scan.result), correct(world, scan, [DAB]).json()
+    assert after["machine_result"] == machine
     painted, own = (voxels(world, scan, 55, query)[1] >> 2 & 3 for query in ("", "machine=true"))
     added_ml = ((painted == 2).sum() - (own == 2).sum()) * 1.25**2 * 3 / 1000
     rise = after["result"]["consolidation_percent"] - machine["consolidation_percent"]

@@ -1,4 +1,4 @@
-"""How much of one core's arithmetic the segmentation network keeps busy."""
+"""How much of one core's arithmetic the lesion network keeps busy."""
 
 import timeit
 
@@ -7,7 +7,7 @@ import onnx
 import torch
 from torch.utils.flop_counter import FlopCounterMode
 
-from export_models.segmentation.network import SegmentationNet
+from export_models.segmentation.network import LesionNet
 from inference.bundles.models import load_models, open_session
 
 SLICE = (1, 3, 224, 288)  # A usual chest
@@ -22,8 +22,8 @@ def best_seconds(run):
 
 def main():
     with FlopCounterMode(display=False) as counter:
-        SegmentationNet()(torch.zeros(SLICE))
-    hu, network = np.zeros(SLICE, np.float32), load_models().segmentation
+        LesionNet()(torch.zeros(SLICE))
+    hu, network = np.zeros(SLICE, np.float32), load_models().lesions
     operations = counter.get_total_flops()
     ours = operations / best_seconds(lambda: network.run(hu=hu))
 

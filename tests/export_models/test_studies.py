@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 
+from export_models import metrics
 from export_models.metrics import dice
 from export_models.studies import (
     active_contour,
@@ -113,7 +114,7 @@ def test_the_threshold_finds_ground_glass_and_regions_are_counted_by_size():
     found, marked = (
         np.array([[list(map(int, row))]], bool) for row in ("0110000111001", "1110111000000")
     )
-    assert adaptive_threshold.detections(found, marked, voxel_mm3=100) == (2, 1, 1)
+    assert metrics.detections(found, marked, voxel_mm3=100) == (2, 1, 1)
 
 
 def test_lasso_puts_the_features_that_tell_the_classes_apart_first():

@@ -1,0 +1,66 @@
+"""Score what is not pneumonia, small lesions, and what the checks cost ordinary scans."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from export_models.cases import Case, load_cases
+from export_models.metrics import dice
+from export_models.predictions import predict_slices
+from export_models.regressions import Row
+from inference import Refusal, analyse
+from inference.bundles.models import Models
+from inference.codes.limits import NO_STAGE, PARTIAL, Limit
+
+LARGE_EFFUSION = "lung1-024"
+
+
+def effusion_rows(data: Path, models: Models) -> Iterator[Row]:
+    for case in load_cases(data, "test", ("effusion",)):
+        slices, drawn = predict_slices(case, models), np.asarray(case.marks()) > 0
+        taken = 100 * float(np.mean(np.stack([s.lesions for s in slices])[drawn] > 0))
+        yield f"`{case.name}`: fluid counted as opacity", f"{taken:.1f}%", "under 5%", taken < 5
+        fluid = np.stack([plane.fluid for plane in slices]) > 0
+        overlap, voxel_ml = dice([(fluid, drawn)]), np.prod(case.spacing_mm_zyx()) / 1000
+        found = f"{overlap:.3f}: {fluid.sum() * voxel_ml:.0f} mL for {drawn.sum() * voxel_ml:.0f}"
+        least = 0.75 if case.name == LARGE_EFFUSION else 0
+        yield (
+            f"`{case.name}`: fluid Dice",
+            found,
+            "at least 0.75" if least else "",
+            overlap >= least,
+        )
+
+
+def check_rows(data: Path, models: Models) -> Iterator[Row]:
+    """Over every real chest volume, of either split, since none of them is wrongly stored."""
+    cases: list[Case] = [
+        case
+        for split in ("train", "test")
+        for case in load_cases(data, split, ("volumes", "effusion"))
+    ]
+    scans = {case.name: case.ct_path for case in cases}
+    scans |= {path.name: path for path in sorted((data / "dicom").glob("covid-*/"))}
+    lost, dry = [], []
+    for name, path in scans.items():
+        try:
+            findings = analyse(path, models=models)
+        except Refusal as refusal:
+            lost.append(f"{name}: {refusal.code}")
+            continue
+        lost += [
+            f"{name}: {one}"
+            for one in findings.limits
+            if one in {*NO_STAGE - PARTIAL, Limit.TURNED}
+        ]
+        if (data / "volumes" / name).exists():
+            dry.append(Limit.EFFUSION in findings.limits)
+    found = "; ".join([f"{len(lost)} of {len(scans)}", *lost])
+    yield "Real scans refused, turned or left with no stage by the checks", found, "none", not lost
+    yield (
+        "Scans with no drawn fluid said to have an effusion",
+        f"{sum(dry)} of {len(dry)}",
+        "",
+        True,
+    )
