@@ -1,13 +1,11 @@
 """Check, segment and measure one series, be it a volume or pictures."""
 
-from dataclasses import replace
-
 from inference.bundles.models import Models
 from inference.checking.coverage import looks_like_lung, missing_parts, shows_lungs
 from inference.checking.pictures import fault_of
 from inference.checking.pose import posed
 from inference.checking.quality import quality_limits
-from inference.checking.size import check_proportions, chest_size_mm
+from inference.checking.size import check_proportions
 from inference.checking.values import check_values
 from inference.codes.limits import THICK_FROM_MM, Limit
 from inference.codes.refusals import Refusal
@@ -49,16 +47,14 @@ def _examine_slabs(
         if not shows_lungs(measured):
             return None
         slices, missing = measured.slices, missing_parts(slabs, measured, lung_in_gap=lung_in_gap)
-        width_mm, _ = size_mm = chest_size_mm(slices)
-        check_proportions(slabs, size_mm, is_whole=set(missing) <= {Limit.TOO_SHORT})
+        check_proportions(slabs, slices, is_whole=set(missing) <= {Limit.TOO_SHORT})
         limits = [*limits, *missing, *quality_limits(measured), *series.limits]
         if slabs.grid.spacing_mm_zyx[0] > THICK_FROM_MM:
             limits.append(Limit.THICK_SLICES)
     if not missing and Limit.SIDES_UNKNOWN not in limits:  # Part of a lung's shape says too little.
         with watch.step(Step.LOBES):
             slices = with_lobes(slices, models.lobes)
-    found = Examined(slices, measured.amounts, series, limits, slabs.grid, tuple(slabs.planes))
-    return found if missing else replace(found, width_mm=width_mm)
+    return Examined(slices, measured.amounts, series, limits, slabs.grid, tuple(slabs.planes))
 
 
 def _examine_pictures(

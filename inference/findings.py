@@ -26,7 +26,6 @@ class Examined(Measured):
     volume: Volume | None = None  # Only its grid. The values are in `slices`.
     planes: tuple[range, ...] = ()  # The upright planes of `volume` that each slice stands for
     picture_names: tuple[str, ...] = ()
-    width_mm: float | None = None  # Inside the ribs. None unless both lungs are seen.
 
     @property
     def whole_lungs(self) -> bool:

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from inference.bundles.models import Models, load_models
-from inference.checking.size import LEAST_ADULT_WIDTH_MM
+from inference.checking.size import is_child_sized
 from inference.choosing import Chooser
 from inference.codes.limits import Limit
 from inference.codes.reasons import Choice, Skip
@@ -75,10 +75,9 @@ def _patient_limits(examined: Examined, source: Source, age_years: int | None) -
     on_the_day = examined.series.age_years
     stated = source.identity.age_years if on_the_day is None else on_the_day
     ages = [age for age in (age_years, stated) if age is not None]
-    is_small = examined.width_mm is not None and examined.width_mm < LEAST_ADULT_WIDTH_MM
     applies = {
         Limit.CHILD: any(age < ADULT_FROM_YEARS for age in ages),
-        Limit.SMALL_CHEST: is_small and not ages,
+        Limit.SMALL_CHEST: not ages and examined.whole_lungs and is_child_sized(examined),
         Limit.OTHER_VISITS: source.candidates[-1].visit > 1,
     }
     return [limit for limit, is_true in applies.items() if is_true]

@@ -25,7 +25,8 @@ def augment(batch: Batch, crop_px: int, *, with_clutter: bool) -> Batch:
 
     sometimes(other_lungs.widen_aorta, 0.4)
     _warp(batch, crop_px)
-    sometimes(other_lungs.breathe_out, 0.3, pictures=False)
+    sometimes(other_lungs.add_ground_glass, 0.08)
+    sometimes(other_lungs.breathe_out, 0.22, pictures=False)
     sometimes(other_lungs.settle_at_the_back, 0.4, pictures=False)
     sometimes(other_lungs.add_emphysema, 0.12)
     other_lungs.paste_opacities(batch)

@@ -31,8 +31,8 @@ ABOVE_DIAPHRAGM, BELOW_HEART = 0.3, 0.12
 def breathe_out(batch: Batch) -> None:
     """A shallow breath makes the lung denser, lobule by lobule and most at the back."""
     hu, lung = batch.hu, batch.targets[:, LUNG, None]
-    settling = uniform(hu, 0, 1) ** 2 * 0.32 * _towards_back(lung) ** uniform(hu, 1, 3)
-    squeeze = (uniform(hu, 0, 0.14) + settling) * (1 + uniform(hu, 0, 0.25) * field(hu, 22))
+    settling = uniform(hu, 0, 1) ** 2 * 0.24 * _towards_back(lung) ** uniform(hu, 1, 3)
+    squeeze = (uniform(hu, 0, 0.1) + settling) * (1 + uniform(hu, 0, 0.15) * field(hu, 22))
     batch.hu = hu - squeeze * _aerated(batch) * hu.clamp(max=0)
 
 
@@ -57,6 +57,18 @@ def add_emphysema(batch: Batch) -> None:
     holes = holes * lung * (1 - batch.targets[:, OPACITY, None]) * (hu < uniform(hu, -700, -450))
     crowded = hu - uniform(hu, 0, 0.1) * _aerated(batch) * hu.clamp(max=0)
     batch.hu = crowded.lerp(uniform(hu, -1005, -955) + _noise(batch), blur(holes, 0.5))
+
+
+def add_ground_glass(batch: Batch) -> None:
+    """Faint and widespread, as few of the patients have it. Unlike a shallow breath, it spares
+    patches of lung, and pays no heed to gravity."""
+    hu, lung = batch.hu, batch.targets[:, LUNG, None]
+    level = field(hu, 7) + uniform(hu, 0.2, 0.7) * field(hu, 22) + uniform(hu, -1.2, 0.9)
+    region = torch.sigmoid(level * uniform(hu, 3, 9)) * (1 - batch.targets[:, OPACITY, None])
+    texture = 1 + 0.2 * field(hu, 14) + uniform(hu, 0.05, 0.25) * field(hu, 80)
+    filled = region * uniform(hu, 0.14, 0.42) * texture * _aerated(batch)
+    batch.hu = hu - filled.clamp(0, 0.8) * hu.clamp(max=0)
+    _mark_opacity(batch, (region > 0.45) * lung, torch.zeros_like(lung), torch.ones_like(lung))
 
 
 def paste_opacities(batch: Batch) -> None:

@@ -6,9 +6,11 @@ from inference.codes.refusals import Cause, Refusal
 from inference.image.extent import extent
 from inference.image.slabs import Slabs
 from inference.image.slices import Slice
+from inference.measuring.amounts import Measured
 
-# Across both lungs, inside the ribs. Unlike their volume, it is not halved by disease or breath.
+# Across both lungs, inside the ribs. Disease and breath hardly change it.
 LEAST_ADULT_WIDTH_MM = 205
+LEAST_ADULT_ML = 1400  # With any fluid. A small adult who has breathed out has more.
 # The most width, and the least and most height for that width.
 POSSIBLE = (400, 0.33, 1.6)
 USUAL = (330, 0.55, 1.25)  # Asked of voxels of exactly 1 mm, which is what a lost header leaves
@@ -22,9 +24,15 @@ def chest_size_mm(slices: list[Slice]) -> tuple[float, float]:
     return (columns.stop - columns.start) * column_mm, len(heights) * thickness_mm
 
 
-def check_proportions(slabs: Slabs, size_mm: tuple[float, float], *, is_whole: bool) -> None:
+def is_child_sized(measured: Measured) -> bool:
+    """Of whole lungs."""
+    is_narrow = chest_size_mm(measured.slices)[0] < LEAST_ADULT_WIDTH_MM
+    return is_narrow or measured.total.lung + measured.total.fluid < LEAST_ADULT_ML
+
+
+def check_proportions(slabs: Slabs, slices: list[Slice], *, is_whole: bool) -> None:
     """Raises `Refusal` where the voxel size would make every millilitre wrong."""
-    width_mm, height_mm = size_mm
+    width_mm, height_mm = chest_size_mm(slices)
     may_be_reset = np.allclose(slabs.grid.spacing_mm_zyx, 1, atol=1e-6)
     most_width_mm, flattest, tallest = USUAL if may_be_reset else POSSIBLE
     if (

@@ -4,6 +4,7 @@ A zip is read in place. A tar or an inner archive cannot be, so it is copied to 
 under names of our own.
 """
 
+import errno
 import gzip
 import io
 import math
@@ -88,6 +89,8 @@ class Unpacker:
         try:
             return self._of_zip(file) if file.kind is Kind.ZIP else list(self._of_tar(file))
         except (*BROKEN_ARCHIVE, tarfile.TarError, RecursionError) as error:
+            if getattr(error, "errno", None) == errno.ENOSPC:
+                raise  # Our disk is at fault, and not their file.
             raise damaged(file.name) from error
 
     def _of_zip(self, file: ScanFile) -> list[ScanFile] | ScanFile:

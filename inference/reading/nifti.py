@@ -96,7 +96,9 @@ def _placement(file: ScanFile, image: nib.Nifti1Image) -> NDArray[np.float64]:
     lps_from_ijk = LPS_FROM_RAS @ image.affine
     lps_from_ijk[:3] *= MM_PER_UNIT.get(int(image.header["xyzt_units"]) & 7, 1.0)
     has_orientation = image.header["sform_code"] or image.header["qform_code"]
-    if not (has_orientation and np.isfinite(lps_from_ijk).all() and np.linalg.det(lps_from_ijk)):
+    # An axis that has no length, or runs along another, is given no direction.
+    is_finite = np.isfinite(lps_from_ijk).all()
+    if not (has_orientation and is_finite and np.isfinite(nib.io_orientation(lps_from_ijk)).all()):
         raise Refusal(
             Cause.NO_ORIENTATION,
             name=file.name,

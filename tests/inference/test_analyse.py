@@ -163,8 +163,13 @@ def test_values_that_are_not_hounsfield_units_are_refused(scale, tmp_path):
         analyse_voxels(scale(VOLUME.hu), tmp_path)
 
 
-def test_a_nifti_with_no_orientation_is_refused(tmp_path):
-    nib.save(nib.Nifti1Image(VOLUME.hu, None), tmp_path / "ct.nii")
+@pytest.mark.parametrize(
+    "affine", [None, [[1, 1, 0, 0], [0, 1e-30, 0, 0], [0, 0, 3, 0], [0, 0, 0, 1]]]
+)
+def test_a_nifti_with_no_orientation_is_refused(affine, tmp_path):
+    image = nib.Nifti1Image(VOLUME.hu, None)
+    image.header.set_sform(affine and np.array(affine))
+    nib.save(image, tmp_path / "ct.nii")
     with pytest.raises(Refusal, match="left and right are unknown"):
         analyse(tmp_path)
 
