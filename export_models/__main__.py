@@ -10,6 +10,7 @@ from export_models.folds import FOLDS, checkpoint_path
 if TYPE_CHECKING:
     from export_models.training import Schedule, Start
 
+ENCODERS = ["resnet18", "resnet34"]
 STUDIES = (
     *("active-contour", "superpixels", "alexnet", "shape-prior", "cohort", "lobe-severity"),
     *("adaptive-threshold", "lesion-classification", "second-opinions"),
@@ -54,6 +55,7 @@ def _parser() -> argparse.ArgumentParser:
         add[name]("--hold-out", type=int, choices=range(FOLDS), help="a fold to leave out")
     for name in ("train-segmentation", "train-lesions", "train-stage", "export"):
         add[name]("--base", type=Path, help="a bundle to start from")
+    add["cross-validate"]("--encoders", nargs="+", choices=ENCODERS, default=ENCODERS)
     add["export"]("--out", type=Path, default=Path("inference/weights"))
     add["fine-tune"]("--out", type=Path, required=True, help="folder for the new bundle")
     for name in ("export", "fine-tune"):
@@ -120,7 +122,7 @@ def cross_validate(options: argparse.Namespace) -> None:
     from export_models.segmentation.cross_validate import cross_validate
 
     _prepare_segmentation(options)
-    print(cross_validate(options.run, _schedule(options)))
+    print(cross_validate(options.run, _schedule(options), options.encoders))
 
 
 def calibrate_stage(options: argparse.Namespace) -> None:

@@ -7,7 +7,6 @@ import torch
 from torch import Tensor, nn
 
 from export_models.folds import FOLDS, checkpoint_path
-from export_models.resnet import DEPTHS
 from export_models.segmentation.contract import CONSOLIDATION, FLUID, LUNG, OPACITY
 from export_models.segmentation.dataset import Batch, SliceSampler
 from export_models.segmentation.network import LesionNet
@@ -20,19 +19,20 @@ JUDGED = [LUNG, OPACITY, CONSOLIDATION, FLUID]
 WEIGHTS = {"network": "last", "average": "averaged"}
 
 
-def cross_validate(run: Path, schedule: Schedule) -> Table:
+def cross_validate(run: Path, schedule: Schedule, encoders: list[str]) -> Table:
     """Each Dice is pooled over a fold's slices, drawn as in training and not augmented."""
     scores: dict[tuple[str, ...], list[list[float]]] = {}
     for fold in range(FOLDS):
         sampler = SliceSampler(run, [fold], best_device())
         torch.manual_seed(0)
         batch = sampler.draw(SLICES_PER_FOLD, no_context_share=0)
-        for encoder in DEPTHS:
+        for encoder in encoders:
             checkpoint = checkpoint_path(run, encoder, fold)
             torch.manual_seed(schedule.seed)
             train(LesionNet(encoder), checkpoint, schedule, fold)
             for weights, name in WEIGHTS.items():
                 network = trained(LesionNet(encoder), checkpoint, weights)
+                network.lean()
                 straight = _logits(network, batch.hu)
                 both = straight + _logits(network, batch.hu.flip(3)).flip(3)
                 for flips, logits in (("no", straight), ("yes", both)):

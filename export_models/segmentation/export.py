@@ -37,7 +37,7 @@ def contract_of(network: type[SegmentationNet | LesionNet]) -> dict[str, Any]:
         "size_multiple": network.size_multiple,
         "hu_range": contract.HU_RANGE,
         "padding_hu": AIR_HU,
-    }
+    } | ({"least_mean_logit": contract.LEAST_MEAN_LOGIT} if network is LesionNet else {})
 
 
 def models_without(run: Path, fold: int) -> Models:
@@ -61,9 +61,10 @@ def in_int8(
     slices = sampler.draw(2 * SAMPLES).hu[:, None, :, 48:-48, 32:-32].contiguous()
     rows, columns = (network.size_multiple * torch.export.Dim(n, min=2, max=64) for n in "yx")
     examples = [{"hu": slices[0]}, {"hu": slices[1, ..., :192, :128].contiguous()}]
-    exact, agreement = to_onnx(
-        trained(network, checkpoint), examples, ["logits"], {"hu": {2: rows, 3: columns}}
-    )
+    trained(network, checkpoint)
+    if isinstance(network, LesionNet):
+        network.lean()
+    exact, agreement = to_onnx(network, examples, ["logits"], {"hu": {2: rows, 3: columns}})
     feeds = [{"hu": hu.numpy()} for hu in slices]
     quick = _quantised(exact, feeds[:SAMPLES])
 

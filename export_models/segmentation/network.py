@@ -8,11 +8,11 @@ from torch.nn import functional as F
 
 from export_models.layers import conv, down_and_up
 from export_models.resnet import ResNet
-from export_models.segmentation.contract import FLUID, HU_RANGE, OUTPUTS
+from export_models.segmentation.contract import FLUID, HU_RANGE, OPACITY, OPACITY_LEAN, OUTPUTS
 
 WIDTHS = (32, 64, 96, 128, 160)  # Multiples of 16 fill the CPU's vector lanes.
 DEPTHS = (1, 2, 2, 2, 2)
-ENCODER = "resnet34"  # The better in cross-validation
+ENCODER = "resnet34"
 # Opacity and fluid are rare. Starting from even odds, a short run is spent learning only that.
 PRIOR_LOGITS = (-1.0, 0.0, -3.5, 0.0, -5.0)
 # Fluid and airless lung lie 25 HU apart, which is 2% of the whole range.
@@ -84,6 +84,10 @@ class LesionNet(nn.Module):
             features = merge(skip + F.interpolate(narrow(features), scale_factor=2.0))
         logits: Tensor = self.head(features)
         return logits
+
+    def lean(self) -> None:
+        """Once, after training."""
+        self.get_parameter("head.0.bias").data.view(len(OUTPUTS), 4)[OPACITY] += OPACITY_LEAN
 
 
 def _windowed(hu: Tensor, low: float, high: float) -> Tensor:

@@ -11,13 +11,12 @@ Masks = list[NDArray[np.bool_]]
 # Beside the main piece of each lung, a piece this large is lung cut off by disease.
 # A smaller one is gas in the gut, the trachea, or air beside the patient.
 LEAST_PIECE_SHARE = 0.25
-LEAST_MEAN_LOGIT = 1.5  # Of an opacity, or of fluid
 LEAST_FLUID_ML = 10  # A healthy pleura holds about as much.
 
 
-def drop_strays(logits: dict[int, Logits], voxel_ml: float) -> None:
+def drop_strays(logits: dict[int, Logits], voxel_ml: float, least_mean_logit: float) -> None:
     """Erase, in place, what is not joined to a main piece of either lung, and then each piece of
-    opacity or fluid that the network is nowhere near sure of."""
+    opacity or fluid that the network is unsure of."""
     nothing = np.full_like(logits[min(logits)], NO)
     stack = [logits.get(z, nothing) for z in range(min(logits), max(logits) + 1)]
 
@@ -32,7 +31,7 @@ def drop_strays(logits: dict[int, Logits], voxel_ml: float) -> None:
     def erase_doubtful(masks: Masks, output: int, least_ml: float = 0) -> None:
         if any(mask.any() for mask in masks):
             ids = find_pieces(masks)
-            is_doubtful = np.bincount(ids, at(masks, output) - LEAST_MEAN_LOGIT) < 0
+            is_doubtful = np.bincount(ids, at(masks, output) - least_mean_logit) < 0
             erase(masks, output, (is_doubtful | (np.bincount(ids) * voxel_ml < least_ml))[ids])
 
     chest = [(found[LUNG] > 0) | (found[FLUID] > 0) for found in stack]

@@ -22,6 +22,7 @@ from inference.segmentation.vessels import with_vessels
 Progress = Callable[[float], None]
 
 OUTLINE_PIXEL_MM = 2.5
+FAST_LEAST_MEAN_LOGIT = 1.5  # Of a piece of opacity, where the fast network has to outline it
 MM_PER_SIDE_LOGIT = 15  # A lung that the network is sure of can still reach well past the midline.
 
 
@@ -35,7 +36,9 @@ def segment_slabs(slabs: Slabs, models: Models, progress: Progress | None = None
     logits = where and outline(slabs, where, models.lesions, progress)
     if not (where and logits):
         return slices
-    drop_strays(logits, voxel_ml=models.lesions.contract["pixel_mm"] ** 2 * slabs.step_mm / 1000)
+    contract = models.lesions.contract
+    voxel_ml = contract["pixel_mm"] ** 2 * slabs.step_mm / 1000
+    drop_strays(logits, voxel_ml, contract.get("least_mean_logit", FAST_LEAST_MEAN_LOGIT))
 
     def finished(z: int) -> Slice:
         return marked(slices[z], logits.pop(z), where.box) if z in logits else slices[z]
