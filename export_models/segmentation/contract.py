@@ -4,11 +4,12 @@ PIXEL_MM = 1.25
 CONTEXT_MM = 5.0  # How far the two neighbouring input slices lie below and above.
 HU_RANGE = (-1024.0, 296.0)  # All that the training data holds.
 
-# Chosen by cross-validation, for the lesion network: it is too shy of faint opacity, and a piece
-# must then have this mean logit to be kept.
-OPACITY_LEAN, LEAST_MEAN_LOGIT = 0.5, 0.75
-
 # Each output is a logit. Three are conditional on the one that they refine: left given lung or
 # fluid, opacity given lung, consolidation given opacity. The fast network has no fluid.
 OUTPUTS = ("lung", "left", "opacity", "consolidation", "fluid")
 LUNG, LEFT, OPACITY, CONSOLIDATION, FLUID = range(len(OUTPUTS))
+
+# Chosen by cross-validation, for the lesion network. On patients that it has not seen, it finds too
+# little faint opacity and a quarter too little consolidation, so these are added to its logits.
+LEANS = {OPACITY: 0.5, CONSOLIDATION: 1.0}
+LEAST_MEAN_LOGIT = 0.75  # Of a piece of opacity or fluid that is kept

@@ -8,7 +8,7 @@ from torch.nn import functional as F
 
 from export_models.layers import conv, down_and_up
 from export_models.resnet import ResNet
-from export_models.segmentation.contract import FLUID, HU_RANGE, OPACITY, OPACITY_LEAN, OUTPUTS
+from export_models.segmentation.contract import FLUID, HU_RANGE, LEANS, OUTPUTS
 
 WIDTHS = (32, 64, 96, 128, 160)  # Multiples of 16 fill the CPU's vector lanes.
 DEPTHS = (1, 2, 2, 2, 2)
@@ -87,7 +87,8 @@ class LesionNet(nn.Module):
 
     def lean(self) -> None:
         """Once, after training."""
-        self.get_parameter("head.0.bias").data.view(len(OUTPUTS), 4)[OPACITY] += OPACITY_LEAN
+        for output, logit in LEANS.items():
+            self.get_parameter("head.0.bias").data.view(len(OUTPUTS), 4)[output] += logit
 
 
 def _windowed(hu: Tensor, low: float, high: float) -> Tensor:
