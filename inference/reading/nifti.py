@@ -81,7 +81,8 @@ def _load(file: ScanFile) -> Volume:
             plane = np.nan_to_num(image.dataobj[:, :, k], nan=HU_LIMITS[0]).astype(np.float32)
             hu[:, :, k] = np.rint(plane.clip(*HU_LIMITS)).reshape(hu.shape[:2])
     volume = Volume(hu, lps_from_ijk)
-    check_continuity(list(volume.upright(volume.hu)), lambda _index: file.name)
+    upright = volume.upright(volume.hu)
+    check_continuity(list(upright), lambda _index: file.name)
     return volume
 
 

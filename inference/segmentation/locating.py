@@ -15,6 +15,9 @@ from inference.segmentation.network import LUNG, predict_alone
 
 SAMPLE_EVERY_MM = 24
 LEAST_LUNG_MM2 = 100
+# The median logit in the lung, on the surest sample. The strong network never learnt what is no
+# chest, and would take a brain for airless lung.
+LEAST_CERTAINTY = 3.5
 # Room for the ribs, and behind for fluid that has lifted both lungs off them.
 MARGIN_MM, BACK_MARGIN_MM = 12, 36
 
@@ -28,15 +31,18 @@ class Whereabouts:
 
 def locate(slabs: Slabs, model: Model) -> Whereabouts | None:
     pixel_mm = model.contract["pixel_mm"]
+    certainties: list[float] = []
 
     def look(z: int) -> list[float] | None:
         """In mm: the lungs' front, back, right and left; the body's back and midline."""
         plane = at_pixel_size(slabs.hu[z], slabs.pixel_mm_yx, pixel_mm)
         body = body_mask(plane, pixel_mm)
         plane[~body] = AIR_HU
-        lung = predict_alone(model, plane)[LUNG] > 0
+        logits = predict_alone(model, plane)[LUNG]
+        lung = logits > 0
         if np.count_nonzero(lung) * pixel_mm**2 < LEAST_LUNG_MM2:
             return None
+        certainties.append(float(np.median(logits[lung])))
         (rows, columns), (body_rows, body_columns) = bounding_box(lung), bounding_box(body)
         edges = (rows.start, rows.stop, columns.start, columns.stop, body_rows.stop)
         return [pixel_mm * px for px in (*edges, (body_columns.start + body_columns.stop) / 2)]
@@ -44,7 +50,7 @@ def locate(slabs: Slabs, model: Model) -> Whereabouts | None:
     count, stride = len(slabs.hu), max(1, round(SAMPLE_EVERY_MM / slabs.step_mm))
     samples = range(min(stride, count) // 2, count, stride)
     hits = {z: seen for z, seen in zip(samples, parallel_map(look, samples), strict=True) if seen}
-    if not hits:
+    if max(certainties, default=0) < LEAST_CERTAINTY:
         return None
     front, back, right, left, skin, midline = np.transpose(list(hits.values()))
     middle = np.median(midline)

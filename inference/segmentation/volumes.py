@@ -15,13 +15,25 @@ from inference.image.slabs import Slabs
 from inference.image.slices import Slice
 from inference.parallel import parallel_map
 from inference.segmentation.locating import Whereabouts, locate
-from inference.segmentation.network import FLUID, LEFT, LUNG, NO, Logits, marked, predict
+from inference.segmentation.network import (
+    CONSOLIDATION,
+    FLUID,
+    LEFT,
+    LUNG,
+    NO,
+    OPACITY,
+    Logits,
+    marked,
+    predict,
+)
 from inference.segmentation.strays import drop_strays
 from inference.segmentation.vessels import with_vessels
 
 Progress = Callable[[float], None]
 
 OUTLINE_PIXEL_MM = 2.5
+# In lungs this solid each network loses different parts, so what either finds is lung.
+WHITE_OUT_FROM_SHARE = 0.4
 FAST_LEAST_MEAN_LOGIT = 1.5  # Of a piece of opacity, where the fast network has to outline it
 MM_PER_SIDE_LOGIT = 15  # A lung that the network is sure of can still reach well past the midline.
 
@@ -36,6 +48,8 @@ def segment_slabs(slabs: Slabs, models: Models, progress: Progress | None = None
     logits = where and outline(slabs, where, models.lesions, progress)
     if not (where and logits):
         return slices
+    if models.sees_fluid and _solid_share(logits) > WHITE_OUT_FROM_SHARE:
+        _add_missed_lung(logits, outline(slabs, where, models.segmentation))
     contract = models.lesions.contract
     voxel_ml = contract["pixel_mm"] ** 2 * slabs.step_mm / 1000
     drop_strays(logits, voxel_ml, contract.get("least_mean_logit", FAST_LEAST_MEAN_LOGIT))
@@ -87,3 +101,16 @@ def outline(
         beside = {z + step for z in levels if found[z] is not None for step in (-1, 1)}
         levels = sorted(beside.intersection(range(count)) - found.keys())
     return {z: found_here for z in sorted(found) if (found_here := found[z]) is not None}
+
+
+def _solid_share(logits: dict[int, Logits]) -> float:
+    found = np.stack([one[:, ::4, ::4] for one in logits.values()], 1) > 0
+    solid = found[LUNG] & found[OPACITY] & found[CONSOLIDATION]
+    return int(solid.sum()) / max(1, int(found[LUNG].sum()))
+
+
+def _add_missed_lung(logits: dict[int, Logits], other: dict[int, Logits]) -> None:
+    for z, theirs in other.items():
+        ours = logits.setdefault(z, theirs)
+        is_missed = (theirs[LUNG] > 0) & (ours[LUNG] <= 0) & (ours[FLUID] <= 0)
+        ours[:, is_missed] = theirs[:, is_missed]

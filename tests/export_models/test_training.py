@@ -50,7 +50,9 @@ def test_the_commands_lead_from_data_to_a_bundle_that_loads(small_data, tmp_path
     quick = [*run, "--data", str(small_data), "--batch-size", "2", "--learning-rate", "0.01"]
     main(["train-segmentation", *quick, "--steps", "25"])
     assert np.finfo(float).tiny / 2 > 0  # Training has left the CPU's arithmetic as it found it.
-    main(["train-lesions", *quick, "--steps", "2", "--learning-rate", "0.0001"])
+    main(
+        ["train-lesions", *quick, "--steps", "2", "--learning-rate", "1e-5", "--base", str(SHIPPED)]
+    )
     main(["train-pose", *quick, "--steps", "2"])
     main(["train-stage", *quick, "--steps", "3"])
     main(["train-lobes", *quick, "--steps", "3"])
