@@ -57,10 +57,7 @@ class Limit(Coded):
     )
     EFFUSION = (
         "effusion",
-        sentence(
-            "There is pleural fluid. It is not counted as opacity, but any lung that it has "
-            "collapsed is."
-        ),
+        sentence("There is pleural fluid. It does not count as opacity, but collapsed lung does."),
     )
     CONTRAST = "contrast", sentence("Contrast was given, which makes the lungs look denser.")
     THICK_SLICES = (
