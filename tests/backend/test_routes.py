@@ -185,7 +185,8 @@ def furnish(world):
     world.analysed()
     analyser.run_next()
     slices = datasets(part=slice(40, 43))
-    two_series = world.worked(world.upload_files(as_files(slices + new_study(part=slice(50, 52)))))
+    other = new_study(part=slice(50, 52), StudyInstanceUID=slices[0].StudyInstanceUID)
+    two_series = world.worked(world.upload_files(as_files(slices + other)))
     world.stow(new_study(part=slice(1), PatientID="X", PatientName=""))
     peer = Peer.objects.create(
         facility=world.home, ae_title="PACS", host="127.0.0.1", port=free_port()

@@ -34,7 +34,7 @@ def alarms(person):
 
 
 def compared(verdict):
-    assert jobs.finish(jobs.claim(), JobState.DONE, result={"verdict": verdict})
+    assert jobs.finish(jobs.claim(), JobState.DONE, result={"verdict": verdict, "limit_codes": []})
 
 
 def verdicts(world, scan):

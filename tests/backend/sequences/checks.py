@@ -17,6 +17,7 @@ from backend.referrals.models import Bed, Referral
 from backend.reports.models import Report
 from backend.reports.selectors import critical_findings
 from backend.scans.models import Scan
+from inference.result import worded
 from tests.backend.sequences.charting import Charting
 from tests.backend.sequences.hospital import Hospital
 from tests.backend.sequences.model import UNDER_WAY, URGENCIES
@@ -111,7 +112,7 @@ class Checks(Charting):
                 for report in ct.reports:
                     assert all(stored[report["id"]][name] == report[name] for name in SIGNED)
                 if ct.status == "ready":
-                    assert Scan.objects.get(pk=ct.id).result == ct.signed_result
+                    assert worded(Scan.objects.get(pk=ct.id).result) == ct.signed_result
 
     def referrals_are_owned_and_beds_add_up(self):
         stored = {str(one.pk): one for one in Referral.objects.select_related("owner")}
