@@ -149,7 +149,7 @@ def sent_twice_with_a_second_acquisition():
     slices = datasets(AcquisitionNumber=1)
     again = new_study(part=np.s_[40:60], SeriesInstanceUID=slices[0].SeriesInstanceUID)
     for dataset in again:
-        dataset.AcquisitionNumber = 2
+        dataset.AcquisitionNumber, dataset.StudyInstanceUID = 2, slices[0].StudyInstanceUID
     return as_files(slices + again + slices[::3])
 
 

@@ -190,7 +190,7 @@ class Scan(EpisodeRecord):
         problem = self.analysis.problem
         if not (problem and self.patient.is_at_desk_of(user)) or self.retracted_at:
             return ""
-        if self.analysis.state == JobState.FAILED:
+        if problem["code"] in list(Failure):
             return gettext(Failure(problem["code"]).sentence)
         return Refusal(Cause(problem["code"]), **problem["values"]).message(gettext)
 

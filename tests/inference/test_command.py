@@ -20,7 +20,7 @@ def test_analyse_writes_a_result_and_a_later_refusal_leaves_none_behind(tmp_path
     done = lungline("analyse", save(datasets(), tmp_path / "scan"), "--out", out)
     assert (done.returncode, done.stderr) == (0, "")
     assert done.stdout.startswith("Stage: progression")
-    masks = {f"{name}.nii.gz" for name in ("lungs", "lesions", "lobes", "vessels")}
+    masks = {f"{name}.nii.gz" for name in ("lungs", "lesions", "lobes", "vessels", "effusion")}
     written = {"result.json", "overview.png", *masks}
     assert {path.name for path in out.iterdir()} == written
     assert json.loads((out / "result.json").read_text())["whole_lungs"] is True

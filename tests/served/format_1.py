@@ -28,7 +28,7 @@ from backend.referrals.models import Bed, Entry
 from backend.scans import identity, jobs
 from backend.scans.models import JobState
 from inference import Stage
-from inference.reading.identity import Identity
+from inference.reading.source import Identity
 from tests.backend.world import NEWS2_OF_8, World, _stored_slices
 from tests.scans import IDENTITY, datasets, phantom_findings
 
