@@ -223,7 +223,7 @@ def test_scans_are_dated_and_what_was_painted_after_signing_is_a_draft(old, new)
     assert [record(new, "scans", n)["acquired_at"] for n in ("undated scan", "future")] == [
         None
     ] * 2
-    assert amended["draft_result"] == old.answers["triage", "scans", amended["id"]]["result"]
+    assert holds(amended["draft_result"], old.answers["triage", "scans", amended["id"]]["result"])
     assert record(new, "pictures", "amended")["viewer"]["version"] == 1
     assert new.get("radiologist", f"scans/{amended['id']}/viewer/")["mine"] == [True]
 
