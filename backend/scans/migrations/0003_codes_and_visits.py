@@ -1,6 +1,7 @@
 """Results and problems hold codes, where 0.1.0 stored English sentences. No figure changes."""
 
 from django.db import migrations, models
+from django.db.migrations.exceptions import IrreversibleError
 
 LIMITS = {
     "The scan stops below the top of the lungs.": "apex_cut",
@@ -119,6 +120,12 @@ def to_codes(apps, _editor):
                 row.update(**{field: rewritten(stored)})
 
 
+def back_if_empty(apps, _editor):
+    """Restoring an older backup takes a new, empty database back to that backup's schema."""
+    if apps.get_model("scans", "Analysis").objects.exists():
+        raise IrreversibleError("Stored results cannot be turned back into those of 0.1.0.")
+
+
 class Migration(migrations.Migration):
     dependencies = [("scans", "0002_acquisitions_and_drafts")]
 
@@ -128,5 +135,5 @@ class Migration(migrations.Migration):
             name="visit",
             field=models.PositiveSmallIntegerField(null=True),
         ),
-        migrations.RunPython(to_codes),
+        migrations.RunPython(to_codes, back_if_empty),
     ]
