@@ -31,9 +31,10 @@ def augment(batch: Batch, crop_px: int, *, with_clutter: bool) -> Batch:
     sometimes(other_lungs.add_emphysema, 0.12)
     other_lungs.paste_opacities(batch)
     sometimes(other_lungs.white_out, 0.03)
-    sometimes(other_lungs.empty_a_lobe, 0.1, pictures=False)
+    sometimes(_empty_a_lobe_unseen, 0.16, pictures=False)
     sometimes(other_lungs.add_effusion, 0.12, pictures=False)
     sometimes(other_lungs.add_bowel_gas, 0.5, pictures=False)
+    sometimes(_even_out_tissue, 0.2, pictures=False)
     sometimes(_show_no_chest, with_clutter / 16)
     sometimes(_add_streaks, 0.04)
     _change_scanner(batch)
@@ -60,6 +61,20 @@ def _warp(batch: Batch, crop_px: int) -> None:
     batch.targets = F.grid_sample(batch.targets, grid, align_corners=False)
     batch.weights = F.grid_sample(batch.weights, grid, padding_mode="border", align_corners=False)
     batch.targets[:, LEFT] = (batch.targets[:, LEFT] - mirrored[:, 0]).abs()
+
+
+def _empty_a_lobe_unseen(batch: Batch) -> None:
+    other_lungs.empty_a_lobe(batch)
+    _even_out_tissue(batch)
+
+
+def _even_out_tissue(batch: Batch) -> None:
+    """One grain for all soft tissue, or the network would know simulated lung by its own."""
+    hu = batch.hu
+    is_soft = ((hu > -60) & (hu < 160)).float()
+    level = blur(blur(hu * is_soft, 2.0), 1.0) / blur(blur(is_soft, 2.0), 1.0).clamp(min=0.01)
+    level = level + field(hu, 20) * uniform(hu, 0, 9) + field(hu, 7) * uniform(hu, 0, 9)
+    batch.hu = hu.lerp(level + other_lungs.noise(batch) * 0.7, is_soft * uniform(hu, 0.75, 1))
 
 
 def _show_no_chest(batch: Batch) -> None:

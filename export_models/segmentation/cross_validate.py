@@ -25,7 +25,7 @@ def cross_validate(run: Path, schedule: Schedule, encoders: list[str]) -> Table:
     for fold in range(FOLDS):
         sampler = SliceSampler(run, [fold], best_device())
         torch.manual_seed(0)
-        batch = sampler.draw(SLICES_PER_FOLD, no_context_share=0)
+        batch = sampler.draw(SLICES_PER_FOLD, as_scanned=True)
         for encoder in encoders:
             checkpoint = checkpoint_path(run, encoder, fold)
             torch.manual_seed(schedule.seed)

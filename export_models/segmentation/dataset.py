@@ -15,8 +15,9 @@ CANVAS_PX = 320
 HU_STEP = 8.0  # Finer than the 12 HU steps that the source volumes are stored in.
 
 # Pictures are 3% of the slices, but most of the patients and of the consolidation.
-SHARES = {"volumes": 0.6, "slices": 0.28, "effusion": 0.12}
+SHARES = {"volumes": 0.66, "slices": 0.22, "effusion": 0.12}
 NO_CONTEXT_SHARE = 0.15  # A picture has no neighbours, so volumes must sometimes do without.
+THICK_SHARE = 0.15  # Of a volume's slices, joined with the next as if cut twice as thick
 
 
 @dataclass
@@ -57,6 +58,7 @@ class SliceSampler:
         slice_counts = Counter(data["patient"].tolist())
         chance = 0.5 + 0.5 * holds[:, LUNG] + 1.5 * (holds[:, OPACITY] | holds[:, FLUID])
         chance += 0.6 * (data["height"] < 0.02)  # Liver and stomach, so like solid lung
+        chance += 0.6 * (data["height"] > 0.9) * holds[:, LUNG]  # An airless apex is as like muscle
         chance /= np.array([slice_counts[patient] for patient in data["patient"]])
         chance[data["kind"] == "slices"] = 1
         for kind, share in SHARES.items():
@@ -64,19 +66,28 @@ class SliceSampler:
             chance[of_kind] *= share / (chance[of_kind].sum() or 1)
         self.chance = tensor(chance)
 
-    def draw(self, count: int, no_context_share: float = NO_CONTEXT_SHARE) -> Batch:
+    def draw(self, count: int, *, as_scanned: bool = False) -> Batch:
+        """Unless `as_scanned`, some slices lose their neighbours and some are twice as thick."""
         index = torch.multinomial(self.chance, count, replacement=True)
         step_mm = self.step_mm[index]
         reach_mm = CONTEXT_MM * (0.6 + 0.8 * torch.rand_like(step_mm))
         reach = (reach_mm / step_mm.clamp(min=1)).round().clamp(min=1).long()
-        reach *= torch.rand_like(step_mm) >= no_context_share
-        trio = torch.stack([index - reach, index, index + reach], 1).clamp(0, len(self.case) - 1)
-        trio = torch.where(self.case[trio] == self.case[index, None], trio, index[:, None])
+        reach *= as_scanned | (torch.rand_like(step_mm) >= NO_CONTEXT_SHARE)
+        is_thick = (not as_scanned) & (torch.rand_like(step_mm) < THICK_SHARE)
+        reach = torch.where(is_thick & (reach > 0), 2, reach)
+        trio = self._shifted(index[:, None], torch.stack([-reach, 0 * reach, reach], 1))
+        partner = self._shifted(trio, is_thick[:, None].long())
+        middle = partner[:, 1]
         return Batch(
-            hu=self.image[trio] * HU_STEP + HU_RANGE[0],
-            targets=self.targets[index] / 255,
-            weights=self.weights[index] / 255,
+            hu=(self.image[trio].float() + self.image[partner]) * HU_STEP / 2 + HU_RANGE[0],
+            targets=(self.targets[index].float() + self.targets[middle]) / 510,
+            weights=torch.minimum(self.weights[index], self.weights[middle]) / 255,
             is_picture=(step_mm == 0).view(-1, 1, 1, 1),
             is_alone=((step_mm == 0) | (reach == 0)).view(-1, 1, 1, 1),
             height=self.height[index].view(-1, 1, 1, 1),
         )
+
+    def _shifted(self, index: Tensor, steps: Tensor) -> Tensor:
+        """The slice so many steps further up, or the same one where its scan ends."""
+        other = (index + steps).clamp(0, len(self.case) - 1)
+        return torch.where(self.case[other] == self.case[index], other, index)

@@ -67,6 +67,7 @@ class LesionNet(nn.Module):
         super().__init__()
         self.encoder = ResNet(encoder, stages=3, planes=4)
         self.finest = conv(64, 32, size=1)
+        self.dropout = nn.Dropout2d(0.2)
         widths = (256, 128, 64, 32)
         self.narrow = nn.ModuleList(conv(deep, width, size=1) for deep, width in pairwise(widths))
         self.merge = nn.ModuleList(conv(width, width) for width in widths[1:])
@@ -79,7 +80,7 @@ class LesionNet(nn.Module):
     def forward(self, hu: Tensor) -> Tensor:
         planes = [_windowed(hu, *HU_RANGE), _windowed(hu[:, 1:2], *SOFT_TISSUE_WINDOW_HU)]
         finest, fine, coarse, features = self.encoder(torch.cat(planes, 1))
-        skips = (coarse, fine, self.finest(finest))
+        features, skips = self.dropout(features), (coarse, fine, self.finest(finest))
         for narrow, merge, skip in zip(self.narrow, self.merge, skips, strict=True):
             features = merge(skip + F.interpolate(narrow(features), scale_factor=2.0))
         logits: Tensor = self.head(features)

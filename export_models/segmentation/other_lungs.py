@@ -56,7 +56,7 @@ def add_emphysema(batch: Batch) -> None:
     holes = torch.sigmoid((level + uniform(hu, -1.1, 0.9)) * uniform(hu, 3, 14))
     holes = holes * lung * (1 - batch.targets[:, OPACITY, None]) * (hu < uniform(hu, -700, -450))
     crowded = hu - uniform(hu, 0, 0.1) * _aerated(batch) * hu.clamp(max=0)
-    batch.hu = crowded.lerp(uniform(hu, -1005, -955) + _noise(batch), blur(holes, 0.5))
+    batch.hu = crowded.lerp(uniform(hu, -1005, -955) + noise(batch), blur(holes, 0.5))
 
 
 def add_ground_glass(batch: Batch) -> None:
@@ -95,16 +95,19 @@ def empty_a_lobe(batch: Batch) -> None:
     side = (left - chance(hu, 0.5)).abs()
     y, x = axes(hu)
     slant = uniform(hu, -1, 1) ** 3 + torch.pi * chance(hu, 0.3)  # Mostly the lobe behind
-    depth = y * slant.cos() + x * slant.sin() + 0.05 * field(hu, 5)
+    depth = y * slant.cos() + x * slant.sin() + uniform(hu, 0.03, 0.12) * field(hu, 7)
     size = (lung * side).sum((2, 3), keepdim=True).clamp(min=1)
     depth = depth - (depth * lung * side).sum((2, 3), keepdim=True) / size
     spread = ((depth**2 * lung * side).sum((2, 3), keepdim=True) / size).sqrt() + 1e-3
     reach = uniform(hu, -1.0, 3.0)
     reach = torch.where(batch.height > ABOVE_DIAPHRAGM, reach, reach / 2 - 0.4)
-    region = torch.sigmoid((depth + reach * spread) * uniform(hu, 60, 200)) * side
-    region = region * (batch.height > BELOW_HEART / 2)
-    enhanced = chance(hu, 0.2) * uniform(hu, 0, 60)
-    _consolidate(batch, region, uniform(hu, 22, 55) + enhanced, with_bronchi=0.4)
+    # A fissure slopes, so it lies elsewhere on the slices below and above, and is seen blurred.
+    slope = _differing(batch, hu.new_tensor([-1, 0, 1]).view(1, 3, 1, 1) * field(hu, 5) * 0.12)
+    edge = (depth + reach * spread + slope) * (25 + 175 * uniform(hu, 0, 1) ** 2)
+    pockets = torch.sigmoid((field(hu, 20) - uniform(hu, 1.4, 3.6)) * 12)
+    region = torch.sigmoid(edge) * side * (batch.height > BELOW_HEART / 2) * (1 - pockets)
+    enhanced = chance(hu, 0.35) * uniform(hu, 0, 55) * (1 + 0.5 * field(hu, 24))
+    _consolidate(batch, region, uniform(hu, 18, 58) + enhanced, with_bronchi=0.3)
 
 
 def add_effusion(batch: Batch) -> None:
@@ -125,7 +128,7 @@ def add_effusion(batch: Batch) -> None:
 
     region = torch.sigmoid(2 * (depth_mm - level_mm))
     poured = region * torch.maximum(_aerated(batch), grow(chest, 1))
-    batch.hu = batch.hu.lerp(uniform(hu, -8, 20) + _noise(batch), poured)
+    batch.hu = batch.hu.lerp(uniform(hu, -8, 20) + noise(batch), poured)
     _label(batch, (region > 0.5) * chest.clamp(max=1), {LUNG: 0, OPACITY: 0, FLUID: 1})
     batch.weights[:, CONSOLIDATION] *= region[:, 0] < 0.5
 
@@ -161,16 +164,17 @@ def add_bowel_gas(batch: Batch) -> None:
     room = (1 - grow(chest.clamp(max=1), 3)) * (batch.height < BELOW_HEART)
     is_gas = (y < uniform(hu, -0.6, 1.1)).float()
     content_hu = torch.lerp(uniform(hu, -5, 45), uniform(hu, -1010, -950), blur(is_gas, 0.6))
-    batch.hu = hu.lerp(content_hu + _noise(batch), blur((outline < 1) * room, 0.9))
+    batch.hu = hu.lerp(content_hu + noise(batch), blur((outline < 1) * room, 0.9))
 
 
 def _consolidate(batch: Batch, region: Tensor, tissue_hu: Tensor, with_bronchi: float) -> None:
     hu, lung = batch.hu, batch.targets[:, LUNG, None]
     bronchi = (field(hu, 72) > uniform(hu, 1.7, 2.8)) * chance(hu, with_bronchi) * lung
     uneven_hu = field(hu, 48) * uniform(hu, 0, 1) ** 2 * 30
-    solid_hu = tissue_hu + uneven_hu + _noise(batch) - 700 * blur(bronchi, 0.5)
+    solid_hu = tissue_hu + uneven_hu + noise(batch) - 700 * blur(bronchi, 0.5)
     batch.hu = hu.lerp(solid_hu, region * torch.maximum(_aerated(batch), lung))
-    _mark_opacity(batch, (region > 0.4) * lung, (region > 0.6).float(), torch.ones_like(lung))
+    seen = region.expand_as(hu)[:, 1:2]
+    _mark_opacity(batch, (seen > 0.4) * lung, (seen > 0.6).float(), torch.ones_like(lung))
 
 
 def _aerated(batch: Batch) -> Tensor:
@@ -179,7 +183,7 @@ def _aerated(batch: Batch) -> Tensor:
     return near * grow((batch.hu < -300).float(), 2) * (batch.hu < 0)
 
 
-def _noise(batch: Batch) -> Tensor:
+def noise(batch: Batch) -> Tensor:
     return _differing(batch, grain(batch.hu)) * (4 + 24 * uniform(batch.hu, 0, 1) ** 2)
 
 
