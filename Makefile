@@ -28,6 +28,7 @@ test-region: .venv/.dev
 lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/djlint --quiet --lint --check frontend/templates
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 

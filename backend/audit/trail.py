@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import timedelta
-from typing import Protocol
+from typing import NamedTuple, Protocol
 from uuid import UUID
 
 from django.db.models import Q
@@ -29,38 +29,51 @@ class Actor(Audited, Protocol):
     def get_username(self) -> str: ...
 
 
+class Mention(NamedTuple):
+    """All that the trail holds of a record."""
+
+    kind: str
+    id: UUID
+    patient_pk: UUID | None
+
+
 def record(actor: Actor | None, action: str, subject: Audited) -> None:
     """Call this inside the transaction that makes the change."""
-    _write(actor, action, [subject])
+    record_mentions(actor, action, [_mention(subject)])
 
 
 def record_reads(actor: Actor, subjects: Iterable[Audited], action: str = READ) -> None:
     """Note that `actor` was shown these. Records that are about no patient are not noted."""
-    _write(actor, action, [subject for subject in subjects if subject.patient_pk])
+    record_mentions(actor, action, [_mention(one) for one in subjects if one.patient_pk])
 
 
-def _write(actor: Actor | None, action: str, subjects: list[Audited]) -> None:
+def record_mentions(actor: Actor | None, action: str, mentions: list[Mention]) -> None:
     now = timezone.now()
     recent = AuditEntry.objects.filter(
         Q(action=EMERGENCY_ACCESS, at__gt=now - EMERGENCY_LASTS)
         | Q(action__in={READ, LISTED} & {action}, at__gt=now - SAME_READ_WITHIN),
         actor_id=actor.id if actor else None,
-        patient_id__in={subject.patient_pk for subject in subjects} - {None},
+        patient_id__in={one.patient_pk for one in mentions} - {None},
     )
-    emergencies = {event.patient_id for event in recent if event.action == EMERGENCY_ACCESS}
-    just_read = {event.object_id for event in recent if event.action != EMERGENCY_ACCESS}
+    noted = list(recent.order_by().values_list("action", "patient_id", "object_id"))
+    emergencies = {patient for done, patient, _ in noted if done == EMERGENCY_ACCESS}
+    just_read = {subject for done, _, subject in noted if done != EMERGENCY_ACCESS}
     entries = [  # A list, so that with nothing to write no transaction is begun
         AuditEntry(
             at=now,
             actor_id=actor.id if actor else None,
             actor_name=actor.get_username() if actor else "",
             action=action,
-            kind=type(subject).__name__.lower(),
-            object_id=subject.id,
-            patient_id=subject.patient_pk,
-            emergency=action == EMERGENCY_ACCESS or subject.patient_pk in emergencies,
+            kind=one.kind,
+            object_id=one.id,
+            patient_id=one.patient_pk,
+            emergency=action == EMERGENCY_ACCESS or one.patient_pk in emergencies,
         )
-        for subject in subjects
-        if subject.id not in just_read
+        for one in mentions
+        if one.id not in just_read
     ]
     AuditEntry.objects.bulk_create(entries)
+
+
+def _mention(subject: Audited) -> Mention:
+    return Mention(type(subject).__name__.lower(), subject.id, subject.patient_pk)

@@ -3,6 +3,7 @@
 import fcntl
 import logging
 import os
+import resource
 import select
 import subprocess
 import sys
@@ -87,6 +88,8 @@ def start_local_chores() -> None:
 
 def serve(host: str, port: int, processes: int = 1) -> None:
     _keep_temporary_files_private()
+    most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (settings.MOST_OPEN_FILES, most))
     uvicorn.run(
         "backend.config.asgi:application",
         host=host,

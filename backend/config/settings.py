@@ -1,6 +1,7 @@
 """What an operator may change comes from a LUNGLINE_ variable: see docs/running.md."""
 
 import os
+import resource
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -40,6 +41,9 @@ SECURE_REDIRECT_EXEMPT = ["^health/$", "^api/v1/metrics/$"] if PUBLIC_URL else [
 SECURE_HSTS_SECONDS = 365 * 24 * 3600
 SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 REQUESTS_PER_MINUTE = int(variable("REQUESTS_PER_MINUTE", "6000"))
+# Each takes a file descriptor, and pages must never run short of those.
+MOST_OPEN_FILES = min(65_536, resource.getrlimit(resource.RLIMIT_NOFILE)[1] % 2**63)
+MOST_SOCKETS = min(int(variable("SOCKETS", "10000")), MOST_OPEN_FILES * 3 // 4)
 LEASE_SECONDS = int(variable("LEASE_SECONDS", "15"))
 JOB_SECONDS = int(variable("JOB_SECONDS", "600"))
 
@@ -67,6 +71,7 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.staticfiles",
     "django.forms",
+    "django_cotton",
     "drf_spectacular",
     "drf_spectacular_sidecar",
     "rest_framework",
@@ -87,6 +92,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
 ]
 ROOT_URLCONF = "backend.config.urls"
+COTTON_DIR = "components"
 FORM_RENDERER = "backend.core.renderer.Renderer"
 TEMPLATES = [
     {
@@ -98,6 +104,7 @@ TEMPLATES = [
                 "django.templatetags.i18n",
                 "django.templatetags.static",
                 "backend.core.templatetags.lungline",
+                "backend.patients.templatetags.patients",
                 "backend.reports.templatetags.reports",
                 "backend.referrals.templatetags.referrals",
                 "backend.exchange.templatetags.exchange",
@@ -105,7 +112,7 @@ TEMPLATES = [
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
-                "backend.inbox.pages.unread_context",
+                "backend.desk.navigation.navigation_context",
             ],
         },
     }
@@ -126,7 +133,12 @@ CACHES = {
         "BACKEND": "django.core.cache.backends.db.DatabaseCache",
         "LOCATION": "rate_limits",
         "OPTIONS": {"MAX_ENTRIES": 100_000},
-    }
+    },
+    "rows": {  # Of lists, as they were drawn
+        "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
+        "TIMEOUT": 3600,
+        "OPTIONS": {"MAX_ENTRIES": 10_000},
+    },
 }
 
 MEDIA_ROOT = DATA_DIR / "files"

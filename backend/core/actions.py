@@ -74,7 +74,12 @@ class Action(forms.Form):
         """Fit choices and initial values to the actor and the subject."""
 
     def page_context(self) -> dict[str, Any]:
-        return {"subject": self.subject, "patient": getattr(self.subject, "patient", None)}
+        shown = {name: getattr(self.subject, name, None) for name in ("patient", "episode")}
+        return {"subject": self.subject, **shown}
+
+    def has_only_questions(self) -> bool:
+        """Whether all that stops it is something to confirm, which is no mistake."""
+        return all(isinstance(self.fields.get(name), Question) for name in self.errors)
 
     def confirms(self, name: str, question: str) -> bool:
         """Whether the `Question` of this name was ticked for these very words. If not, ask them.

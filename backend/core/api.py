@@ -1,5 +1,6 @@
 """What endpoints share: lists limited to what the user may see, and actions."""
 
+import json
 from collections.abc import Callable
 from typing import Any, ClassVar
 from uuid import UUID
@@ -202,6 +203,8 @@ def _as_typed(field: forms.Field, value: Any) -> list[Any]:
     if isinstance(field, forms.BooleanField):  # A checkbox would read 0, "no" and "off" as ticked.
         may_be_unknown = isinstance(field, forms.NullBooleanField)
         return [serializers.BooleanField(allow_null=may_be_unknown).run_validation(value)]
+    if isinstance(field, forms.JSONField):
+        return [json.dumps(value)]
     takes_many = isinstance(field, forms.ModelMultipleChoiceField) and isinstance(value, list)
     values = value if takes_many else [value]
     if any(isinstance(one, dict | list) or not _is_unicode(str(one)) for one in values):
@@ -242,6 +245,7 @@ def _schema_field(action: type[Action], name: str) -> serializers.Field[Any, Any
         return serializers.ChoiceField([value for value, _ in choices if value], **options)
     for form_type, schema_type in (
         (forms.BooleanField, serializers.BooleanField),
+        (forms.JSONField, serializers.JSONField),
         (forms.DateTimeField, serializers.DateTimeField),
         (forms.DateField, serializers.DateField),
         (forms.DecimalField, serializers.FloatField),

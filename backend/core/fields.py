@@ -29,14 +29,29 @@ def field_of(model: type[models.Model], name: str, **overrides: Any) -> Any:
     return source.formfield(**overrides)
 
 
+def number_box(*, most: float) -> dict[str, str]:
+    """With a numeric keyboard. A digit that cannot belong in it goes on to the next such box."""
+    keyboard = {"inputmode": "decimal", "enterkeyhint": "next"}
+    return keyboard | {"autocomplete": "off", "data-most": str(most)}
+
+
 class Measure(forms.DecimalField):
-    """A reading with either decimal mark and an optional unit: "38,5 °C", "94%"."""
+    """A reading with either decimal mark and an optional unit: "38,5 °C", "94%".
+
+    A percentage that is `of_one` may also be written as a fraction: 0.4 for 40%.
+    """
 
     def __init__(
-        self, *, units: str, possible: tuple[float, float], places: int = 0, **kw: Any
+        self,
+        *,
+        units: str,
+        possible: tuple[float, float],
+        places: int = 0,
+        of_one: bool = False,
+        **kw: Any,
     ) -> None:
-        self.units, self.possible, self.places = units, possible, places
-        widget = forms.TextInput({"inputmode": "decimal", "class": "short", "autocomplete": "off"})
+        self.units, self.possible, self.places, self.of_one = units, possible, places, of_one
+        widget = forms.TextInput(number_box(most=possible[1]))
         super().__init__(**{"required": False, "widget": widget, **kw})
 
     def to_python(self, value: Any) -> Decimal | None:  # type: ignore[override]
@@ -61,7 +76,7 @@ class Measure(forms.DecimalField):
         return number
 
     def convert(self, number: Decimal, unit: str) -> Decimal:
-        return number
+        return 100 * number if self.of_one and number <= 1 and not unit else number
 
 
 class Temperature(Measure):
@@ -82,9 +97,24 @@ class OxygenFlow(Measure):
         return number
 
 
+class OverAndUnder(forms.Widget):
+    """Two boxes, since a numeric keyboard has no stroke. The first also takes "120/80" whole."""
+
+    template_name = "forms/blood_pressure.html"
+
+    def value_from_datadict(self, data: Any, files: Any, name: str) -> Any:
+        over, under = data.get(name, ""), data.get(f"{name}_diastolic", "").strip()
+        return f"{over}/{under}" if under else over
+
+    def get_context(self, name: str, value: Any, attrs: Any) -> dict[str, Any]:
+        over, _, under = (value or "").partition("/")
+        return super().get_context(name, over, attrs) | {"under": under}
+
+
 class BloodPressure(forms.CharField):
     """Cleans "120/80", "120 over 80" or "120" to (systolic, diastolic or None)."""
 
+    widget = OverAndUnder(number_box(most=300))
     PATTERN = r"([0-9]{1,3})(?:(?:\s*(?:[/\\-]|over|sobre)\s*|\s+)([0-9]{1,3}|p))?\s*(?:mm\s*hg)?"
 
     def clean(self, value: Any) -> tuple[int | None, int | None]:
@@ -123,7 +153,7 @@ class DayMonthYear(forms.Widget):
         if isinstance(value, date):
             value = [value.day, value.month, value.year]
         typed = value if isinstance(value, list) else ["", "", ""]
-        parts = zip(self.PARTS, self.PARTS.values(), typed, strict=True)
+        parts = zip(self.PARTS, self.PARTS.values(), typed, (31, 12, 9999), strict=True)
         return super().get_context(name, "", attrs) | {"parts": list(parts)}
 
 

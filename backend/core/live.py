@@ -9,6 +9,7 @@ from channels.layers import get_channel_layer
 from django.db import transaction
 
 INBOX = "inbox"
+HUBS = "hubs"  # The layer's one group. Each web process is in it, and knows its own sockets.
 SEND_SECONDS = 3
 
 
@@ -40,8 +41,7 @@ def _send_on_commit(groups: set[str], message: dict[str, str]) -> None:
         layer = get_channel_layer()
         assert layer is not None
         async with asyncio.timeout(SEND_SECONDS):
-            for group in groups:
-                await layer.group_send(group, message)
+            await layer.group_send(HUBS, message | {"groups": sorted(groups)})
 
     def send_now() -> None:
         async_to_sync(send)()

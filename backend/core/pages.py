@@ -1,5 +1,6 @@
 """What pages share: finding a record, and showing an action."""
 
+import re
 import secrets
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
@@ -22,6 +23,7 @@ from backend.core.repeats import FIELD, attempting
 R = TypeVar("R", bound=Record)
 
 PAGE_ROWS = 50
+REFRESH_HEADER = "X-Lungline-Refresh"  # From an open page, with the stamps of the rows that it has
 SEARCHES_KEPT, MOST_TERMS, LONGEST_TERM = 20, 10, 200
 
 
@@ -47,6 +49,11 @@ def listed(request: SignedIn, records: QuerySet[R]) -> "Page[R]":
     page = Paginator(records, PAGE_ROWS).get_page(request.GET.get("page"))
     record_reads(request.user, page, LISTED)
     return page
+
+
+def page_number(request: HttpRequest, name: str = "page") -> int:
+    typed = request.GET.get(name, "")
+    return int(typed) if re.fullmatch("[1-9][0-9]{0,3}", typed) else 1
 
 
 def posted_search(request: SignedIn) -> QueryDict | HttpResponse:

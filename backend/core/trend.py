@@ -21,6 +21,14 @@ class Trend:
     start: datetime
     end: datetime
 
+    @property
+    def values(self) -> list[float]:
+        return [point.value for point in self.points]
+
+    @property
+    def line(self) -> str:
+        return " ".join(f"{point.x},{point.y}" for point in self.points)
+
 
 def trends(times: list[datetime], series: dict[str, list[int | None]]) -> list[Trend]:
     """A chart for each series with two or more values. `times` are oldest first."""

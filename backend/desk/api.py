@@ -16,6 +16,7 @@ from backend.desk import agreement, episode_api
 from backend.desk.audit import charts_numbered
 from backend.desk.dashboard import figures
 from backend.desk.episode_api import Episodes
+from backend.desk.listing import with_standing
 from backend.desk.lists import board_referrals, worklist_episodes
 from backend.patients.models import Episode
 from backend.referrals.api import Referrals
@@ -37,7 +38,7 @@ class Worklist(Episodes):
     def get_queryset(self) -> QuerySet[Episode]:
         if getattr(self, "swagger_fake_view", False):
             return super().get_queryset()
-        return worklist_episodes(self.request.user)  # type: ignore[arg-type]
+        return with_standing(worklist_episodes(self.request.user))  # type: ignore[arg-type]
 
 
 class Board(Referrals):

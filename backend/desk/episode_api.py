@@ -8,9 +8,9 @@ from django.db.models import QuerySet
 from rest_framework import serializers
 
 from backend.core.api import VisibleViewSet, action_endpoint, collection
-from backend.desk.lists import with_standing
+from backend.desk.listing import with_standing
 from backend.pathway.models import Standing
-from backend.patients.actions import chart
+from backend.patients.actions import chart, entries
 from backend.patients.api import News2Serializer
 from backend.patients.models import Episode
 from backend.patients.severity import Urgency, WhoClass
@@ -25,6 +25,8 @@ class VitalsSerializer(serializers.Serializer[Any]):
     respiration = serializers.IntegerField(allow_null=True)
     spo2 = serializers.IntegerField(allow_null=True)
     on_oxygen = serializers.BooleanField(allow_null=True)
+    oxygen_device = serializers.CharField()
+    fio2 = serializers.IntegerField(allow_null=True)
     oxygen_flow = serializers.FloatField(allow_null=True)
     systolic = serializers.IntegerField(allow_null=True)
     diastolic = serializers.IntegerField(allow_null=True)
@@ -83,5 +85,6 @@ urlpatterns = [
     action_endpoint(chart.OpenEpisode, EpisodeSerializer),
     action_endpoint(chart.EditEpisode, EpisodeSerializer),
     action_endpoint(chart.AssessEpisode, EpisodeSerializer),
+    action_endpoint(entries.RecordLabPanel, EpisodeSerializer),
     action_endpoint(chart.CloseEpisode, EpisodeSerializer),
 ]

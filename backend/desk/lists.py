@@ -1,35 +1,31 @@
-"""Triage's worklist, a team's board and radiology's list. Their rows are read from `Standing`."""
+"""Triage's worklist, a team's board and radiology's list."""
 
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from django.db.models import Exists, Model, OuterRef, Prefetch, QuerySet, Subquery
+from django.db.models import Exists, Model, OuterRef, Q, QuerySet, Subquery
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
 
 from backend.accounts.models import DESK_ROLES, Role, User
 from backend.audit.trail import LISTED, record_reads
 from backend.core.errors import require
-from backend.core.pages import SignedIn, listed
+from backend.core.pages import REFRESH_HEADER, SignedIn
+from backend.desk.listing import listed_rows
+from backend.desk.rows import episode_row, referral_row, scan_row
 from backend.patients.models import Episode, Task, TaskKind
-from backend.patients.severity import most_urgent_first
+from backend.patients.severity import Urgency, most_urgent_first
 from backend.referrals.beds import free_beds
 from backend.referrals.models import Bed, Opinion, Referral
 from backend.referrals.states import UNDER_WAY
-from backend.reports.models import Report
+from backend.reports.models import DraftReport, Report
 from backend.scans.models import JobState, Scan
 
 M = TypeVar("M", bound=Model)
-JOINED = ("scan", "report__scan", "pending__analysis", "referral")
 
-
-def with_standing(rows: QuerySet[M], via: str = "") -> QuerySet[M]:
-    """All that a row shows of its episode, in three queries. `via` leads from the row to it."""
-    joined = rows.select_related(
-        f"{via}patient__facility", *(f"{via}standing__{j}" for j in JOINED)
-    )
-    tasks = Prefetch(f"{via}tasks", Task.open().select_related("owner"), to_attr="open_tasks")
-    return joined.prefetch_related(f"{via}standing__sets", tasks)
+FILTERS = {"": _("All"), "mine": _("Mine"), "overdue": _("Overdue"), "urgent": _("Urgent")}
+PRESSING = (Urgency.URGENT, Urgency.EMERGENCY)
 
 
 def worklist_episodes(user: User) -> QuerySet[Episode]:
@@ -41,14 +37,20 @@ def worklist_episodes(user: User) -> QuerySet[Episode]:
         pk__in=still_open.values("pk").union(with_triage), patient__facility=user.facility_id
     )
     alerts = Task.open().filter(episode=OuterRef("pk"), kind=TaskKind.HOME_ALERT)
-    marked = with_standing(ours).annotate(home_alert=Exists(alerts))
+    marked = ours.alias(home_alert=Exists(alerts))
     return marked.order_by("-home_alert", most_urgent_first("standing__urgency"), "created_at")
 
 
 def board_referrals(user: User) -> QuerySet[Referral]:
     referrals = Referral.visible_to(user).filter(team__in=user.team_ids, state__in=UNDER_WAY)
-    joined = with_standing(referrals.select_related("owner", "bed"), "episode__")
-    return joined.order_by(most_urgent_first(), "sent_at")
+    return referrals.select_related("owner", "bed").order_by(most_urgent_first(), "sent_at")
+
+
+def episodes_in_care(user: User) -> QuerySet[Episode]:
+    ours = Episode.visible_to(user).filter(responsible_team__in=user.team_ids, closed_at=None)
+    beds = Bed.objects.filter(held_for__episode=OuterRef("pk")).values("name")
+    in_beds = ours.annotate(bed_name=Subquery(beds[:1]))
+    return in_beds.order_by(most_urgent_first("standing__urgency"), "created_at")
 
 
 def unread_scans(user: User) -> QuerySet[Scan]:
@@ -64,33 +66,59 @@ def unread_scans(user: User) -> QuerySet[Scan]:
 
 
 def worklist(request: SignedIn) -> HttpResponse:
-    require(request.user.role in DESK_ROLES)
-    page = listed(request, worklist_episodes(request.user))
-    return render(request, "desk/worklist.html", {"page": page})
+    user = request.user
+    require(user.role in DESK_ROLES)
+    episodes = _narrowed(request, worklist_episodes(user), mine=Q(opened_by=user))
+    return _answer(request, "worklist", {"episodes": listed_rows(request, episodes, episode_row)})
 
 
 def board(request: SignedIn) -> HttpResponse:
     user = request.user
     require(user.is_clinician)
-    asked = Opinion.visible_to(user).filter(
+    asked = Opinion.objects.filter(
         team__in=user.team_ids, answered_by=None, expires_at__gt=timezone.now()
     )
-    opinions = list(asked.select_related("referral__episode__patient__facility", "asked_by"))
-    in_care = Episode.visible_to(user).filter(responsible_team__in=user.team_ids, closed_at=None)
-    beds = Bed.objects.filter(held_for__episode=OuterRef("pk")).values("name")
-    in_care = in_care.annotate(bed_name=Subquery(beds[:1]))
-    admitted = list(with_standing(in_care).order_by(most_urgent_first("standing__urgency")))
-    record_reads(user, [*opinions, *admitted], LISTED)
+    opinions: list[Opinion] = []
+    if asked.exists():  # Seldom, and the access rule is dear to build.
+        visible = Opinion.visible_to(user).filter(pk__in=asked)
+        opinions = list(visible.select_related("referral__episode__patient__facility", "asked_by"))
+        record_reads(user, opinions, LISTED)
+    referrals = _narrowed(request, board_referrals(user), mine=Q(owner=user))
+    admitted = _narrowed(request, episodes_in_care(user), mine=Q(standing__referral__owner=user))
     context = {
-        "page": listed(request, board_referrals(user)),
+        "referrals": listed_rows(request, referrals, referral_row, "bed__name"),
+        "admitted": listed_rows(request, admitted, episode_row, "bed_name", paged_by="ward"),
         "opinions": opinions,
-        "admitted": admitted,
         "beds": free_beds(Bed.visible_to(user)),
     }
-    return render(request, "desk/board.html", context)
+    return _answer(request, "board", context)
 
 
 def reading_list(request: SignedIn) -> HttpResponse:
     require(request.user.role == Role.RADIOLOGIST)
-    scans = with_standing(unread_scans(request.user), "episode__").prefetch_related("reports")
-    return render(request, "desk/reading_list.html", {"page": listed(request, scans)})
+    drafts = DraftReport.objects.filter(scan=OuterRef("pk"), author=request.user)
+    scans = _narrowed(request, unread_scans(request.user), mine=Q(Exists(drafts)))
+    rows = listed_rows(request, scans, scan_row, "analysis__state")
+    return _answer(request, "reading_list", {"scans": rows})
+
+
+def _narrowed(request: SignedIn, records: QuerySet[M], mine: Q) -> QuerySet[M]:
+    via, now = "" if records.model is Episode else "episode__", timezone.now()
+    show = request.GET.get("show")
+    if show == "urgent":
+        return records.filter(Q(("urgency__in" if via else "standing__urgency__in", PRESSING)))
+    if show not in ("mine", "overdue"):
+        return records
+    tasks = Task.open().filter(episode=OuterRef(f"{via}pk"))
+    if show == "mine":
+        return records.filter(mine | Exists(tasks.filter(owner=request.user)))
+    late = Exists(tasks.filter(Q(times_missed__gt=0) | Q(due_at__lte=now)))
+    return records.filter(Q((f"{via}standing__observations_due_at__lte", now)) | late)
+
+
+def _answer(request: SignedIn, name: str, context: dict[str, Any]) -> HttpResponse:
+    """An open page, or the list beside a chart, is sent the list alone."""
+    show = request.GET.get("show", "")
+    context |= {"filters": FILTERS, "show": show if show in FILTERS else ""}
+    part = "lists/" if REFRESH_HEADER in request.headers else ""
+    return render(request, f"desk/{part}{name}.html", context)

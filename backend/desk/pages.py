@@ -3,17 +3,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
 
-from backend.accounts.models import Role
 from backend.core.pages import SignedIn
 from backend.desk import agreement, audit, chart, dashboard, lists
-
-FIRST_PAGES = {
-    Role.TRIAGE: "worklist",
-    Role.RADIOLOGIST: "reading-list",
-    Role.TEAM: "board",
-    Role.ADMIN: "network",
-    Role.PATIENT: "portal",
-}
+from backend.desk.navigation import FIRST_PAGES
 
 
 def home(request: SignedIn) -> HttpResponse:
@@ -22,10 +14,10 @@ def home(request: SignedIn) -> HttpResponse:
 
 @login_not_required
 def navigation(request: HttpRequest) -> HttpResponse:
-    """All that a page with nothing live of its own asks for. A 401 says the session is over."""
+    """Every open page asks for this. A 401 says the session is over."""
     if not request.user.is_authenticated:
         return HttpResponse(status=401)
-    return render(request, "parts/navigation.html", {"here": request.GET.get("here")})
+    return render(request, "navigation.html", {"here": request.GET.get("here")})
 
 
 urlpatterns = [

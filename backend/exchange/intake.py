@@ -218,7 +218,7 @@ def _claim(actor: User, arrival: Arrival) -> None:
 
 
 def _announce(arrival: Arrival) -> None:
-    live.announce([live.facility_group(arrival.facility_id)], arrival.pk)
+    live.announce([live.facility_group(arrival.facility_id)], live.INBOX)
 
 
 def _digest(*parts: str) -> str:

@@ -1,3 +1,5 @@
+from operator import attrgetter
+
 from django import forms
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
@@ -29,7 +31,7 @@ class ClearNotifications(Action):
 
 class SubscribeToPush(Action):
     model, slug, creates, title = PushSubscription, "new", True, _("Get alerts on this device")
-    service, permitted = services.push_subscribe, is_staff
+    service, permitted = services.push_subscribe, attrgetter("can_sign_in")
     endpoint = field_of(PushSubscription, "endpoint", assume_scheme="https")
     p256dh = field_of(PushSubscription, "p256dh")
     auth = field_of(PushSubscription, "auth")

@@ -9,9 +9,9 @@ from rest_framework.response import Response
 from backend.core.api import VisibleViewSet, action_endpoint, collection
 from backend.core.errors import require
 from backend.inbox import actions
+from backend.inbox.listeners import issue_ticket
 from backend.inbox.models import Notification
 from backend.inbox.pages import unread
-from backend.inbox.socket import issue_ticket
 
 
 class NotificationSerializer(serializers.ModelSerializer[Notification]):

@@ -1,10 +1,9 @@
 from typing import Any
 
 from django.db.models import Case, Count, Max, Q, When
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import path
-from django.utils.functional import SimpleLazyObject
 
 from backend.accounts.models import User
 from backend.core.errors import require
@@ -29,11 +28,6 @@ def unread(user: User) -> dict[str, Any]:
     return rows.aggregate(
         count=Count("pk"), urgent=Count("pk", filter=Q(urgent=True)), newest=Max("created_at")
     )
-
-
-def unread_context(request: HttpRequest) -> dict[str, Any]:
-    """For the count in every page's header."""
-    return {"unread": SimpleLazyObject(lambda: unread(request.user))}  # type: ignore[arg-type]
 
 
 urlpatterns = [

@@ -20,6 +20,7 @@ from py_vapid import Vapid
 from pywebpush import WebPushException, webpush
 
 from backend.inbox.models import Notification, PushSubscription
+from backend.inbox.wording import Notice
 
 logger = logging.getLogger(__name__)
 
@@ -61,6 +62,7 @@ def _relay(notification: Notification) -> bool:
     recipient, urgent = notification.recipient, notification.urgent
     with translation.override(recipient.language or settings.LANGUAGE_CODE):
         line = _("Something urgent is in your inbox.") if urgent else _("You have a new message.")
+        line = line if recipient.is_staff else str(Notice.NEWS.label)
     devices = recipient.push_subscriptions.all() if settings.PUSH_CONTACT else []
     sent = [_push(device, line, urgent) for device in devices]
     if urgent and recipient.email and settings.EMAIL_HOST:
@@ -89,7 +91,9 @@ def _push(device: PushSubscription, line: str, urgent: bool) -> bool:
                     "endpoint": device.endpoint,
                     "keys": {"p256dh": device.p256dh, "auth": device.auth},
                 },
-                json.dumps({"body": line, "url": reverse("inbox")}),
+                json.dumps(
+                    {"body": line, "url": reverse("inbox" if device.user.is_staff else "portal")}
+                ),
                 vapid_private_key=_vapid(),
                 vapid_claims={"sub": f"mailto:{settings.PUSH_CONTACT}"},
                 headers={"Urgency": "high" if urgent else "normal"},

@@ -59,7 +59,6 @@ def notifications_clear(actor: User) -> None:
 
 @transaction.atomic
 def push_subscribe(actor: User, *, endpoint: str, p256dh: str, auth: str) -> None:
-    require(actor.is_staff)
     keys = {"user": actor, "p256dh": p256dh, "auth": auth}
     PushSubscription.objects.update_or_create(endpoint=endpoint, defaults=keys)
     newest = actor.push_subscriptions.order_by("-created_at")[:MOST_DEVICES]

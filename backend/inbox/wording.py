@@ -77,6 +77,8 @@ class Notice(models.TextChoices):
     OPINION_GIVEN = "opinion_given", _("%(team)s gave a second opinion.")
     EPISODE_ENDED = "episode_ended", _("The episode has ended. The outcome is on the chart.")
 
+    NEWS = "news", _("There is news on your page.")  # All that a patient or carer is ever told
+
     # For someone who has lost a task or a patient. These have no link.
     LOST_TO_DEADLINE = (
         "lost_to_deadline",

@@ -20,7 +20,9 @@ class Standing(models.Model):
 
     urgency = models.CharField(max_length=12, choices=Urgency, default=Urgency.UNASSESSED)
     score = models.PositiveSmallIntegerField(null=True)  # NEWS2, complete or not
+    score_before = models.PositiveSmallIntegerField(null=True)  # The last set, if it was complete
     sets = models.ManyToManyField(Observation, related_name="+")  # The episode's `standing_sets`
+    observations_due_at = models.DateTimeField(null=True)
     is_watched = models.BooleanField(default=True)  # False once ended, and in comfort care
     alerted_score = models.PositiveSmallIntegerField(null=True)
     alerted_at = models.DateTimeField(null=True)
@@ -44,6 +46,14 @@ class Standing(models.Model):
     def severity(self) -> Severity:
         """Worked out as it is read, so it is right even if the clock's worker is down."""
         return self.episode.severity(list(self.sets.all()))
+
+    @property
+    def direction(self) -> str:
+        """Which way the last set moved NEWS2. Empty unless it was complete before, and is now."""
+        now, before = self.severity.news2, self.score_before
+        if before is None or now is None or not now.complete:
+            return ""
+        return "up" if now.total > before else "down" if now.total < before else "level"
 
     @property
     def draft(self) -> Scan | None:

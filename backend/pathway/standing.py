@@ -8,8 +8,8 @@ from django.utils import timezone
 from backend.pathway.models import Standing
 from backend.patients.changes import Change
 from backend.patients.events import GotWorse
-from backend.patients.models import Ceiling, Episode
-from backend.patients.severity import Severity, Urgency, is_urgent, outranks
+from backend.patients.models import Ceiling, Episode, Observation
+from backend.patients.severity import Severity, Urgency, assess, is_urgent, outranks
 from backend.reports.selectors import critical_findings, standing_ct
 
 ALERT_AGAIN_AT_POINTS = 2
@@ -28,7 +28,9 @@ def keep_standing(change: Change, standing: Standing, *, alerts: bool) -> Severi
         standing.alerted_score, standing.alerted_at = score, timezone.now()
         change.happened(GotWorse(episode))
     standing.urgency, standing.score = severity.urgency, score
+    standing.score_before = _score_before(episode, sets[0]) if sets else None
     standing.is_watched = is_watched(episode)
+    standing.observations_due_at = severity.observations_due_at if standing.is_watched else None
 
     ct = standing_ct(episode)
     standing.scan, standing.report, standing.pending = ct.scan, ct.report, ct.pending
@@ -41,6 +43,13 @@ def keep_standing(change: Change, standing: Standing, *, alerts: bool) -> Severi
         has_critical_finding=critical_findings(episode.patient).exists()
     )
     return severity
+
+
+def _score_before(episode: Episode, latest: Observation) -> int | None:
+    if not (sets := episode.standing_sets(without=latest)):
+        return None
+    score = assess(sets, episode.judgements, since=episode.created_at, now=sets[0].taken_at).news2
+    return score.total if score and score.complete else None
 
 
 def _is_worse(before: Standing, urgency: Urgency, score: int | None) -> bool:

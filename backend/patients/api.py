@@ -5,7 +5,7 @@ from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema
 from rest_framework import serializers
 
 from backend.core.api import VisibleViewSet, action_endpoint, collection, creation
-from backend.patients.actions import chart, identity
+from backend.patients.actions import chart, entries, identity
 from backend.patients.models import (
     Episode,
     Grant,
@@ -44,7 +44,7 @@ class ObservationSerializer(serializers.ModelSerializer[Observation]):
         fields = [
             *("id", "created_at", "episode", "recorded_by", "taken_at", "respiration", "spo2"),
             *("on_oxygen", "oxygen_flow", "systolic", "diastolic", "pulse", "consciousness"),
-            *("temperature", "spo2_scale", "news2", "struck_out_at"),
+            *("temperature", "spo2_scale", "news2", "struck_out_at", "oxygen_device", "fio2"),
         ]
 
 
@@ -119,12 +119,12 @@ urlpatterns = [
     action_endpoint(identity.RegisterUnknown, PatientSerializer),
     action_endpoint(identity.EditPatient, PatientSerializer),
     action_endpoint(identity.EmergencyAccess, GrantSerializer),
-    action_endpoint(chart.RecordObservation, ObservationSerializer),
-    action_endpoint(chart.RecordLab, LabResultSerializer),
+    action_endpoint(entries.RecordObservation, ObservationSerializer),
+    action_endpoint(entries.RecordLab, LabResultSerializer),
     *collection(Observations),
-    action_endpoint(chart.StrikeOutObservation, ObservationSerializer),
+    action_endpoint(entries.StrikeOutObservation, ObservationSerializer),
     *collection(LabResults),
-    action_endpoint(chart.StrikeOutLab, LabResultSerializer),
+    action_endpoint(entries.StrikeOutLab, LabResultSerializer),
     *collection(Tasks),
     action_endpoint(chart.RecordReview, TaskSerializer),
 ]

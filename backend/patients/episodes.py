@@ -90,9 +90,15 @@ def observation_record(
 
 def lab_record(actor: User, episode: Episode, *, test: str, result: str) -> LabResult:
     with _charting(episode, actor) as change:
-        lab = LabResult.objects.create(episode=episode, recorded_by=actor, test=test, result=result)
-        change.happened(events.LabRecorded(lab))
-    return lab
+        return _add_lab(change, actor, test, result)
+
+
+def labs_record(actor: User, episode: Episode, *, results: dict[str, str]) -> Episode:
+    """By the name of each test."""
+    with _charting(episode, actor) as change:
+        for test, result in results.items():
+            _add_lab(change, actor, test, result)
+    return episode
 
 
 def entry_strike_out(actor: User, entry: Observation | LabResult) -> Observation | LabResult:
@@ -119,6 +125,12 @@ def episode_close(actor: User, episode: Episode, *, outcome: str) -> Episode:
         episode.update(closed_at=timezone.now(), outcome=outcome)
         change.happened(events.EpisodeClosed(episode))
     return episode
+
+
+def _add_lab(change: Change, actor: User, test: str, result: str) -> LabResult:
+    lab = change.episode.labresults.create(recorded_by=actor, test=test, result=result)
+    change.happened(events.LabRecorded(lab))
+    return lab
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from decimal import Decimal
 from math import inf
-from typing import Protocol
+from typing import Any, Protocol
 
 from django.db import models
 from django.utils.translation import gettext_lazy as _
@@ -20,6 +20,8 @@ SPO2_SCALE_2_ON_OXYGEN: Bands = ((83, 3), (85, 2), (87, 1), (92, 0), (94, 1), (9
 SYSTOLIC: Bands = ((90, 3), (100, 2), (110, 1), (219, 0), (inf, 3))
 PULSE: Bands = ((40, 3), (50, 1), (90, 0), (110, 1), (130, 2), (inf, 3))
 TEMPERATURE: Bands = ((35, 3), (36, 1), (38, 0), (39, 1), (inf, 2))
+OXYGEN_POINTS, NOT_ALERT_POINTS = 2, 3
+TINTS = ((7, 3), (5, 2))  # From these totals, the chart has the colours of these points.
 
 
 class Consciousness(models.TextChoices):
@@ -66,21 +68,44 @@ class News2:
     def has_single_3(self) -> bool:
         return 3 in self.points.values()
 
+    @property
+    def tint(self) -> int:
+        """The chart's colour for the total, as that of so many points in one cell."""
+        return next((tint for least, tint in TINTS if self.total >= least), int(self.has_single_3))
+
 
 def score(vitals: Vitals, *, scale_2: bool) -> News2:
     return News2(
         {
             "respiration": _points(vitals.respiration, RESPIRATION),
             "spo2": _on_scale_2(vitals) if scale_2 else _points(vitals.spo2, SPO2_SCALE_1),
-            "on_oxygen": None if vitals.on_oxygen is None else 2 * vitals.on_oxygen,
+            "on_oxygen": None if vitals.on_oxygen is None else OXYGEN_POINTS * vitals.on_oxygen,
             "systolic": _points(vitals.systolic, SYSTOLIC),
             "pulse": _points(vitals.pulse, PULSE),
-            "consciousness": 3 * (vitals.consciousness != Consciousness.ALERT)
+            "consciousness": NOT_ALERT_POINTS * (vitals.consciousness != Consciousness.ALERT)
             if vitals.consciousness
             else None,
             "temperature": _points(vitals.temperature, TEMPERATURE),
         }
     )
+
+
+def chart(*, scale_2: bool) -> dict[str, Any]:
+    """The bands as JSON, in which the last of each has no top. SpO2's are by air and oxygen."""
+    on_air, on_oxygen = (
+        (SPO2_SCALE_2_ON_AIR, SPO2_SCALE_2_ON_OXYGEN) if scale_2 else (SPO2_SCALE_1, SPO2_SCALE_1)
+    )
+    bands = {"respiration": RESPIRATION, "spo2_on_air": on_air, "spo2_on_oxygen": on_oxygen}
+    bands |= {"systolic": SYSTOLIC, "pulse": PULSE, "temperature": TEMPERATURE}
+    return {
+        "bands": {
+            name: [(None if top == inf else top, points) for top, points in rows]
+            for name, rows in bands.items()
+        },
+        "tints": TINTS,
+        "oxygen": OXYGEN_POINTS,
+        "not_alert": NOT_ALERT_POINTS,
+    }
 
 
 def _on_scale_2(vitals: Vitals) -> int | None:

@@ -4,7 +4,7 @@ from django.urls import path
 
 from backend.core.errors import require
 from backend.core.pages import SignedIn, action_page, listed, posted_search
-from backend.patients.actions import chart, identity
+from backend.patients.actions import chart, entries, identity
 from backend.patients.search import search
 
 
@@ -28,9 +28,10 @@ urlpatterns = [
     action_page(chart.EditEpisode),
     action_page(chart.AssessEpisode),
     action_page(chart.CloseEpisode),
-    action_page(chart.RecordObservation),
-    action_page(chart.RecordLab),
-    action_page(chart.StrikeOutObservation),
-    action_page(chart.StrikeOutLab),
+    action_page(entries.RecordObservation),
+    action_page(entries.RecordLab),
+    action_page(entries.RecordLabPanel),
+    action_page(entries.StrikeOutObservation),
+    action_page(entries.StrikeOutLab),
     action_page(chart.RecordReview),
 ]

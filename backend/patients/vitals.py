@@ -11,7 +11,11 @@ from backend.patients.news2 import Consciousness
 
 NORMAL_LASTS = timedelta(hours=12)
 # What is read from the same set as a sign.
-GOES_WITH = {"spo2": "spo2_on_oxygen", "on_oxygen": "oxygen_flow", "systolic": "diastolic"}
+GOES_WITH = {
+    "spo2": ("spo2_on_oxygen",),
+    "on_oxygen": ("oxygen_device", "oxygen_flow", "fio2"),
+    "systolic": ("diastolic",),
+}
 
 
 class VitalSet(news2.Vitals, Protocol):
@@ -28,7 +32,9 @@ class StandingVitals:
     spo2: int | None = None
     spo2_on_oxygen: bool | None = None
     on_oxygen: bool | None = None
+    oxygen_device: str = ""
     oxygen_flow: Decimal | None = None
+    fio2: int | None = None
     systolic: int | None = None
     diastolic: int | None = None
     pulse: int | None = None
@@ -77,6 +83,6 @@ def _gathered(sets: dict[str, S]) -> StandingVitals:
     values = {
         name: getattr(one, name)
         for sign, one in sets.items()
-        for name in (sign, GOES_WITH.get(sign, sign))
+        for name in (sign, *GOES_WITH.get(sign, ()))
     }
     return StandingVitals(**values, taken={sign: one.taken_at for sign, one in sets.items()})

@@ -18,6 +18,12 @@ from backend.portal import passes
 from backend.portal.models import Pass
 from backend.portal.offline import advice_kit
 
+FOR_A_CARER = {
+    "spo2": _("%(name)s's oxygen level, %%"),
+    "danger_signs": _("%(name)s has one of the danger signs"),
+    "feels_worse": _("%(name)s feels worse or more breathless"),
+}
+
 
 def has_pass(actor: User) -> bool:
     return hasattr(actor, "portal_pass")
@@ -90,7 +96,10 @@ class SendReading(Action):
     )
     wants_call = forms.BooleanField(label=_("Please ring me"), required=False)
     comment = field_of(
-        HomeReading, "comment", help_text=_("This may not be read soon. If you need help, phone.")
+        HomeReading,
+        "comment",
+        widget=forms.Textarea({"rows": 2}),
+        help_text=_("This may not be read soon. If you need help, phone."),
     )
     taken_at = PastMoment(
         within=timedelta(days=30),
@@ -110,12 +119,17 @@ class SendReading(Action):
 
     def prepare(self) -> None:
         self.initial = {"patient": self.episode and self.episode.patient_id}
+        self.fields["spo2"].widget.attrs["autofocus"] = not self.is_bound
+        if self.episode and (name := self.actor.portal_pass.cared_for):
+            for field, label in FOR_A_CARER.items():
+                self.fields[field].label = label % {"name": name}
         standing = self.episode and standing_advice(self.episode)
         if not (standing and standing.rests_on_symptoms):
             self.fields["feels_better"].widget = forms.HiddenInput()
 
     def page_context(self) -> dict[str, Any]:
-        return {"kit": advice_kit(self.episode)}
+        name = self.actor.portal_pass.cared_for if self.episode else ""
+        return {"kit": advice_kit(self.episode), "name": name}
 
     @staticmethod
     def service(actor: User, *, patient: UUID | None, **reading: Any) -> HomeReading:

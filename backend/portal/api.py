@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.http import Http404, HttpResponse
 from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -14,16 +15,17 @@ from rest_framework.response import Response
 
 from backend.accounts.api import TokenSerializer
 from backend.accounts.tokens import token_issue
-from backend.audit.trail import record_reads
-from backend.core.api import VisibleViewSet, action_endpoint, collection
-from backend.core.errors import require
+from backend.core.api import VisibleViewSet, action_endpoint, collection, serves
+from backend.core.printing import PAPER, PDF, pdf_response
 from backend.home.api import HomeReadingSerializer
 from backend.home.models import Advice
 from backend.portal import actions
 from backend.portal.models import Pass
 from backend.portal.overview import overview_of
-from backend.portal.pages import CodeThrottle
+from backend.portal.pages import CodeThrottle, own_pass
 from backend.portal.passes import pass_holder
+from backend.portal.printing import result_document
+from backend.reports.models import Course
 
 
 class StepSerializer(serializers.Serializer[Any]):
@@ -32,6 +34,8 @@ class StepSerializer(serializers.Serializer[Any]):
 
 
 class ResultSerializer(serializers.Serializer[Any]):
+    course = serializers.ChoiceField(Course.choices, allow_blank=True, help_text="As signed.")
+    next_step = serializers.CharField()
     explanation = serializers.CharField()
     message = serializers.CharField()
     doctor = serializers.CharField()
@@ -43,6 +47,7 @@ class ResultSerializer(serializers.Serializer[Any]):
 
 
 class OverviewSerializer(serializers.Serializer[Any]):
+    place = serializers.CharField(help_text="Who has the patient now. Empty afterwards.")
     steps = StepSerializer(many=True, help_text="The last is where things stand.")
     result = ResultSerializer(allow_null=True, help_text="Null until signed and released.")
     result_withdrawn = serializers.BooleanField()
@@ -87,10 +92,16 @@ class Passes(VisibleViewSet):
 @api_view(["GET"])
 def my_overview(request: Any) -> Response:
     """For a patient or carer: where things stand, and the released result."""
-    require(actions.has_pass(request.user))
-    episode = request.user.portal_pass.episode
-    record_reads(request.user, [episode])
-    return Response(OverviewSerializer(overview_of(episode)).data)
+    return Response(OverviewSerializer(overview_of(own_pass(request.user))).data)
+
+
+@serves(PDF, PAPER)
+def my_report(request: Any) -> HttpResponse:
+    """For a patient or carer: the released result, to keep."""
+    overview = overview_of(held := own_pass(request.user))
+    if overview.result is None:
+        raise Http404
+    return pdf_response(request, result_document(held.patient, overview, overview.result), "result")
 
 
 @extend_schema(request=CodeSerializer, responses=TokenSerializer)
@@ -112,6 +123,7 @@ def open_with_code(request: Any) -> Response:
 
 urlpatterns = [
     path("my/", my_overview, name="portal"),
+    path("my/result.pdf", my_report, name="portal-pdf"),
     path("open/", open_with_code, name="portal-open"),
     *collection(Passes),
     action_endpoint(actions.IssuePass, PassSerializer),

@@ -30,6 +30,12 @@ class Pass(EpisodeRecord):
     def get_absolute_url(self) -> str:
         return reverse("episode-passes", args=[self.episode_id])
 
+    @property
+    def cared_for(self) -> str:
+        """What a carer's page calls the patient. Empty for the patient's own."""
+        patient = self.episode.patient
+        return (patient.given_name or patient.family_name) if self.carer_name else ""
+
     @classmethod
     def visible_to(cls, user: User) -> models.QuerySet["Pass"]:
         """Staff see all of a patient's passes, and the patient sees those of their carers."""

@@ -3,79 +3,30 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from django.utils.translation import gettext_lazy as _
-
 from backend.home.advice import StandingAdvice, standing_advice
 from backend.patients.models import Episode, Outcome
 from backend.patients.responsibility import responsible_for
+from backend.portal.models import Pass
+from backend.portal.wording import (
+    AFTER_RESULT,
+    AFTER_RESULT_AT_HOME,
+    AFTER_WORSE_RESULT,
+    AT_HOME,
+    COURSES,
+    IN_PLAIN_WORDS,
+    MOVED_ON,
+    REFERRAL_STEPS,
+    REGISTERED,
+    RESULT_READY,
+    SCAN_STEPS,
+    Said,
+)
 from backend.referrals.states import State
-from backend.reports.models import Report
+from backend.reports.models import Course, Report
 from backend.reports.selectors import released_ct, standing_ct
 from backend.reports.stages import SignedStage
 from backend.reports.wording import measured_scores
 from backend.scans.models import Status
-
-# No stage word stands alone: "early" sounds safe, and "peak" sounds over.
-IN_PLAIN_WORDS = {
-    SignedStage.NONE: _(
-        "Your scan shows little or no sign of pneumonia. That does not rule out an infection, "
-        "because a scan can look clear in the first days."
-    ),
-    SignedStage.EARLY: _(
-        "Your scan shows some patches of inflammation in your lungs, as seen at the start of "
-        "pneumonia. It can still get worse, so watch for the danger signs."
-    ),
-    SignedStage.PROGRESSION: _(
-        "Your scan shows pneumonia that has spread within your lungs. "
-        "You need to be watched closely over the next days."
-    ),
-    SignedStage.PEAK: _(
-        "Your scan shows pneumonia that has made parts of your lungs dense. This does not mean "
-        "that the worst is over. You need to be watched closely."
-    ),
-    SignedStage.ABSORPTION: _(
-        "Your scan shows pneumonia that looks to be clearing. Recovery can take weeks, "
-        "so keep watching for the danger signs."
-    ),
-    SignedStage.OTHER: _(
-        "Your scan shows something other than the usual pattern of this pneumonia. "
-        "Your doctor will talk it through with you."
-    ),
-}
-
-# What has happened, and what comes next.
-REGISTERED = (_("You are registered"), _("Staff will assess you, and may ask for a chest scan."))
-SCAN_STEPS = {
-    Status.QUEUED: (_("Scan received"), _("It is being prepared for a doctor to read.")),
-    Status.RUNNING: (_("Scan received"), _("It is being prepared for a doctor to read.")),
-    Status.HELD: (_("Scan received"), _("Staff are checking it before a doctor reads it.")),
-    Status.READY: (_("A doctor is reviewing your scan"), _("The result will appear on this page.")),
-    Status.REFUSED: (_("Your scan could not be read here"), _("Staff will tell you what is next.")),
-    Status.FAILED: (_("Your scan could not be read here"), _("Staff will tell you what is next.")),
-}
-RESULT_READY = (_("Your result is ready"), _("Staff will talk to you about your care."))
-AT_HOME = (_("You have gone home"), _("Keep watching for the danger signs."))
-MOVED_ON = (
-    _("Your care goes on elsewhere"),
-    _("This page no longer follows it. Ask the staff who are with you now."),
-)
-ASKED = (_("A specialist team has been asked"), _("They will decide on your care with our staff."))
-REFERRAL_STEPS = {
-    State.SENT: ASKED,
-    State.ACKNOWLEDGED: (_("A specialist is looking at your case"), ASKED[1]),
-    State.ACCEPTED: (_("A specialist team will care for you"), _("Staff are arranging your move.")),
-    State.ADVISED: (
-        _("The specialists have given advice"),
-        _("You do not need to move. Staff will explain."),
-    ),
-    State.DECLINED: (_("Staff are arranging your care"), _("Staff will tell you what is next.")),
-    State.CANCELLED: (
-        _("The referral to a specialist team was called off"),
-        _("Staff will tell you what is next."),
-    ),
-    State.IN_TRANSIT: (_("You are on your way"), _("The team knows that you are coming.")),
-    State.ARRIVED: (_("You are with your care team"), _("They will tell you what is next.")),
-}
 
 
 @dataclass(frozen=True)
@@ -86,6 +37,9 @@ class Step:
 
 @dataclass(frozen=True)
 class Result:
+    course: str  # Since the last scan, as the doctor signed it, or else empty
+    headline: str  # That in words
+    next_step: str
     explanation: str
     message: str
     doctor: str
@@ -100,6 +54,8 @@ class Result:
 
 @dataclass(frozen=True)
 class Overview:
+    cared_for: str  # The patient's name, if the reader is a carer
+    place: str  # Empty once the episode has ended
     steps: list[Step]  # The last is where things stand.
     result: Result | None
     result_withdrawn: bool
@@ -111,28 +67,32 @@ class Overview:
     emergency_spo2: int
 
 
-def overview_of(episode: Episode) -> Overview:
+def overview_of(held: Pass) -> Overview:
+    episode, name = held.episode, held.cared_for
     report, is_withdrawn = released_ct(episode)
-    result, current = _result(report) if report else None, episode.patient.open_episode
+    result, current = _result(report, name) if report else None, episode.patient.open_episode
+    party = responsible_for(episode)
     pairs = [REGISTERED, *_scan_steps(episode, report if not is_withdrawn else None)]
     if episode.closed_at:
         pairs.append(AT_HOME if episode.outcome == Outcome.HOME and not current else MOVED_ON)
     elif referral := episode.referrals.filter(sent_at__isnull=False).first():
         pairs.append(REFERRAL_STEPS[State(referral.state)])
     return Overview(
-        steps=[Step(str(title), str(then)) for title, then in pairs],
+        cared_for=name,
+        place="" if episode.closed_at else party.name,
+        steps=[Step(title.of(name), then.of(name)) for title, then in pairs],
         result=None if is_withdrawn else result,
         result_withdrawn=is_withdrawn,
         earlier_result=result if is_withdrawn else None,
         advice=standing_advice(episode),
         is_watched=current is not None,
-        phone=responsible_for(episode).phone,
+        phone=party.phone,
         emergency_number=episode.patient.facility.emergency_number,
         emergency_spo2=(current or episode).home_emergency_spo2,
     )
 
 
-def _scan_steps(episode: Episode, released: Report | None) -> list[tuple[object, object]]:
+def _scan_steps(episode: Episode, released: Report | None) -> list[tuple[Said, Said]]:
     """Of the CT that stands. One that has no result does not take its place."""
     ct, received = standing_ct(episode), SCAN_STEPS[Status.QUEUED]
     scan = None if ct.is_withdrawn else ct.scan
@@ -146,7 +106,7 @@ def _scan_steps(episode: Episode, released: Report | None) -> list[tuple[object,
     return [step] if step[0] == received[0] else [received, step]
 
 
-def _result(report: Report) -> Result:
+def _result(report: Report, name: str) -> Result:
     found = report.result
     # If the doctor chose another stage or other scores, they did not vouch for the shares.
     agrees = (found["stage"], measured_scores(found)) == (report.stage, report.lobe_scores)
@@ -154,8 +114,13 @@ def _result(report: Report) -> Result:
     is_shown = agrees and found["whole_lungs"]
     right, left = (round(share) if is_shown and share is not None else None for share in shares)
     assert report.released_at is not None
+    course = report.standing_course
+    in_care = AFTER_WORSE_RESULT if course == Course.WORSE else AFTER_RESULT
     return Result(
-        explanation=str(IN_PLAIN_WORDS[SignedStage(report.stage)]),
+        course=course,
+        headline=str(COURSES[Course(course)]) if course else "",
+        next_step=(AFTER_RESULT_AT_HOME if report.episode.closed_at else in_care).of(name),
+        explanation=IN_PLAIN_WORDS[SignedStage(report.stage)].of(name),
         message=report.patient_message,
         doctor=report.signed_by.name,
         scan_made_at=report.scan.acquired_at,

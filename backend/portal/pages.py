@@ -1,31 +1,34 @@
 from datetime import timedelta
 from uuid import UUID
 
-from django.conf import settings
 from django.contrib.auth import login
 from django.contrib.auth.decorators import login_not_required, login_required
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.templatetags.static import static
-from django.urls import path, reverse
+from django.urls import path
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from rest_framework.throttling import SimpleRateThrottle
 
+from backend.accounts.models import User
 from backend.audit.trail import record_reads
 from backend.core.errors import require
 from backend.core.pages import SignedIn, action_page, action_view, find
+from backend.core.trend import trends
 from backend.home.advice import advise, limits_for
 from backend.home.models import HomeReading
+from backend.inbox.relay import push_public_key
 from backend.patients.access import looks_after
 from backend.patients.models import Episode
-from backend.portal import actions
+from backend.portal import actions, installing
 from backend.portal.models import Pass
 from backend.portal.offline import advice_kit
 from backend.portal.overview import overview_of
 from backend.portal.passes import pass_holder
 
 RECEIPT_SHOWN_FOR = timedelta(hours=12)
+READINGS_SHOWN = 14
 
 
 class CodeThrottle(SimpleRateThrottle):
@@ -37,19 +40,34 @@ class CodeThrottle(SimpleRateThrottle):
         return f"codes-{request.META['REMOTE_ADDR']}"
 
 
+def own_pass(user: User) -> Pass:
+    """Noted as a read of its episode."""
+    joined = Pass.objects.select_related("episode__patient__facility", "episode__responsible_team")
+    if (held := joined.filter(holder=user).first()) is None:
+        raise PermissionDenied
+    user.portal_pass = held
+    record_reads(user, [held.episode])
+    return held
+
+
 @login_required(login_url="portal-open", redirect_field_name=None)
 def portal(request: SignedIn) -> HttpResponse:
-    require(actions.has_pass(request.user))
-    episode = request.user.portal_pass.episode
-    record_reads(request.user, [episode])
-    readings = HomeReading.objects.filter(episode__patient=episode.patient_id)
-    recent = readings.filter(created_at__gt=timezone.now() - RECEIPT_SHOWN_FOR)
+    held = own_pass(request.user)
+    readings = list(HomeReading.objects.filter(episode__patient=held.patient_pk)[:READINGS_SHOWN])
+    series = {
+        _("Oxygen level, %"): [one.spo2 for one in reversed(readings)],
+        _("Pulse a minute"): [one.pulse for one in reversed(readings)],
+    }
+    since = timezone.now() - RECEIPT_SHOWN_FOR
     context = {
-        "patient": episode.patient,
-        "overview": overview_of(episode),
-        "kit": advice_kit(episode),
-        "reading": recent.first(),
-        "carers": [held for held in Pass.visible_to(request.user) if held.holder.can_sign_in],
+        "patient": held.patient,
+        "overview": overview_of(held),
+        "name": held.cared_for,
+        "kit": advice_kit(held.episode),
+        "reading": next((one for one in readings if one.created_at > since), None),
+        "trends": trends([one.taken_at for one in reversed(readings)], series),
+        "carers": [one for one in Pass.visible_to(request.user) if one.holder.can_sign_in],
+        "push_key": push_public_key(),
     }
     return render(request, "portal/portal.html", context)
 
@@ -95,31 +113,10 @@ def passes_page(request: SignedIn, pk: UUID) -> HttpResponse:
 
 
 @login_not_required
-def manifest(request: HttpRequest) -> HttpResponse:
-    icon = {"src": static("icon.svg"), "sizes": "any", "type": "image/svg+xml"}
-    fields = {
-        "name": "Lungline",
-        "display": "standalone",
-        "start_url": reverse("portal"),
-        "scope": "/",
-    }
-    colours = {"theme_color": "#0b3954", "background_color": "#f2f5f7"}
-    return JsonResponse(
-        {**fields, **colours, "icons": [icon]}, content_type="application/manifest+json"
-    )
-
-
-@login_not_required
-def service_worker(request: HttpRequest) -> HttpResponse:
-    """Served from the root, since a worker controls only the paths beneath its own."""
-    script = settings.FRONTEND_DIR / "static" / "service-worker.js"
-    return HttpResponse(script.read_bytes(), content_type="text/javascript")
-
-
-@login_not_required
 def offline(request: HttpRequest) -> HttpResponse:
     """The one page that a device keeps. It is rendered with no user, so it holds no one's data."""
     form = actions.SendReading(actor=None)
+    form.fields["spo2"].widget.attrs["autofocus"] = False  # The advice comes first.
     return render(None, "portal/offline.html", {"form": form} | form.page_context())
 
 
@@ -127,8 +124,8 @@ urlpatterns = [
     path("my/", portal, name="portal"),
     path("open/", open_page, name="portal-open"),
     path("episodes/<uuid:pk>/passes/", passes_page, name="episode-passes"),
-    path("manifest.webmanifest", manifest, name="manifest"),
-    path("service-worker.js", service_worker, name="service-worker"),
+    path("manifest.webmanifest", installing.manifest, name="manifest"),
+    path("service-worker.js", installing.service_worker, name="service-worker"),
     path("offline/", offline, name="offline"),
     action_page(actions.IssuePass),
     action_page(actions.RevokePass),

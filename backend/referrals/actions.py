@@ -18,15 +18,21 @@ from backend.referrals.models import Bed, BedKind, Entry, Opinion, Referral
 from backend.referrals.states import MOVES, Side, State
 
 MOST_OPINION_HOURS = 72
+SENDERS_OWN = (
+    "team",
+    "reason",
+    "sent_urgency",
+    "bed_kind",
+    "callback",
+)  # The chart gives the rest.
 
 
 class TeamChoice(forms.ModelChoiceField):
     def __init__(self, **options: Any) -> None:
         free = Count("beds", filter=Q(beds__in_service=True, beds__held_for=None))
         teams = Team.objects.filter(takes_referrals=True).annotate(free_beds=free)
-        super().__init__(
-            teams.select_related("facility").order_by("name"), empty_label="", **options
-        )
+        ordered = teams.select_related("facility").order_by("name")
+        super().__init__(ordered, widget=forms.RadioSelect, **options)
 
     def label_from_instance(self, team: Any) -> str:
         return _("%(team)s (free beds: %(count)s)") % {"team": team, "count": team.free_beds}
@@ -71,7 +77,8 @@ class Decision(Move):
 
     def clean(self) -> dict[str, Any]:
         referral = self.subject
-        if referral.state in MOVES[self.target].sources and referral.owner_id != self.actor.pk:
+        is_open = referral.state in MOVES[self.target].sources
+        if is_open and not referral.is_on_side(self.actor, Side.OWNER):
             question = _("%(name)s now owns this referral.") % {"name": referral.owner or "—"}
             if self.confirms("takes_over", question):
                 self.cleaned_data["taking_over"] = True
@@ -99,10 +106,16 @@ class SaveDraft(Move, Edit):
     ceiling = field_of(
         Referral, "ceiling", help_text=_("Comfort care silences alerts about observations.")
     )
-    callback = field_of(Referral, "callback")
+    callback = field_of(Referral, "callback", widget=forms.TelInput)
     chart_shown = forms.CharField(
         widget=forms.HiddenInput, required=False, help_text="For the page, which sets it."
     )
+
+    def own_fields(self) -> list[Any]:
+        return [self[name] for name in SENDERS_OWN]
+
+    def chart_fields(self) -> list[Any]:
+        return [field for field in self.visible_fields() if field.name not in SENDERS_OWN]
 
     def prepare(self) -> None:
         super().prepare()
@@ -142,7 +155,8 @@ class BedChoice(forms.Form):
             *((k.value, label % {"kind": k.label, "count": kinds.count(k)}) for k in BedKind),
             *([] if field.required else [("", _("None yet: the patient waits for a bed"))]),
         ]
-        self.initial = {"bed_kind": self.subject.bed_kind if self.subject.bed_kind in kinds else ""}
+        wanted = self.subject.bed_kind or BedKind.WARD
+        self.initial = {"bed_kind": wanted if wanted in kinds else ""}
 
 
 class Accept(BedChoice, Decision):
@@ -151,7 +165,17 @@ class Accept(BedChoice, Decision):
     bed_kind = forms.ChoiceField(
         label=_("Bed to hold"), choices=BedKind, widget=forms.RadioSelect, required=False
     )
-    decision = field_of(Referral, "decision", label=_("Plan, and anything to do before transfer"))
+    decision = field_of(
+        Referral,
+        "decision",
+        label=_("Plan, and anything to do before transfer"),
+        widget=forms.Textarea({"rows": 2}),
+    )
+
+    def api_defaults(self) -> dict[str, Any]:
+        """A program holds only the kind of bed that was asked for, unless it names another."""
+        defaults = super().api_defaults()
+        return defaults | ({} if self.subject.bed_kind else {"bed_kind": ""})
 
 
 class HoldBed(BedChoice, Action):

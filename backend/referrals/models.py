@@ -20,7 +20,7 @@ from backend.patients.models import (
     Patient,
 )
 from backend.patients.severity import CHOSEN_URGENCIES
-from backend.referrals.states import MOVES, OPEN, Side, State
+from backend.referrals.states import MOVES, OPEN, UNDER_WAY, Side, State
 
 
 class BedKind(models.TextChoices):
@@ -81,11 +81,16 @@ class Referral(EpisodeRecord, Versioned):
             allowed |= Q(episode__patient__facility=user.facility_id)
         return super().visible_to(user).filter(allowed)
 
+    @property
+    def is_under_way(self) -> bool:
+        return self.state in UNDER_WAY
+
     def is_on_side(self, user: User, side: Side) -> bool:
         if side is Side.SENDER:
             return triages(user, self.patient)
         is_receiver = self.sent_at is not None and self.team_id in user.team_ids
-        return is_receiver and (side is Side.RECEIVER or self.owner_id == user.pk)
+        is_theirs = self.state == State.SENT or self.owner_id == user.pk
+        return is_receiver and (side is Side.RECEIVER or is_theirs)
 
     def may_move(self, user: User, target: State) -> bool:
         move = MOVES[target]

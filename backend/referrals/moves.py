@@ -64,7 +64,7 @@ def referral_send(actor: User, referral: Referral, **sheet: Any) -> Referral:
 
 def referral_acknowledge(actor: User, referral: Referral) -> Referral:
     with changing(referral, actor) as change:
-        _move(change, referral, State.ACKNOWLEDGED, owner=actor, acknowledged_at=timezone.now())
+        _acknowledge(change, referral)
     return referral
 
 
@@ -153,7 +153,13 @@ def _move(
         if not taking_over:
             raise Overtaken
         _take_over(change, referral)
+    if referral.state == State.SENT and move.side is Side.OWNER:  # Deciding acknowledges.
+        _acknowledge(change, referral)
     _set_state(change, referral, target, **values)
+
+
+def _acknowledge(change: Change, referral: Referral) -> None:
+    _move(change, referral, State.ACKNOWLEDGED, owner=change.actor, acknowledged_at=timezone.now())
 
 
 def _set_state(change: Change, referral: Referral, state: State, **values: Any) -> None:

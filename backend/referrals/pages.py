@@ -14,6 +14,8 @@ from backend.referrals.models import SHEET_FIELDS, Bed, Entry, Opinion, Referral
 from backend.referrals.sheet import changed_since_sent
 from backend.reports.selectors import scans_to_list, standing_ct
 
+READINGS_SHOWN = 3
+
 
 def referral_page(request: SignedIn, pk: UUID) -> HttpResponse:
     """One screen with all that a team needs to decide; for its sender, a draft is the form."""
@@ -21,23 +23,28 @@ def referral_page(request: SignedIn, pk: UUID) -> HttpResponse:
     referral = find(Referral, user, pk)
     if actions.SaveDraft.is_offered(user, referral):
         form = actions.SaveDraft(actor=user, subject=referral)
-        return render(request, form.template, {"form": form, "subject": referral})
+        return render(request, form.template, {"form": form} | form.page_context())
     episode = referral.episode
+    tasks = Task.open().filter(episode=episode)
     as_sent: Any = referral.as_sent or {}
     context = {
         "referral": referral,
         "episode": episode,
+        "patient": episode.patient,
         "sheet": [referral.labelled(name) for name in SHEET_FIELDS],
         "sent_observations": episode.observations.filter(pk__in=as_sent.get("observations", [])),
         "changes": changed_since_sent(referral),
         "severity": episode.severity(),
-        "tasks": Task.open().filter(episode=episode).select_related("owner"),
+        "readings": episode.homereadings.select_related("answered_by")[:READINGS_SHOWN],
+        "tasks": tasks.exclude(subject_id=referral.pk).select_related("owner"),
         "ct": standing_ct(episode),
         "scan_ids": scan_ids_of(referral.patient),
         "scans": scans_to_list(user, episode),
         "entries": Entry.visible_to(user).filter(referral=referral),
         "opinions": Opinion.visible_to(user).filter(referral=referral).select_related("team"),
     }
+    if actions.Accept.is_offered(user, referral):
+        context["accept"] = actions.Accept(actor=user, subject=referral)
     if actions.Comment.is_offered(user, referral):
         context["form"] = actions.Comment(actor=user, subject=referral)
         context["participants"] = participants(referral).exclude(pk=user.pk)

@@ -3,6 +3,7 @@
 from django.utils.translation import gettext as _
 
 from backend.core.printing import Document, Section
+from backend.patients.oxygen import oxygen_in_words
 from backend.patients.severity import Severity
 from backend.referrals.models import SHEET_FIELDS, Entry, Referral
 from backend.referrals.sheet import changed_since_sent
@@ -74,6 +75,7 @@ def _vitals(severity: Severity) -> str:
         "NEWS2": total,
         _("Breaths"): latest.respiration,
         "SpO2": latest.spo2 and f"{latest.spo2}% {breathing}".strip(),
+        _("Oxygen"): oxygen_in_words(latest) if latest.on_oxygen else None,
         _("Pressure"): latest.systolic and f"{latest.systolic}/{latest.diastolic or '—'}",
         _("Pulse"): latest.pulse,
         "°C": latest.temperature,

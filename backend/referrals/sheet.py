@@ -18,8 +18,8 @@ from backend.patients.allergies import united_allergies
 from backend.patients.changes import Change, changing
 from backend.patients.episodes import write_on_chart
 from backend.patients.models import Episode
+from backend.patients.oxygen import oxygen_in_words
 from backend.patients.severity import Severity, Urgency, is_urgent, most_urgent
-from backend.patients.vitals import StandingVitals
 from backend.referrals.events import DraftSaved, ReferralDrafted
 from backend.referrals.models import SHEET_FIELDS, Referral
 from backend.referrals.states import OPEN, Side, State
@@ -160,7 +160,7 @@ def from_chart(episode: Episode, sender: User) -> dict[str, str]:
         lines = [f"{lab.test}: {lab.result} ({_when(lab.created_at)})" for lab in labs]
         return {
             "allergies": patient.allergies,
-            "oxygen_need": _oxygen_need(episode.severity().vitals),
+            "oxygen_need": oxygen_in_words(episode.severity().vitals),
             "condition": episode.condition,
             "history": patient.history,
             "treatments": episode.treatments,
@@ -190,14 +190,6 @@ def _draft(change: Change, **sheet: Any) -> Referral:
     follow_chart(episode, draft)
     change.happened(ReferralDrafted(draft))
     return draft
-
-
-def _oxygen_need(vitals: StandingVitals) -> str:
-    if vitals.on_oxygen is None:
-        return ""
-    if vitals.oxygen_flow:
-        return f"{vitals.oxygen_flow.normalize():f} L/min"
-    return _("Oxygen") if vitals.on_oxygen else _("Air")
 
 
 def _when(moment: datetime) -> str:

@@ -27,7 +27,7 @@ OPEN = (State.DRAFT, *UNDER_WAY)
 class Side(Enum):
     SENDER = auto()  # Any of triage at the patient's facility, since shifts change
     RECEIVER = auto()  # Any member of the team
-    OWNER = auto()  # The receiver who acknowledged it
+    OWNER = auto()  # The receiver who acknowledged it. Until one has, it is any of them.
 
 
 @dataclass(frozen=True)
@@ -39,9 +39,9 @@ class Move:
 MOVES = {
     State.SENT: Move(Side.SENDER, (State.DRAFT,)),
     State.ACKNOWLEDGED: Move(Side.RECEIVER, (State.SENT,)),
-    State.ACCEPTED: Move(Side.OWNER, (State.ACKNOWLEDGED,)),
-    State.ADVISED: Move(Side.OWNER, (State.ACKNOWLEDGED,)),
-    State.DECLINED: Move(Side.OWNER, (State.ACKNOWLEDGED, State.ACCEPTED)),
+    State.ACCEPTED: Move(Side.OWNER, UNDECIDED),
+    State.ADVISED: Move(Side.OWNER, UNDECIDED),
+    State.DECLINED: Move(Side.OWNER, (*UNDECIDED, State.ACCEPTED)),
     State.IN_TRANSIT: Move(Side.SENDER, (State.ACCEPTED,)),
     State.ARRIVED: Move(Side.RECEIVER, (State.IN_TRANSIT,)),
     State.CANCELLED: Move(Side.SENDER, OPEN),

@@ -1,3 +1,4 @@
+import re
 from typing import Any
 
 from django import forms
@@ -5,19 +6,33 @@ from django.utils.translation import gettext_lazy as _
 
 from backend.core.actions import Action, Question
 from backend.core.fields import field_of
+from backend.core.models import NOTE_LENGTH
 from backend.core.text import united
 from backend.patients.responsibility import answers_for
 from backend.reports import services
-from backend.reports.models import Report
+from backend.reports.annotations import (
+    MOST_DISTANCES,
+    DistanceSerializer,
+    KeyImageSerializer,
+    Structured,
+)
+from backend.reports.course import drafted_course
+from backend.reports.models import Course, Report
 from backend.reports.result_page import scan_context
 from backend.reports.selectors import current_report
 from backend.reports.stages import SignedStage
 from backend.reports.wording import LOBE_NAMES, measured_scores
 from backend.scans.corrections import may_read
+from backend.scans.images import Cut
 from backend.scans.models import Scan
 from inference.measuring.severity import MOST_SCORE
 
-CARRIED = ("stage", "rsna_category", "co_rads", "findings", "critical_finding", "patient_message")
+CARRIED = (
+    *("stage", "rsna_category", "co_rads", "findings", "critical_finding", "patient_message"),
+    *("distances", "key_image"),
+)
+MOST_VERSIONS = 10_000
+UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 SCORE_FIELDS = {f"score_{lobe.lower()}": lobe for lobe in LOBE_NAMES}
 
 
@@ -31,7 +46,7 @@ def score_of(lobe: str) -> forms.TypedChoiceField:
 class SignReport(Action):
     model, slug, title, button = Scan, "sign", _("Amend the report"), _("Sign")
     service, permitted = services.report_sign, may_read
-    template, template_name = "scans/scan.html", "scans/sign_form.html"
+    template = "scans/scan.html"
     overtaken_by: Report | None = None  # What a colleague signed while this was being written
     amends = forms.IntegerField(
         widget=forms.HiddenInput, initial=0, help_text="The version that this replaces, or 0."
@@ -43,6 +58,20 @@ class SignReport(Action):
         widget=forms.HiddenInput, required=False, help_text="The stage that the form suggested."
     )
     stage = field_of(Report, "stage")
+    course = field_of(
+        Report,
+        "course",
+        widget=forms.RadioSelect,
+        choices=[*Course.choices, ("", _("Not stated"))],
+        help_text=_("The patient's report begins with this."),
+    )
+    drafted_course = forms.CharField(
+        widget=forms.HiddenInput, required=False, help_text="The course that the form suggested."
+    )
+    distances = Structured(
+        DistanceSerializer, "A list: see the API's guide.", many=True, max_length=MOST_DISTANCES
+    )
+    key_image = Structured(KeyImageSerializer, "An object: see the API's guide.")
     score_rul, score_rml, score_rll, score_lul, score_lll = map(score_of, LOBE_NAMES)
     rsna_category = field_of(Report, "rsna_category", widget=forms.Select)
     co_rads = field_of(Report, "co_rads", widget=forms.Select)
@@ -67,6 +96,10 @@ class SignReport(Action):
         scan, last = self.subject, current_report(self.subject)
         drafted = scan.drafted_stage
         self.initial = {"correction": scan.correction_version, "drafted_stage": drafted}
+        course = drafted_course(scan)
+        self.initial |= {"course": course, "drafted_course": course, "distances": []}
+        if not hasattr(scan, "comparison"):
+            self.fields["course"].widget = forms.HiddenInput()
         if scan.result["severity_score"] is None:
             for name in SCORE_FIELDS:
                 del self.fields[name]
@@ -75,6 +108,7 @@ class SignReport(Action):
             self.initial |= {"stage": drafted or None, "release": True}
             return
         self.initial |= {name: getattr(last, name) for name in CARRIED}
+        self.initial |= {"course": last.standing_course, "drafted_course": ""}
         # If it went by the marks, it still does.
         if drafted and last.stage == last.result["stage"]:
             self.initial["stage"] = drafted
@@ -87,10 +121,28 @@ class SignReport(Action):
         """Nothing is signed away from the images."""
         return scan_context(self.actor, self.subject, is_reading=True)
 
+    def clean_key_image(self) -> Any:
+        if (key := self.cleaned_data["key_image"]) and not Cut.of(key).exists_in(self.subject):
+            raise forms.ValidationError(
+                _("The key image is of a slice that this scan does not have.")
+            )
+        return key
+
+    def folded_fields(self) -> list[Any]:
+        """Those that most reports leave alone."""
+        return [
+            self[name]
+            for name in (*SCORE_FIELDS, "rsna_category", "co_rads")
+            if name in self.fields
+        ]
+
     def clean(self) -> dict[str, Any]:
         values, last = self.cleaned_data, current_report(self.subject)
         chosen = {lobe: values.pop(name, None) for name, lobe in SCORE_FIELDS.items()}
         values["lobe_scores"] = {lobe: score for lobe, score in chosen.items() if score is not None}
+        # A suggestion that was left as it stood is not signed once the marks no longer give it.
+        if (suggested := values.pop("drafted_course", "")) == values.get("course"):
+            values["course"] = suggested if suggested == drafted_course(self.subject) else ""
         offered, drafted = values.pop("drafted_stage", ""), self.subject.drafted_stage
         if drafted and offered != drafted and offered == values.get("stage"):
             question = _("The corrected marks now give “%(now)s”. Sign “%(then)s” all the same?")
@@ -125,6 +177,25 @@ class SignReport(Action):
         """A signature states its own stage, versions and release. A finding left out is kept."""
         stated = {"amends": 0, "correction": None, "stage": None, "release": False}
         return super().api_defaults() | stated | {"drafted_stage": None, "removes_finding": True}
+
+
+class SaveDraftReport(Action):
+    model, slug, title = Scan, "draft-report", _("Save as a draft")
+    service, permitted = services.draft_report_save, may_read
+    amends = forms.IntegerField(min_value=0, max_value=MOST_VERSIONS, help_text="As for `sign/`.")
+    typed = forms.JSONField(required=False, help_text="Any of the fields of `sign/`, as text.")
+
+    def clean_typed(self) -> dict[str, Any]:
+        typed = self.cleaned_data["typed"] or {}
+        is_form = isinstance(typed, dict) and typed.keys() <= SignReport.base_fields.keys()
+        if not (is_form and all(_can_be_typed(value) for value in typed.values())):
+            raise forms.ValidationError(_("This draft is too long, or is not of a report."))
+        return dict(typed)
+
+
+def _can_be_typed(value: object) -> bool:
+    is_text = isinstance(value, str) and len(value) <= 2 * NOTE_LENGTH
+    return isinstance(value, bool) or (is_text and not UNSTORABLE.search(str(value)))
 
 
 class ReleaseReport(Action):

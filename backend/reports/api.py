@@ -14,16 +14,19 @@ from backend.core.api import VisibleViewSet, action_endpoint, collection, serves
 from backend.core.pages import find
 from backend.core.printing import PAPER, PDF, pdf_response
 from backend.reports import actions
+from backend.reports.annotations import DistanceSerializer, KeyImageSerializer, key_picture
 from backend.reports.display import captions
 from backend.reports.models import Report
 from backend.reports.printing import report_document
-from backend.scans.api.images import MarksSerializer, asked_marks
+from backend.scans.api.images import JPEG, MarksSerializer, asked_marks
 from backend.scans.models import Scan
 
 
 class ReportSerializer(serializers.ModelSerializer[Report]):
     signed_by_name = serializers.CharField(source="signed_by.name")
     severity_score = serializers.IntegerField(allow_null=True)
+    distances = DistanceSerializer(many=True)
+    key_image = KeyImageSerializer(allow_null=True)
 
     class Meta:
         model = Report
@@ -32,6 +35,7 @@ class ReportSerializer(serializers.ModelSerializer[Report]):
             *("stage", "lobe_scores", "severity_score", "summary", "rsna_category", "co_rads"),
             *("findings", "critical_finding", "patient_message", "amendment_reason"),
             *("released_at", "acknowledged_by", "acknowledged_at"),
+            *("course", "distances", "key_image"),
         ]
 
 
@@ -47,6 +51,15 @@ def report_pdf(request: Any, pk: UUID) -> HttpResponse:
     report = find(Report, request.user, pk)
     with timezone.override(report.patient.facility.zone):
         return pdf_response(request, report_document(report), f"report-{report.pk}")
+
+
+@serves(JPEG)
+def key_image(request: Any, pk: UUID) -> HttpResponse:
+    """The image that the radiologist chose, as they saw it."""
+    report = find(Report, request.user, pk)
+    if not (report.key_image and report.scan.result):
+        raise Http404
+    return HttpResponse(key_picture(report), JPEG)
 
 
 @extend_schema(parameters=[MarksSerializer], responses=OpenApiTypes.OBJECT)
@@ -74,7 +87,9 @@ def viewer_state(request: Any, pk: UUID) -> Response:
 urlpatterns = [
     path("scans/<uuid:pk>/viewer/", viewer_state, name="scan-viewer"),
     path("reports/<uuid:pk>.pdf", report_pdf, name="report-pdf"),
+    path("reports/<uuid:pk>/key-image.jpg", key_image, name="report-key-image"),
     *collection(Reports),
+    action_endpoint(actions.SaveDraftReport),
     action_endpoint(actions.SignReport, ReportSerializer),
     action_endpoint(actions.ReleaseReport, ReportSerializer),
     action_endpoint(actions.AcknowledgeCritical, ReportSerializer),

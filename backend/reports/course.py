@@ -4,8 +4,26 @@ from django.utils.translation import gettext as _
 
 from backend.core.trend import Trend, trends
 from backend.patients.models import Patient
+from backend.reports.models import Course
 from backend.scans.comparisons import course_of
+from backend.scans.models import Scan
+from inference.follow_up import Verdict
 from inference.follow_up.comparability import have_same_models
+
+COURSES = {
+    Verdict.BETTER: Course.BETTER,
+    Verdict.NO_CLEAR_CHANGE: Course.SAME,
+    Verdict.WORSE: Course.WORSE,
+}
+
+
+def drafted_course(scan: Scan) -> str:
+    """What the comparison suggests, if it is of the latest strokes and both scans have a date."""
+    comparison = getattr(scan, "comparison", None)
+    if not (comparison and comparison.result and scan.draft_id == scan.correction_id):
+        return ""
+    is_in_order = scan.acquired_at and comparison.earlier.acquired_at
+    return str(COURSES.get(comparison.result["verdict"], "")) if is_in_order else ""
 
 
 def course_trends(patient: Patient) -> list[Trend]:

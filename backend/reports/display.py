@@ -3,11 +3,13 @@
 from typing import Any
 
 from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
 
 from backend.reports.stages import SignedStage
 from backend.reports.wording import LOBE_NAMES, lobes_of, percent
-from inference import Stage
+from inference import Limit, Stage
 from inference.codes.reasons import Choice, Skip
+from inference.reading.thin import slab_depth
 from inference.result import Result, SliceResult, limits_of
 
 MOST_LESIONS_SHOWN = 40
@@ -17,12 +19,18 @@ CURVE_HEIGHT, CURVE_STEP = 40, 2  # In the chart's own units
 def for_display(result: Result, scores: dict[str, int] | None) -> dict[str, Any]:
     """`scores` are the signed ones, if there are any."""
     chances, lobes = result["stage_probabilities"], lobes_of(result)
+    series = result["series"]
     tallest = max((max(lobe["density_curve"]) for lobe in lobes.values()), default=1)
     return {
         "result": result,
         "lungs": [result, result["sides"]["right"], result["sides"]["left"]],
         "probabilities": chances and [(stage, chances[stage]) for stage in Stage],
         "fluid_ml": sum((result["effusion_ml"] or {}).values()),
+        "slab_depth": slab_depth(series),
+        "voxel_mm": [series["slice_mm"] or 1, *(series["spacing_mm_zyx"] or [1, 1, 1])[1:]],
+        "sides": ()
+        if Limit.SIDES_UNKNOWN in limits_of(result)
+        else (pgettext("right", "R"), pgettext("left", "L")),
         "limits": limits_of(result),
         "choice": Choice(result["series"]["reason_code"]),
         "skipped": _by_reason(result["series"]["skipped_codes"]),
@@ -55,10 +63,8 @@ def _caption(plane: SliceResult) -> str:
     if plane["opacity_percent"] is None:
         return ""
     parts = [_("Opacity on this slice: %(share)s") % {"share": percent(plane["opacity_percent"])}]
-    code, chances = plane["stage"], plane["stage_probabilities"]
-    if code and chances and code != Stage.NONE:
-        stage = f"{SignedStage(code).label} ({min(99, round(100 * chances[code]))}%)"
-        parts.append(_("Its own pattern: %(stage)s") % {"stage": stage})
+    if (code := plane["stage"]) and code != Stage.NONE:
+        parts.append(_("Its own pattern: %(stage)s") % {"stage": SignedStage(code).label})
     return " · ".join(parts)
 
 

@@ -8,7 +8,7 @@ from backend.accounts.models import User
 from backend.core.models import Record, note
 from backend.patients.models import Episode, Patient
 from backend.reports.stages import SignedStage
-from backend.scans.models import Correction, Scan
+from backend.scans.models import IS_THEIRS, Correction, Scan
 from inference.result import Result
 
 
@@ -17,6 +17,12 @@ class RsnaCategory(models.TextChoices):
     INDETERMINATE = "indeterminate", _("Indeterminate")
     ATYPICAL = "atypical", _("Atypical")
     NEGATIVE = "negative", _("Negative")
+
+
+class Course(models.TextChoices):
+    BETTER = "better", _("Better")
+    SAME = "same", _("The same")
+    WORSE = "worse", _("Worse")
 
 
 class Report(Record):
@@ -39,6 +45,10 @@ class Report(Record):
     critical_finding = note(_("critical finding"))
     patient_message = note(_("message for the patient"))
     amendment_reason = models.CharField(_("reason for amending"), max_length=300, blank=True)
+    course = models.CharField(_("since the last scan"), max_length=6, choices=Course, blank=True)
+    compared_with_id = models.UUIDField(null=True)  # That scan
+    distances = models.JSONField(default=list)  # As in `annotations`, like the next
+    key_image = models.JSONField(null=True)
 
     # The version that raised the alarm for its critical finding: itself, unless it repeats one.
     alarm_of = models.ForeignKey("self", models.PROTECT, null=True, related_name="+")
@@ -78,6 +88,15 @@ class Report(Record):
         return sum(self.lobe_scores.values()) if self.lobe_scores else None
 
     @property
+    def standing_course(self) -> str:
+        """`course`, unless the scan that it was judged against has proved another patient's."""
+        if not (self.course and self.compared_with_id):
+            return self.course
+        earlier = Scan.objects.filter(pk=self.compared_with_id, episode__patient=self.patient_pk)
+        is_theirs = earlier.filter(retraction_reason="", identity_check__in=IS_THEIRS).exists()
+        return self.course if is_theirs else ""
+
+    @property
     def awaits_acknowledgement(self) -> bool:
         return self.alarm_of_id is not None and self.acknowledged_at is None
 
@@ -92,3 +111,15 @@ class Report(Record):
     @property
     def patient(self) -> Patient:
         return self.scan.patient
+
+
+class DraftReport(Record):
+    """What one radiologist has typed and not yet signed. Nobody else sees it."""
+
+    scan = models.ForeignKey(Scan, models.CASCADE, related_name="draft_reports")
+    author = models.ForeignKey(User, models.CASCADE, related_name="+")
+    amends = models.PositiveSmallIntegerField()  # The version that was in force as they typed
+    typed = models.JSONField()  # By field, only those that they have touched
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["scan", "author"], name="one_draft_each")]

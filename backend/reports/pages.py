@@ -2,7 +2,7 @@ from typing import Any
 from uuid import UUID
 
 from django.http import HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.urls import path
 
 from backend.core.pages import SignedIn, action_page, find
@@ -23,6 +23,14 @@ def scan_page(request: SignedIn, pk: UUID) -> HttpResponse:
     return render(request, "scans/scan.html", context)
 
 
+def details_page(request: SignedIn, pk: UUID) -> HttpResponse:
+    """What research wants, and a clinician's screen is better without."""
+    scan = find(Scan, request.user, pk)
+    if scan.result is None:
+        return redirect(scan)
+    return render(request, "scans/details.html", scan_context(request.user, scan, is_reading=False))
+
+
 def comparison_page(request: SignedIn, pk: UUID) -> HttpResponse:
     comparison = find(Comparison, request.user, pk)
     context: dict[str, Any] = {"comparison": comparison, "change": comparison.result}
@@ -32,6 +40,7 @@ def comparison_page(request: SignedIn, pk: UUID) -> HttpResponse:
 
 urlpatterns = [
     path("scans/<uuid:pk>/", scan_page, name="scan"),
+    path("scans/<uuid:pk>/details/", details_page, name="scan-details"),
     action_page(actions.SignReport),
     action_page(actions.ReleaseReport),
     action_page(actions.AcknowledgeCritical),

@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 
 from backend.core.printing import Document, Figure, Section
 from backend.patients.models import Patient
+from backend.reports.annotations import distances_in_words, key_picture
 from backend.reports.models import Report
 from backend.reports.selectors import current_report
 from backend.reports.wording import LOBE_NAMES, caveats, lobes_of, percent
@@ -46,8 +47,13 @@ def signed_sections(report: Report) -> list[Section]:
     names = ("stage", "rsna_category", "co_rads", "summary", "findings")
     facts = [report.labelled(name) for name in names if getattr(report, name) not in ("", None)]
     critical = report.critical_finding and ": ".join(report.labelled("critical_finding"))
+    if report.standing_course:
+        facts.insert(1, report.labelled("course"))
+    if distances := [words for words, _link in distances_in_words(report)]:
+        facts.append((_("Distances"), "\n".join(distances)))
+    key = [Figure(key_picture(report), "jpg", _("Key image"))] if report.key_image else []
     return [
-        Section(_("Findings"), alert=critical, facts=facts),
+        Section(_("Findings"), alert=critical, facts=facts, figures=key),
         evidence(report.scan, report.correction, report.lobe_scores),
     ]
 

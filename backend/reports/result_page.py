@@ -3,11 +3,13 @@
 from datetime import date
 from typing import Any
 
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from backend.accounts.models import User
 from backend.patients.models import Sex
+from backend.reports.course import drafted_course
 from backend.reports.display import for_display
 from backend.reports.models import Report
 from backend.reports.selectors import current_report
@@ -41,7 +43,23 @@ def scan_context(user: User, scan: Scan, *, is_reading: bool) -> dict[str, Any]:
         scores = report.lobe_scores if report and not is_reading else measured
         context |= for_display(result, scores) | {"draft": summary(result, measured)}
         context["is_on_other_chart"] = on_other_charts(scan, scan.series_uid).exists()
+        context |= {"drafted_course": drafted_course(scan), "earlier_scan": _in_step_with(scan)}
+        context["annotations"] = report and {"distances": report.distances}
+    if is_reading:
+        context["draft_report"] = (
+            scan.draft_reports.filter(author=user).values("amends", "typed").first()
+        )
     return context
+
+
+def _in_step_with(scan: Scan) -> dict[str, Any] | None:
+    """What the viewer needs to show the earlier scan at the level of each of this one's slices."""
+    comparison = getattr(scan, "comparison", None)
+    levels = comparison and comparison.result and comparison.result["earlier_slices"]
+    if not (comparison and levels and comparison.earlier.result):
+        return None
+    url = reverse("api:scan-detail", args=[comparison.earlier_id])
+    return {"url": url, "when": comparison.earlier.when, "levels": levels}
 
 
 def _identities_side_by_side(scan: Scan) -> list[tuple[str, object, object, bool | None]]:

@@ -10,7 +10,7 @@ from django.db.models.functions import Coalesce
 from backend.accounts.models import User
 from backend.patients.models import Episode, Patient
 from backend.reports.models import Report
-from backend.scans.models import IS_THEIRS, JobState, Scan, Status
+from backend.scans.models import IS_THEIRS, JobState, Scan, Status, with_results
 
 # Two patients' scans are mixed up on one day, and the right one may be the earlier of the two.
 MIX_UP_WITHIN = timedelta(days=1)
@@ -81,14 +81,14 @@ def critical_findings(patient: Patient) -> QuerySet[Report]:
 
 
 def scans_to_list(user: User, episode: Episode) -> QuerySet[Scan]:
-    """The latest taken first, with all that parts/scan_list.html shows of each."""
+    """The latest taken first, with all that the `scan-list` component shows of each."""
     scans = Scan.visible_to(user).filter(episode=episode).select_related("comparison")
     scans = scans.order_by(Coalesce("acquired_at", "created_at").desc(), "-created_at")
     return scans.prefetch_related("reports__signed_by", "reports__acknowledged_by")
 
 
 def _scans_of(episode: Episode) -> list[Scan]:
-    scans = episode.scans.select_related("analysis", "correction", "draft")
+    scans = with_results(episode.scans.all())
     return list(scans.prefetch_related("reports__signed_by"))
 
 

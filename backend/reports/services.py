@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from backend.accounts.models import User
 from backend.core.errors import Conflict, Overtaken, require
 from backend.core.text import united
-from backend.patients.changes import Change, changing
+from backend.patients.changes import Change, changing, holding
 from backend.patients.responsibility import answers_for
 from backend.reports import events
 from backend.reports.models import Report
@@ -72,12 +72,24 @@ def report_sign(
             summary=summary(scan.result, scores),
             **reading,
         )
+        comparison = getattr(scan, "comparison", None)
+        report.compared_with_id = comparison.earlier_id if comparison else None
         _set_alarm(report)
         report.save()
+        scan.draft_reports.filter(author=actor).delete()
         change.happened(events.ReportSigned(report))
         if release:
             _release(change, report)
     return report
+
+
+def draft_report_save(actor: User, scan: Scan, *, amends: int, typed: dict[str, Any]) -> None:
+    """A save that arrives after its own signature is dropped."""
+    with holding(scan):
+        require(may_read(actor, scan))
+        if not scan.reports.filter(signed_by=actor, version__gt=amends).exists():
+            kept = {"amends": amends, "typed": typed}
+            scan.draft_reports.update_or_create(author=actor, defaults=kept)
 
 
 def report_release(actor: User, report: Report) -> Report:

@@ -1,7 +1,6 @@
 """Draft a report's text from the measurements."""
 
 from django.template.defaultfilters import floatformat
-from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
@@ -86,8 +85,20 @@ def summary(result: Result, scores: dict[str, int] | None) -> str:
 
 def caveats(result: Result) -> list[str]:
     """What every copy of a result must carry: its limits, and what was not looked for."""
-    unseen = render_to_string("parts/not_looked_for.txt", {"result": result}).strip()
-    return [*(_(limit.sentence) for limit in limits_of(result)), unseen]
+    return [*(_(limit.sentence) for limit in limits_of(result)), not_looked_for(result)]
+
+
+def not_looked_for(result: Result | None) -> str:
+    unseen = (
+        _("Not looked for: embolism, pneumothorax and nodules.")
+        if result and result["effusion_ml"]
+        else _("Not looked for: embolism, pneumothorax, effusion and nodules.")
+    )
+    caution = _(
+        "The models cannot tell COVID-19 from other causes of opacity. The stage is not the "
+        "urgency. Lungline is not a cleared medical device."
+    )
+    return f"{unseen} {caution}"
 
 
 def _beside_pneumonia(result: Result) -> list[str]:

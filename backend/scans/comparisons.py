@@ -5,14 +5,14 @@ from django.db.models import F
 from backend.core.storage import discard
 from backend.patients.models import Patient
 from backend.scans.acquisitions import is_same_acquisition
-from backend.scans.models import Comparison, JobState, Scan
+from backend.scans.models import Comparison, JobState, Scan, with_results
 
 
 def course_of(patient: Patient) -> list[Scan]:
     """The patient's analysed volumes over all episodes, as they were taken, and each only once."""
     scans = Scan.objects.filter(episode__patient=patient, retracted_at=None, replaced_by=None)
     course: list[Scan] = []
-    for scan in scans.select_related("analysis", "correction").order_by("-is_signed", "created_at"):
+    for scan in with_results(scans).order_by("-is_signed", "created_at"):
         is_repeat = (
             is_same_acquisition(scan, one)
             or (one.acquired_at and one.acquired_at == scan.acquired_at)

@@ -1,7 +1,7 @@
 """Let a radiologist paint and erase lesions and fluid. The model's own version is never touched."""
 
 import json
-from dataclasses import asdict
+from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
@@ -9,15 +9,15 @@ from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
 from backend.accounts.models import Role, User
+from backend.core.apart import apart, on_disk
 from backend.core.errors import Overtaken, require
 from backend.patients.changes import changing
 from backend.scans.events import ScanCorrected
-from backend.scans.images import painted
-from backend.scans.installed import current_models
-from backend.scans.models import Correction, Scan, Status
+from backend.scans.heavy import measured_again
+from backend.scans.installed import in_use
+from backend.scans.models import Correction, InstalledModel, Scan, Status
 from inference.result import Result
 from inference.segmentation.corrections import Stroke
-from inference.staging.assessment import reassessed
 
 
 def may_read(actor: User, scan: Scan) -> bool:
@@ -33,10 +33,15 @@ def measure_with(actor: User, scan: Scan, strokes: list[Stroke]) -> Result:
         raise ValidationError(
             {"strokes": _("A stroke is on a slice that this scan does not have.")}
         )
-    slices = painted(scan, strokes)
-    if not any(plane.lungs.any() for plane in slices):
+    bundle = in_use(InstalledModel.Kind.BUNDLE)
+    with (
+        on_disk(scan.analysis.archive) as archive,
+        on_disk(bundle.file) if bundle else nullcontext() as models,
+    ):
+        result = apart(measured_again, archive, strokes, machine, models)
+    if result is None:
         raise ValidationError({"strokes": _("This would leave no lung.")})
-    return reassessed(machine, slices, current_models())
+    return result
 
 
 def scan_correct(
@@ -47,7 +52,7 @@ def scan_correct(
         require(may_read(actor, scan))
         if replaces != scan.correction_version:
             raise Overtaken
-        stored = list(map(asdict, strokes))
+        stored = [vars(stroke) for stroke in strokes]
         draft = Correction.objects.create(
             scan=scan,
             version=replaces + 1,

@@ -2,52 +2,71 @@
 
 import gzip
 import struct
-import threading
-from collections.abc import Iterable
-from functools import lru_cache
+from dataclasses import dataclass
+from typing import Any, Self
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from backend.scans.blocks import hu_and_labels
 from backend.scans.models import Correction, Scan
-from inference.image.chest import Chest, Plane
-from inference.image.slices import FLUID_BIT, Slice
+from inference.image.slices import FLUID_BIT, Plane, Slice
 from inference.image.volume import HU_LIMITS
-from inference.segmentation.corrections import Stroke, corrected
+from inference.reading.thin import slab_depth
+from inference.segmentation.corrections import painted
 from inference.writing.rendering import jpeg
 from inference.writing.slice_archive import load_slices
 
 PREVIEW_PX, PREVIEW_COLUMNS, PREVIEW_HU_STEP = 128, 16, 5
+PROJECTIONS = {"mip": np.max, "minip": np.min}
 
-_loading = threading.Lock()  # Or each of a viewer's first requests would load the volume.
+
+@dataclass(frozen=True)
+class Cut:
+    plane: Plane
+    index: int
+    thin: bool = False  # Of the scan's own slices, by which an axial `index` then counts
+    slab: str = ""  # One of `PROJECTIONS`
+    slab_mm: float = 10
+
+    @classmethod
+    def of(cls, given: dict[str, Any]) -> Self:
+        return cls(Plane(given["plane"]), *(given[n] for n in ("index", "thin", "slab", "slab_mm")))
+
+    def exists_in(self, scan: Scan) -> bool:
+        series = scan.result_with(None)["series"]
+        if series["shape_zyx"] is None and (self.thin or self.slab):
+            return False
+        depth = slab_depth(series) if self.thin and self.plane is Plane.AXIAL else 1
+        return 0 <= self.index < depth * scan.slice_counts.get(self.plane, 0)
 
 
 def slices_of(
     scan: Scan, correction: Correction | None, numbers: list[int] | None = None
 ) -> list[Slice]:
-    strokes = [Stroke(**stroke) for stroke in correction.strokes] if correction else []
-    return painted(scan, strokes, numbers)
-
-
-def painted(scan: Scan, strokes: Iterable[Stroke], numbers: list[int] | None = None) -> list[Slice]:
     with scan.analysis.archive.open("rb") as archive:
         slices = load_slices(archive, numbers)
-    by_number: dict[int, list[Stroke]] = {}
-    for stroke in strokes:
-        by_number.setdefault(stroke.slice, []).append(stroke)
-    return [
-        corrected(plane, by_number[number]) if number in by_number else plane
-        for number, plane in zip(numbers or range(len(slices)), slices, strict=True)
-    ]
+    numbered = dict(zip(numbers or range(len(slices)), slices, strict=True))
+    return painted(numbered, correction.as_strokes() if correction else [])
 
 
-def cut(scan: Scan, correction: Correction | None, plane: Plane, index: int) -> Slice:
-    """Raises `IndexError` if there is no such slice, and `ValueError` across pictures."""
-    if plane is Plane.AXIAL:
-        return slices_of(scan, correction, [index])[0]
-    with _loading:
-        return _chest(scan, correction).cut(plane, index)
+def cut(scan: Scan, correction: Correction | None, where: Cut) -> Slice:
+    """A slab has the labels of its middle. Raises `FileNotFoundError` as `hu_and_labels` does."""
+    series = scan.result_with(None)["series"]
+    if series["shape_zyx"] is None or (where == Cut(Plane.AXIAL, where.index) and not correction):
+        return slices_of(scan, correction, [where.index])[0]  # With no wait for the whole volume
+    axis, depth = list(Plane).index(where.plane), slab_depth(series) if where.thin else 1
+    spacing_mm = [(series["slice_mm"] or 1) / depth, *(series["spacing_mm_zyx"] or ())[1:]]
+    planes = max(1, round(where.slab_mm / spacing_mm[axis])) if where.slab else 1
+    first, labelled = where.index - planes // 2, where.index // (1 if axis else depth)
+    with hu_and_labels(scan, correction, thin=where.thin) as (hu, labels):
+        span = range(max(0, first), min(hu.shape[axis], first + planes))
+        values = hu.across(axis, span, PROJECTIONS.get(where.slab, np.max))
+        marks = labels.across(axis, range(labelled, labelled + 1)).repeat(depth if axis else 1, 0)
+    thickness_mm = spacing_mm.pop(axis)
+    pixel_mm = (spacing_mm[0], spacing_mm[1])
+    return Slice.from_labels(values, marks.view(np.uint16), pixel_mm, thickness_mm)
 
 
 def packed(plane: Slice, *, with_fluid: bool) -> bytes:
@@ -59,37 +78,32 @@ def packed(plane: Slice, *, with_fluid: bool) -> bytes:
     # Zigzag: 0, -1, 1, -2 become 0, 1, 2, 3, so that the high bytes are nearly all zero.
     low_and_high = (steps << 1 ^ steps >> 15).astype("<u2").view(np.uint8).reshape(-1, 2).T
     header = struct.pack("<4f", *plane.hu.shape, *plane.pixel_mm_yx)
-    return gzip.compress(header + low_and_high.tobytes() + _as_planes(plane.labels, with_fluid), 3)
+    return gzip.compress(header + low_and_high.tobytes() + _as_planes(plane.labels, with_fluid), 1)
 
 
-def preview_densities(scan: Scan, correction: Correction | None) -> bytes:
+def preview_densities(scan: Scan) -> bytes:
     """Every slice, small, as the tiles of one JPEG. Grey 0 is the lowest HU."""
-    with _loading:
-        hu = _chest(scan, correction).hu
-    size, count = (PREVIEW_PX, PREVIEW_PX), len(hu)
-    tiles = np.zeros((count + -count % PREVIEW_COLUMNS, *size), np.uint8)
-    for tile, plane in zip(tiles, hu, strict=False):
-        small = cv2.resize(plane, size, interpolation=cv2.INTER_AREA)
-        tile[:] = ((small - HU_LIMITS[0]) / PREVIEW_HU_STEP).clip(0, 255)
+    size = (PREVIEW_PX, PREVIEW_PX)
+    with hu_and_labels(scan, None) as (hu, _labels):
+        count = hu.shape[0]
+        tiles = np.zeros((count + -count % PREVIEW_COLUMNS, *size), np.uint8)
+        for z in range(count):
+            small = cv2.resize(hu.plane(z), size, interpolation=cv2.INTER_AREA)
+            tiles[z] = ((small - HU_LIMITS[0]) / PREVIEW_HU_STEP).clip(0, 255)
     rows = tiles.reshape(-1, PREVIEW_COLUMNS, *size).swapaxes(1, 2)
     return jpeg(rows.reshape(-1, PREVIEW_COLUMNS * PREVIEW_PX), quality=60)
 
 
 def preview_labels(scan: Scan, correction: Correction | None, *, with_fluid: bool) -> bytes:
     """Gzipped: the labels of the same small slices, one after another."""
-    with _loading:
-        labels = _chest(scan, correction).labels
     size, nearest = (PREVIEW_PX, PREVIEW_PX), cv2.INTER_NEAREST_EXACT
-    small = np.stack([cv2.resize(plane, size, interpolation=nearest) for plane in labels])
-    return gzip.compress(_as_planes(small, with_fluid), 6)
+    with hu_and_labels(scan, correction) as (_hu, labels):
+        planes = map(labels.plane, range(labels.shape[0]))
+        small = np.stack([cv2.resize(plane, size, interpolation=nearest) for plane in planes])
+    return gzip.compress(_as_planes(small.astype(np.int16), with_fluid), 6)
 
 
 def _as_planes(labels: NDArray[np.integer], with_fluid: bool) -> bytes:
     """A byte for each pixel, and then if asked another: the side of its fluid."""
     planes = [labels, labels >> FLUID_BIT] if with_fluid else [labels]
     return b"".join(plane.astype(np.uint8).tobytes() for plane in planes)
-
-
-@lru_cache(maxsize=2)  # About 130 MB each
-def _chest(scan: Scan, correction: Correction | None) -> Chest:
-    return Chest.of(slices_of(scan, correction))

@@ -14,8 +14,9 @@ from backend.core.models import Record
 from backend.patients.models import Episode, EpisodeRecord, Patient
 from inference.codes import Coded, sentence
 from inference.codes.refusals import Cause, Refusal
-from inference.image.chest import Plane
+from inference.image.slices import Plane
 from inference.result import Result
+from inference.segmentation.corrections import Stroke
 
 
 class Upload(EpisodeRecord):
@@ -84,6 +85,7 @@ class Status(models.TextChoices):
 
 
 IS_THEIRS = (IdentityCheck.MATCHED, IdentityCheck.CONFIRMED)
+STROKES = ("strokes", "painters")  # Fields of a `Correction`
 
 
 class Scan(EpisodeRecord):
@@ -120,7 +122,7 @@ class Scan(EpisodeRecord):
 
     @classmethod
     def visible_to(cls, user: User) -> models.QuerySet["Scan"]:
-        return super().visible_to(user).select_related("analysis", "correction", "draft")
+        return with_results(super().visible_to(user))
 
     @classmethod
     def ready(cls) -> models.QuerySet["Scan"]:
@@ -177,8 +179,8 @@ class Scan(EpisodeRecord):
 
     @property
     def slice_counts(self) -> dict[Plane, int]:
-        assert self.result is not None
-        shape = self.result["series"]["shape_zyx"] or [len(self.result["slices"])]
+        result = self.result_with(None)
+        shape = result["series"]["shape_zyx"] or [len(result["slices"])]
         return dict(zip(Plane, shape, strict=False))
 
     @property
@@ -193,6 +195,12 @@ class Scan(EpisodeRecord):
         if problem["code"] in list(Failure):
             return gettext(Failure(problem["code"]).sentence)
         return Refusal(Cause(problem["code"]), **problem["values"]).message(gettext)
+
+
+def with_results(scans: models.QuerySet[Scan]) -> models.QuerySet[Scan]:
+    """Joined to all that `result` needs. Strokes can be megabytes, and are read when wanted."""
+    unread = (f"{marks}__{name}" for marks in ("correction", "draft") for name in STROKES)
+    return scans.select_related("analysis", "correction", "draft").defer(*unread)
 
 
 def labelled_time(moment: datetime, *, is_dated: bool) -> str:
@@ -220,6 +228,11 @@ def key_slices(result: Result, count: int) -> list[int]:
     ]
 
 
+class WithoutStrokes(models.Manager["Correction"]):
+    def get_queryset(self) -> models.QuerySet["Correction"]:
+        return super().get_queryset().defer(*STROKES)
+
+
 class Correction(Record):
     """All of a radiologist's strokes on a scan at one moment, and what it then measured."""
 
@@ -230,8 +243,14 @@ class Correction(Record):
     painters = models.JSONField(default=list)  # For each stroke, the id of whoever made it
     result = models.JSONField()  # A `Result`
 
+    objects = WithoutStrokes()
+
     class Meta:
+        base_manager_name = "objects"
         constraints = [models.UniqueConstraint(fields=["scan", "version"], name="correction_once")]
+
+    def as_strokes(self) -> list[Stroke]:
+        return [Stroke(**stroke) for stroke in self.strokes]
 
 
 class OriginalSeries(Record):

@@ -43,10 +43,11 @@
     )
   }
   if section.figures.len() > 0 {
+    let is_alone = section.figures.len() == 1
     block(breakable: false, grid(
-      columns: (1fr,) * 4, column-gutter: 2mm, align: center,
+      columns: (1fr,) * (if is_alone { 1 } else { 4 }), column-gutter: 2mm, align: center,
       ..section.figures.map(one => [
-        #image(one.file, width: 100%, height: 42mm, fit: "contain", alt: one.caption)
+        #image(one.file, width: 100%, height: if is_alone { 80mm } else { 42mm }, fit: "contain", alt: one.caption)
         #v(-2.5mm) #text(8.5pt, fill: quiet, one.caption)
       ]),
     ))

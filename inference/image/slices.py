@@ -1,6 +1,7 @@
 """A segmented slice: the unit that is measured, fused, staged and shown."""
 
 from dataclasses import dataclass, replace
+from enum import StrEnum
 from typing import Self
 
 import numpy as np
@@ -9,6 +10,14 @@ from numpy.typing import NDArray
 # All of a pixel's masks in one word: side in bits 0-1, lesion in 2-3, lobe in 4-6, vessel in 7,
 # and the side of any fluid in 8-9.
 LESION_BIT, LOBE_BIT, VESSEL_BIT, FLUID_BIT = 2, 4, 7, 8
+
+
+class Plane(StrEnum):
+    """In the order of the axes that they cross: z, y and x."""
+
+    AXIAL = "axial"
+    CORONAL = "coronal"
+    SAGITTAL = "sagittal"
 
 
 @dataclass(frozen=True)

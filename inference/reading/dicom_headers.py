@@ -244,7 +244,9 @@ def _check_inflated_size(file: ScanFile) -> None:
 
 def _as_text(value: object) -> str:
     parts = value if isinstance(value, pydicom.multival.MultiValue) else [value]
-    text = " ".join(str(part) for part in parts if part is not None)[:LONGEST_TEXT]
+    # Damage can turn text into a sequence, whose items are parsed only as they are printed.
+    plain = (part for part in parts if part is not None and not isinstance(part, pydicom.Dataset))
+    text = " ".join(map(str, plain))[:LONGEST_TEXT]
     return text.replace("\0", "").strip()
 
 

@@ -23,6 +23,7 @@ from inference.reading.source import Series, Source
 
 MM_PER_UNIT = {1: 1000.0, 3: 0.001}  # By the low three bits of `xyzt_units`
 MOST_MASK_LABELS = 16
+UNREADABLE = (*BROKEN_STREAM, OSError, ValueError, OverflowError, HeaderDataError, WrapStructError)
 
 
 def nifti_source(files: list[ScanFile]) -> Source:
@@ -52,7 +53,7 @@ def _open(file: ScanFile) -> Iterator[nib.Nifti1Image]:
             yield image
             if zipped and stream.tell() >= image.dataobj.offset + _data_bytes(image):  # type: ignore[attr-defined]
                 stream.read(1024)  # gzip checks its sum only on reading past the end.
-    except (*BROKEN_STREAM, OSError, ValueError, HeaderDataError, WrapStructError) as error:
+    except UNREADABLE as error:
         raise damaged(file.name) from error
 
 

@@ -26,6 +26,14 @@ class Stroke:
     moves_outline: bool = False
 
 
+def painted(planes: dict[int, Slice], strokes: Iterable[Stroke]) -> list[Slice]:
+    """Some of a scan's slices, by their numbers, each after its own strokes."""
+    by_number: dict[int, list[Stroke]] = {}
+    for stroke in strokes:
+        by_number.setdefault(stroke.slice, []).append(stroke)
+    return [corrected(one, by_number[z]) if z in by_number else one for z, one in planes.items()]
+
+
 def corrected(plane: Slice, strokes: Iterable[Stroke]) -> Slice:
     """`plane` after these strokes, in order.
 

@@ -21,14 +21,14 @@ TINT = 0.4
 OVERVIEW_ROWS, OVERVIEW_TILE_PX = 4, 320
 
 
-def original(plane: Slice) -> Rgb:
-    low, high = LUNG_WINDOW_HU
+def original(plane: Slice, window_hu: tuple[int, int] = LUNG_WINDOW_HU) -> Rgb:
+    low, high = window_hu
     grey = cv2.convertScaleAbs(plane.hu.clip(low, high) - low, alpha=255 / (high - low))
     return np.asarray(cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB), np.uint8)
 
 
-def overlay(plane: Slice) -> Rgb:
-    image = original(plane)
+def overlay(plane: Slice, window_hu: tuple[int, int] = LUNG_WINDOW_HU) -> Rgb:
+    image = original(plane, window_hu)
     marks = {colour: plane.lesions == kind.value for kind, colour in LESION_COLOURS.items()}
     for colour, marked in (marks | {FLUID_COLOUR: plane.fluid > 0}).items():
         image[marked] = (1 - TINT) * image[marked] + TINT * np.array(colour)

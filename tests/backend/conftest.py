@@ -11,14 +11,15 @@ from tests.backend.world import World
 
 
 class RecordingLayer(InMemoryChannelLayer):
-    """It also keeps each group and message, in `sent`."""
+    """It also keeps each message, once for each group of sockets, in `sent`."""
 
     def __init__(self):
         super().__init__()
         self.sent = []
 
     async def group_send(self, group, message):
-        self.sent.append((group, message))
+        word = {name: value for name, value in message.items() if name != "groups"}
+        self.sent += [(audience, word) for audience in message["groups"]]
         await super().group_send(group, message)
 
 

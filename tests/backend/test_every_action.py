@@ -71,6 +71,8 @@ def bodies(world, records):
         "episode-close": {"outcome": "home"},
         "episode-observations": {"pulse": 280, "values_checked": True},
         "episode-lab-results": {"test": "CRP", "result": "80"},
+        "episode-lab-panel": {"crp": "80", "crp_unit": "mg/L"},
+        "scan-draft-report": {"amends": 1, "typed": {"findings": "Rib"}},
         "episode-uploads": {"files": [{"name": "scan.zip", "size": 4}]},
         "episode-pulls": {"study_uid": "1.3", "peer": Peer.objects.get().pk},
         "task-review": {"review": "Seen"},
@@ -179,7 +181,7 @@ def test_every_pages_form_is_safe_to_repeat(posts, subtests):
     on_pages = [post for post in posts if post.action]
     pages = {resolve(post.page_url).url_name for post in on_pages}
     routed = {one.route_name() for one in descendants(Action) if "slug" in dir(one)}
-    assert routed - pages == {"episode-pacs-search", "pushsubscription-new"}
+    assert routed - pages == {"episode-pacs-search", "pushsubscription-new", "scan-draft-report"}
     for post in on_pages:
         with subtests.test(post.name), undone():
             drawn_on = reverse("referral-send", args=post.arguments) if "-save" in post.name else ""

@@ -12,7 +12,7 @@ from pypdf import PdfReader
 from backend.pathway.clock import settle_due
 from backend.patients.models import Task
 from backend.reports.course import course_trends
-from inference.image.chest import Chest, Plane
+from inference.image.slices import Plane
 from inference.result import worded
 from tests.scans import phantom_findings
 
@@ -51,12 +51,25 @@ def pdf(person, path):
     return pages, " ".join(" ".join(page.extract_text().split()) for page in pages)
 
 
+def upright(voxels_zyx, plane, index):
+    """With the head on top, and the patient's right or front on the left."""
+    cut = voxels_zyx.take(index, list(Plane).index(plane))
+    return cut if plane is Plane.AXIAL else cut[..., ::-1, :]
+
+
 @pytest.mark.parametrize("plane", Plane)
-def test_the_viewer_gets_exact_voxels_in_every_plane(world, plane):
-    scan, expected = world.analysed(), Chest.of(phantom_findings().scan.slices).cut(plane, 70)
+def test_the_viewer_gets_exact_voxels_and_slabs_in_every_plane(world, plane):
+    scan, slices = world.analysed(), phantom_findings().scan.slices
+    all_hu, all_labels = (np.stack([getattr(s, name) for s in slices]) for name in ("hu", "labels"))
     hu, labels = voxels(world, scan, 70, f"plane={plane}")
-    np.testing.assert_array_equal(hu, expected.hu)
-    np.testing.assert_array_equal(labels, expected.labels)
+    np.testing.assert_array_equal(hu, upright(all_hu, plane, 70))
+    np.testing.assert_array_equal(labels, upright(all_labels, plane, 70))
+    within = range(68, 73) if plane is Plane.AXIAL else range(64, 76)  # 15 mm
+    for slab, project in (("mip", np.max), ("minip", np.min)):
+        projected = voxels(world, scan, 70, f"plane={plane}&slab={slab}&slab_mm=15")[0]
+        np.testing.assert_array_equal(
+            projected, project([upright(all_hu, plane, n) for n in within], 0)
+        )
     beyond = f"/api/v1/scans/{scan.pk}/slices/288/voxels?plane={plane}"
     assert world.triage.api.get(beyond).status_code == 404
 

@@ -8,7 +8,7 @@ from django.db import IntegrityError
 from backend.accounts.models import Token
 from backend.core.models import Receipt
 from backend.core.repeats import forget_old_receipts
-from backend.patients.actions.chart import RecordLab
+from backend.patients.actions.entries import RecordLab
 from backend.patients.models import LabResult
 from backend.portal.models import Pass
 from tests.backend.test_erasure import stored_text

@@ -8,7 +8,6 @@ from django.test import Client
 from django.urls import URLResolver, get_resolver, reverse
 
 from backend.accounts.models import Membership, Token
-from backend.config.asgi import sockets
 from backend.exchange.models import Arrival, Peer
 from backend.inbox.models import Notification
 from backend.patients.models import Merge, Task
@@ -38,7 +37,7 @@ ROUTES = {
     },
     f"{STAFF} nobody": {None: "mfa_authenticate"},
     SIGNED_IN: {
-        None: """home me navigation task-list socket-ticket notification-unread
+        None: """home me navigation task-list socket-ticket notification-unread pushsubscription-new
             facility-list team-list membership-list user-list token-list notification-list
             patient-list episode-list observation-list labresult-list homereading-list merge-list
             scan-list report-list referral-list entry-list opinion-list bed-list pass-list
@@ -47,7 +46,7 @@ ROUTES = {
     f"{PATIENTS} {STAFF}": {"kind": "fhir-search"},
     "": {None: "mfa_deactivate_totp mfa_view_recovery_codes mfa_download_recovery_codes"},
     STAFF: {
-        None: """account inbox token-new notification-clear pushsubscription-new POST:token-list
+        None: """account inbox token-new notification-clear POST:token-list
             account_reauthenticate account_change_password mfa_index mfa_reauthenticate
             mfa_activate_totp mfa_generate_recovery_codes""",
         "facility": "facility-detail",
@@ -63,7 +62,7 @@ ROUTES = {
         "task": "task-detail",
         "reading": "homereading-detail",
         "merge": "merge-detail",
-        "scan": """scan scan-detail scan-slice scan-voxels scan-viewer scan-preview
+        "scan": """scan scan-details scan-detail scan-slice scan-voxels scan-viewer scan-preview
             scan-preview-labels scan-deidentified scan-features""",
         "study": "wado wado-metadata qido-series qido-instances",
         "frame": "wado-frames",
@@ -71,7 +70,7 @@ ROUTES = {
         "request": "fhir-everything",
         "pull": "pull-detail",
         "comparison": "comparison comparison-detail comparison-heat-map",
-        "report": "report-detail report-pdf",
+        "report": "report-detail report-pdf report-key-image",
         "sent": "referral referral-detail referral-comments referral-pdf",
         "entry": "entry-detail",
     },
@@ -91,7 +90,7 @@ ROUTES = {
         "discharged": "patient-episodes",
         "merge": "merge-undo",
         "episode": """episode-edit episode-assess episode-close episode-observations
-            episode-lab-results episode-passes episode-slip""",
+            episode-lab-results episode-lab-panel episode-passes episode-slip""",
         "unreferred": "episode-referrals",
         "observation": "observation-strike-out",
         "lab": "labresult-strike-out",
@@ -106,9 +105,10 @@ ROUTES = {
         "notification": "notification-detail notification-open",
     },
     "triage patient": {"carer": "pass-revoke"},
+    "other_patient": {None: "portal-pdf"},
     "radiologist": {
         None: "reading-list",
-        "scan": "scan-sign scan-correct",
+        "scan": "scan-sign scan-correct scan-draft-report",
         "report": "report-release",
     },
     RECEIVERS: {
@@ -245,7 +245,7 @@ def furnish(world):
         "pull": triage.post(f"episodes/{episode.pk}/pulls/", study_uid="1.2")["id"],
         "held": held.pk,
         "failed": failed.pk,
-        "report": world.sign(scan, critical_finding="Pneumothorax")["id"],
+        "report": world.sign(scan, critical_finding="Pneumothorax", key_image={"index": 50})["id"],
         "comparison": Comparison.objects.earliest("created_at").pk,
         "draft": world.draft(world.register()).pk,
         "sent": sent.pk,
@@ -254,7 +254,12 @@ def furnish(world):
         "bed": world.bed.pk,
         "carer": world.slip(carer_name="Fictional carer").pk,
     }
-    world.patient, world.other_patient = patient, world.slip(world.register())
+    told = world.register()
+    world.sign(
+        world.analysed(told, replace(IDENTITY, patient_id=told.patient.record_number, name="")),
+        release=True,
+    )
+    world.patient, world.other_patient = patient, world.slip(told)
     world.far_triage = world.hire("far_triage", "triage", world.north)
     return records
 
@@ -279,13 +284,6 @@ def test_every_route_is_listed_and_every_listed_route_exists():
     rows = {served: row_for(*served) for served in requests_served()}
     assert [served for served, row in rows.items() if row is None] == []
     assert set(rows.values()) == set(TABLE)
-
-
-def test_the_only_socket_is_the_one_that_test_sockets_tries_with_every_role():
-    assert [(str(route.pattern), route.callback.consumer_class.__name__) for route in sockets] == [
-        ("^ws/$", "Updates"),
-        ("", "Refuse"),
-    ]
 
 
 def test_each_route_lets_in_exactly_its_roles_and_shows_strangers_nothing(

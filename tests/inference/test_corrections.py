@@ -3,7 +3,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from inference.image.chest import Chest, Plane
 from inference.image.labels import Lesion, Lobe, Side
 from inference.segmentation.corrections import FLUID_BRUSH, Stroke, corrected
 from tests.scans import phantom_findings
@@ -50,19 +49,6 @@ def test_a_dab_covers_its_own_area_and_the_last_stroke_wins(plane):
 def test_paint_leaves_the_lung_only_when_asked_to(plane, moves_outline, side):
     after = corrected(plane, [Stroke(0, Lesion.CONSOLIDATION, 5, [IN_CHEST_WALL], moves_outline)])
     assert after.lungs[tuple(IN_CHEST_WALL[::-1])] == side
-
-
-def test_cuts_have_the_head_up_and_the_right_or_the_front_on_the_left():
-    chest = Chest.of(phantom_findings().scan.slices)
-    coronal, sagittal = chest.cut(Plane.CORONAL, 150), chest.cut(Plane.SAGITTAL, 85)
-
-    def centre(cut, lobe):
-        return np.argwhere(cut.lobes == lobe).mean(0)
-
-    assert coronal.pixel_mm_yx == sagittal.pixel_mm_yx == pytest.approx((3, 1.25))
-    assert centre(coronal, Lobe.RUL)[0] < centre(coronal, Lobe.RLL)[0]
-    assert centre(coronal, Lobe.RUL)[1] < centre(coronal, Lobe.LUL)[1]
-    assert centre(sagittal, Lobe.RML)[1] < centre(sagittal, Lobe.RLL)[1]
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,7 @@ from inference.codes.refusals import Cause
 from inference.image.labels import Side
 from inference.reading.opening import open_scan
 from tests.fuzzing.seeds import SERIES, WHOLE, small_hu, small_slices
+from tests.fuzzing.seeds import nifti as small_nifti
 from tests.hospital_scans import nifti, reoriented
 from tests.rewrites import REWRITES, turn
 from tests.scans import (
@@ -124,6 +125,19 @@ def test_a_slice_that_lost_its_end_is_always_refused(tmp_path_factory, name, kep
         )
         cut = encoded(dataset)
     assert volume_in(write(files | {"4": cut}, tmp_path_factory.mktemp("f"))) is None
+
+
+def test_text_that_became_a_sequence_and_data_at_an_impossible_offset_crash_nothing(tmp_path):
+    one = encoded(small_slices(slice(44, 45))[0])
+    at = one.index(b"\x08\x00\x08\x00CS") + 4
+    broken = b"SQ\0\0\x10\0\0\0\xfe\xff\x00\xe0\x08\0\0\0CONDAR\0\0"
+    size = struct.unpack_from("<H", one, at + 2)[0]
+    far = bytearray(small_nifti())
+    struct.pack_into("<f", far, 108, 1e30)
+    for content in (one[:at] + broken + one[at + 4 + size :], far):
+        (tmp_path / "scan").write_bytes(content)
+        with pytest.raises(Refusal):
+            analyse(tmp_path)
 
 
 @settings(max_examples=5 * int(os.environ.get("FUZZ", "1")))

@@ -1,25 +1,45 @@
+import re
+from dataclasses import dataclass
 from datetime import datetime
+from functools import cache
 from typing import Any
 from uuid import uuid4
 
 from django import template
-from django.template.loader import render_to_string
 from django.urls import resolve, reverse
 from django.utils import timezone
-from django.utils.html import format_html, format_html_join
+from django.utils.html import format_html_join
+from django.utils.safestring import mark_safe
+from lucide.templatetags.lucide import lucide
 
 from backend.core import repeats
 
 register = template.Library()
 
+_ACTIONS: dict[str, Any] = {}  # By the name of the route. Resolving one is slow.
+
+
+@dataclass(frozen=True)
+class Offer:
+    url: str
+    title: str
+
 
 @register.simple_tag(takes_context=True)
-def action(context: Any, name: str, subject: Any = None, look: str = "secondary") -> str:
-    """A link to an action's page, or nothing if the action is not this user's to take."""
-    url, form = _offered(context, name, subject)
-    if form is None:
-        return ""
-    return format_html('<a class="button {}" href="{}">{}</a>', look, url, form.title)
+def offer(context: Any, name: str, subject: Any = None) -> Offer | None:
+    """An action by the name of its route, if it is this user's to take."""
+    url = reverse(name, args=[subject.pk] if subject else [])
+    if name not in _ACTIONS:
+        _ACTIONS[name] = resolve(url).func.action  # type: ignore[attr-defined]
+    action = _ACTIONS[name]
+    return Offer(url, action.title) if action.is_offered(context["user"], subject or None) else None
+
+
+@register.simple_tag
+@cache
+def icon(name: str) -> str:
+    """One of Lucide's. It is decoration: the words beside it say what it means."""
+    return mark_safe(lucide(name, size=20, aria_hidden="true", **{"class": "icon"}))
 
 
 @register.simple_tag(takes_context=True)
@@ -30,30 +50,17 @@ def form_keys(context: Any) -> str:
     return format_html_join("", hidden, keys)
 
 
-@register.inclusion_tag("parts/facts.html")
+@register.inclusion_tag("components/facts.html")
 def facts(record: Any, *names: str) -> dict[str, Any]:
     """Fields of a record under their own labels."""
     return {"rows": [record.labelled(name) for name in names]}
 
 
 @register.simple_tag(takes_context=True)
-def action_now(context: Any, name: str, subject: Any, look: str = "") -> str:
-    """A button that takes an action with no fields at once, if it is this user's to take."""
-    url, form = _offered(context, name, subject)
-    if form is None:
-        return ""
-    return render_to_string(
-        "parts/button_form.html",
-        {"url": url, "look": look, "label": form.title, "csrf_token": context["csrf_token"]},
-    )
-
-
-@register.filter
-def waited(since: datetime) -> str:
-    hours, minutes = divmod(int((timezone.now() - since).total_seconds()) // 60, 60)
-    if hours >= 48:
-        return f"{hours // 24} d"
-    return f"{hours} h {minutes} min" if hours else f"{minutes} min"
+def page_link(context: Any, name: str, number: int, step: int) -> str:
+    query = context["request"].GET.copy()
+    query[name] = str(number + step)
+    return f"?{query.urlencode()}"
 
 
 @register.filter
@@ -61,7 +68,7 @@ def has_passed(moment: datetime) -> bool:
     return moment <= timezone.now()
 
 
-def _offered(context: Any, name: str, subject: Any) -> tuple[str, Any]:
-    url = reverse(name, args=[subject.pk] if subject else [])
-    form = resolve(url).func.action  # type: ignore[attr-defined]
-    return url, form if form.is_offered(context["user"], subject) else None
+@register.filter
+def dialled(number: str) -> str:
+    """The target of a link that rings it."""
+    return "tel:" + re.sub(r"[^0-9+*#,]", "", number or "")

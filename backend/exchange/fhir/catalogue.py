@@ -43,7 +43,8 @@ class Source:
 def _sign(model: type[Observation | HomeReading], sign: Sign) -> Source:
     def rows(user: User) -> QuerySet[Any]:
         taken: QuerySet[Any] = model.visible_to(user).filter(**{f"{sign.field}__isnull": False})
-        return taken.exclude(consciousness="") if sign.field == "consciousness" else taken
+        is_choice = sign.field in ("consciousness", "oxygen_device")
+        return taken.exclude(**{sign.field: ""}) if is_choice else taken
 
     parameters = {
         "_id": by_id("pk", suffix=observations.suffix(sign)),

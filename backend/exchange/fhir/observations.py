@@ -35,6 +35,8 @@ SIGNS = (
     SPO2,
     Sign("on_oxygen", "On oxygen", ("on-oxygen",), system=LOCAL),
     Sign("oxygen_flow", "Inhaled oxygen flow rate", ("3151-8",), "L/min"),
+    Sign("fio2", "Inhaled oxygen concentration", ("3150-0",), "%"),
+    Sign("oxygen_device", "Oxygen device", ("oxygen-device",), system=LOCAL),
     PRESSURE,
     PULSE,
     Sign("consciousness", "Consciousness (ACVPU)", ("consciousness",), system=LOCAL),

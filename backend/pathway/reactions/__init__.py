@@ -18,7 +18,7 @@ from backend.scans import events as scan
 Reaction = Callable[[Change, Any], None]
 
 UPDATE, LOG = referrals.log_as_update, referrals.log_as_move
-MOVED = (LOG, referrals.quieten_earlier_news)
+MOVED = (LOG, referrals.quieten_earlier_news, episodes.nudge_followers)
 SCAN_OUTCOME = (imaging.compare, imaging.tell_of_outcome, UPDATE)
 REGROUPED = (imaging.compare, UPDATE)
 
@@ -60,6 +60,7 @@ REACTIONS: dict[type[Happening], tuple[Reaction, ...]] = {
         UPDATE,
     ),
     report.ReportSigned: (imaging.compare, imaging.tell_of_report, imaging.send_to_pacs, UPDATE),
+    report.ReportReleased: (episodes.nudge_followers,),
     report.CriticalAcknowledged: (imaging.tell_signer, UPDATE),
     pacs.PullFailed: (imaging.tell_of_failed_pull,),
     pacs.DeliveryStuck: (imaging.tell_of_stuck_delivery,),

@@ -1,9 +1,10 @@
 from django.db.models import QuerySet
+from django.urls import reverse
 
 from backend.accounts.models import User
 from backend.accounts.services import deactivate
 from backend.inbox.models import Notification
-from backend.inbox.services import quieten
+from backend.inbox.services import notify, quieten
 from backend.inbox.wording import Notice
 from backend.pathway import notices
 from backend.pathway.reactions.referrals import under_way
@@ -31,6 +32,14 @@ def tell_of_emergency_access(change: Change, event: events.EmergencyAccessUsed) 
 
 def relabel_notices(change: Change, _event: events.IdentityCorrected) -> None:
     notices.relabel(change.episode)
+
+
+def nudge_followers(change: Change, _event: object) -> None:
+    """The patient and carers who have asked for notifications. One that is unsent says it all."""
+    asking = change.episode.followers.filter(push_subscriptions__isnull=False)
+    unsent = Notification.objects.filter(relay_after__isnull=False)
+    due = asking.exclude(notifications__in=unsent)
+    notify(due, Notice.NEWS, about=change.episode.patient_id, url=reverse("portal"))
 
 
 def close_pages_after_death(change: Change, _event: events.EpisodeClosed) -> None:

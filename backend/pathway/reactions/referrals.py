@@ -57,6 +57,8 @@ def wind_up(change: Change, event: EpisodeClosed) -> None:
 def tell_senders(change: Change, event: events.AboutReferral) -> None:
     referral = event.referral
     is_decision = isinstance(event, events.ReferralDecided)
+    if isinstance(event, events.ReferralAcknowledged) and referral.state != State.ACKNOWLEDGED:
+        return  # It was decided in the same breath.
     urgent = referral.state == State.DECLINED or (is_decision and is_urgent(referral.urgency))
     notices.send(change, senders_of(referral), Notice(event.code), referral, urgent=urgent)
 

@@ -1,46 +1,24 @@
-from datetime import timedelta
-from typing import Any, ClassVar
+from typing import Any
 
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from backend.core.actions import Action, Edit, Question
 from backend.core.fields import (
-    BloodPressure,
-    Measure,
-    OxygenFlow,
     PastDate,
-    PastMoment,
-    Temperature,
     YesNo,
     field_of,
 )
 from backend.patients import access, episodes
 from backend.patients.models import (
     Episode,
-    LabResult,
-    Observation,
     Outcome,
     Patient,
     Task,
     TaskKind,
 )
-from backend.patients.news2 import SIGNS
 from backend.patients.responsibility import answers_for
 from backend.patients.severity import CHOSEN_URGENCIES
-
-PER_MINUTE = r"/\s*min|[bl]pm|rpm|x'"
-
-# Possible, but more often a slip of the finger or a value in the wrong box.
-USUAL = {
-    "respiration": (5, 60),
-    "spo2": (60, 100),
-    "pulse": (30, 200),
-    "temperature": (32, 42),
-    "systolic": (50, 260),
-    "oxygen_flow": (0, 15),  # More needs a high-flow machine. 28 is more often a mask's percentage.
-}
-PUT_BACK_AT_MOST = timedelta(days=30)
 
 
 class Charting(Action):
@@ -109,65 +87,6 @@ class AssessEpisode(Charting, Edit):
 
     def api_defaults(self) -> dict[str, Any]:
         return super().api_defaults() | {"keeps_home_limits": True}
-
-
-class RecordObservation(Charting):
-    slug, title = "observations", _("Record observations")
-    service = episodes.observation_record
-    respiration = Measure(label=_("Breaths a minute"), units=PER_MINUTE, possible=(0, 100))
-    spo2 = Measure(label=_("SpO₂, %"), units="%", possible=(20, 100))
-    on_oxygen = YesNo(label=_("Air or oxygen"), answers=(_("Oxygen"), _("Air")))
-    oxygen_flow = OxygenFlow(label=_("Oxygen flow, litres a minute"))
-    blood_pressure = BloodPressure(label=_("Blood pressure, such as 120/80"), required=False)
-    pulse = Measure(label=_("Pulse a minute"), units=PER_MINUTE, possible=(0, 300))
-    consciousness = field_of(Observation, "consciousness")
-    temperature = Temperature(label=_("Temperature, °C"))
-    taken_at = PastMoment(
-        label=_("When they were taken"),
-        help_text=_("Leave this empty for now."),
-        within=PUT_BACK_AT_MOST,
-        required=False,
-    )
-    values_checked = Question(label=_("I have checked these values, and they are right"))
-
-    def clean(self) -> dict[str, Any]:
-        values = self.cleaned_data
-        values["systolic"], values["diastolic"] = values.pop("blood_pressure", (None, None))
-        if values.get("oxygen_flow") == 0 and values.get("on_oxygen") is None:
-            values["on_oxygen"] = False
-        if values.get("oxygen_flow"):
-            if values.get("on_oxygen") is False:
-                self.add_error("on_oxygen", _("A flow is given. Is the patient on oxygen?"))
-            values["on_oxygen"] = True
-        if not self.errors and all(values[sign] in (None, "") for sign in SIGNS):
-            raise forms.ValidationError(_("Enter at least one value."))
-        unusual = [
-            f"{self.fields.get(name, self.fields['blood_pressure']).label}: {values[name]}"
-            for name, (low, high) in USUAL.items()
-            if values.get(name) is not None and not low <= values[name] <= high
-        ]
-        if unusual:
-            question = _("This is very unusual. Is it right? %(values)s")
-            self.confirms("values_checked", question % {"values": "; ".join(unusual)})
-        return values
-
-
-class RecordLab(Charting):
-    slug, title = "lab-results", _("Add a laboratory result")
-    service = episodes.lab_record
-    test = field_of(LabResult, "test", help_text=_("Such as CRP, D-dimer or SARS-CoV-2 PCR."))
-    result = field_of(LabResult, "result")
-
-
-class StrikeOutObservation(Action):
-    model: ClassVar[Any] = Observation
-    slug, title, button = "strike-out", _("Strike out"), _("Strike out")
-    intro = _("The entry stays in the chart, marked as a mistake, and no longer counts.")
-    service, permitted = episodes.entry_strike_out, episodes.may_strike_out
-
-
-class StrikeOutLab(StrikeOutObservation):
-    model = LabResult
 
 
 class CloseEpisode(Charting):

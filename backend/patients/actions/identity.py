@@ -16,7 +16,7 @@ class PatientFields(Action):
     birth_date = PastDate(label=_("Date of birth"))
     sex = field_of(Patient, "sex")
     record_number = field_of(Patient, "record_number")
-    phone = field_of(Patient, "phone")
+    phone = field_of(Patient, "phone", widget=forms.TelInput)
     is_different_person = Question(label=_("This is a different person"))
 
     def clean(self) -> dict[str, Any]:
@@ -47,6 +47,9 @@ class Register(PatientFields):
         required=False,
         help_text=_("As the scanner has it, so that scans match. Leave it empty to get a new one."),
     )
+
+    def prepare(self) -> None:
+        self.fields["family_name"].widget.attrs["autofocus"] = not self.is_bound
 
     def doubts(self, values: dict[str, Any]) -> list[str]:
         name = f"{values['family_name']} {values['given_name']}"

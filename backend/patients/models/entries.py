@@ -5,6 +5,7 @@ from django.utils.translation import gettext_lazy as _
 from backend.accounts.models import User
 from backend.patients.models.episode import EpisodeRecord
 from backend.patients.news2 import Consciousness, News2, score
+from backend.patients.oxygen import Device
 
 
 class Observation(EpisodeRecord):
@@ -16,6 +17,8 @@ class Observation(EpisodeRecord):
     respiration = models.PositiveSmallIntegerField(null=True)
     spo2 = models.PositiveSmallIntegerField(null=True)
     on_oxygen = models.BooleanField(null=True)
+    oxygen_device = models.CharField(max_length=10, choices=Device, blank=True)
+    fio2 = models.PositiveSmallIntegerField(null=True)  # Per cent
     oxygen_flow = models.DecimalField(max_digits=4, decimal_places=2, null=True)
     systolic = models.PositiveSmallIntegerField(null=True)
     diastolic = models.PositiveSmallIntegerField(null=True)
@@ -28,6 +31,7 @@ class Observation(EpisodeRecord):
 
     class Meta:
         ordering = ["-taken_at", "-created_at"]
+        indexes = [models.Index(fields=["episode", "-taken_at", "-created_at"])]
 
     @property
     def spo2_on_oxygen(self) -> bool | None:

@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from itertools import chain
 from typing import TYPE_CHECKING, Self
 from uuid import UUID
 
@@ -18,6 +19,9 @@ from backend.patients.vitals import latest_by_sign
 
 if TYPE_CHECKING:
     from backend.patients.models.entries import Observation
+
+
+SETS_READ_FIRST = 8  # They nearly always hold every sign, so the rest are never read.
 
 
 class Outcome(models.TextChoices):
@@ -120,10 +124,12 @@ class Episode(Versioned):
             chosen_urgency=self.chosen_urgency,
         )
 
-    def standing_sets(self) -> list["Observation"]:
+    def standing_sets(self, without: "Observation | None" = None) -> list["Observation"]:
         """Newest first, the sets that hold the latest value of some sign."""
         counted = self.observations.filter(struck_out_at=None)
-        return list(dict.fromkeys(latest_by_sign(counted).values()))
+        counted = counted.exclude(pk=without.pk) if without else counted
+        lazily = chain(counted[:SETS_READ_FIRST], counted[SETS_READ_FIRST:])
+        return list(dict.fromkeys(latest_by_sign(lazily).values()))
 
     def severity(self, sets: Sequence["Observation"] | None = None) -> Severity:
         """Now, or as the episode ended. A list gives the `standing_sets` that it has at hand."""

@@ -63,14 +63,21 @@ class Patient(Versioned):
 
     @classmethod
     def visible_to(cls, user: User) -> models.QuerySet["Patient"]:
-        """Triage and radiology see their facility's patients. Anyone else needs a grant."""
+        return cls._default_manager.select_related("facility").filter(cls.seen_by(user))
+
+    @classmethod
+    def seen_by(cls, user: User, via: str = "") -> Q:
+        """Triage and radiology see their facility's patients. Anyone else needs a grant.
+
+        `via` leads from the rows that are filtered to their patient.
+        """
         if not user.is_clinician:
-            return super().visible_to(user)
+            return Q(pk__in=[])
         grants = apps.get_model("patients", "Grant").held_by(user)
-        allowed = Q(pk__in=grants.values("episode__patient"))
+        allowed = Q((f"{via}pk__in", grants.values("episode__patient")))
         if user.role in DESK_ROLES:
-            allowed |= Q(facility=user.facility_id)
-        return cls._default_manager.select_related("facility").filter(allowed)
+            allowed |= Q((f"{via}facility", user.facility_id))
+        return allowed
 
     @classmethod
     def numbered(cls, facility_id: UUID, record_number: str) -> "Patient | None":

@@ -2,11 +2,11 @@ from django import template
 from django.utils.translation import gettext, gettext_lazy
 
 from backend.patients.models import Patient
-from backend.patients.severity import Urgency
+from backend.reports.annotations import distances_in_words
 from backend.reports.models import Report
 from backend.reports.selectors import critical_findings, current_report
 from backend.reports.stages import SignedStage
-from backend.reports.wording import LOBE_NAMES, percent
+from backend.reports.wording import LOBE_NAMES, not_looked_for, percent
 from inference.codes.limits import ChangeLimit
 from inference.follow_up import Verdict
 from inference.follow_up.pairing import Course
@@ -14,6 +14,8 @@ from inference.follow_up.pairing import Course
 register = template.Library()
 register.filter(current_report)
 register.filter(percent)
+register.filter(not_looked_for)
+register.filter(distances_in_words)
 
 CHANGE_NAMES = {
     Verdict.BETTER: gettext_lazy("Better"),
@@ -39,11 +41,6 @@ def alarms(patient: Patient) -> list[tuple[Report, bool]]:
 @register.filter
 def stage_name(stage: str) -> str:
     return str(SignedStage(stage).label)
-
-
-@register.filter
-def urgency_name(urgency: str) -> str:
-    return str(Urgency(urgency).label)
 
 
 @register.filter

@@ -9,14 +9,14 @@ from django.urls import path
 from drf_spectacular.utils import OpenApiParameter
 from rest_framework import serializers
 
+from backend.core.apart import apart, on_disk
 from backend.core.api import serves
 from backend.core.downloads import CSV, download
 from backend.core.pages import find
 from backend.scans import images
+from backend.scans.heavy import features_of
 from backend.scans.models import Comparison, Correction, Scan
-from inference.image.chest import Plane
-from inference.image.slices import Slice
-from inference.radiomics import lung_features
+from inference.image.slices import Plane, Slice
 from inference.writing.rendering import VIEWS, jpeg, render
 from inference.writing.tables import csv_bytes
 
@@ -33,8 +33,14 @@ class LabelsSerializer(MarksSerializer):
     fluid = serializers.BooleanField(default=False, help_text="Adds a plane to the labels.")
 
 
-class CutSerializer(LabelsSerializer):
+class PlaceSerializer(serializers.Serializer[Any]):
     plane = serializers.ChoiceField([plane.value for plane in Plane], default=Plane.AXIAL.value)
+    thin = serializers.BooleanField(default=False, help_text="The scan's own slices, not slabs.")
+    slab = serializers.ChoiceField(list(images.PROJECTIONS), default="", allow_blank=True)
+    slab_mm = serializers.IntegerField(default=10, min_value=1, max_value=50)
+
+
+class CutSerializer(LabelsSerializer, PlaceSerializer):
     small = serializers.BooleanField(default=False, help_text="A picture of about 15 KB.")
 
 
@@ -60,7 +66,7 @@ def slice_voxels(request: Any, pk: UUID, index: int) -> HttpResponse:
 def preview_densities(request: Any, pk: UUID) -> HttpResponse:
     """Every slice at 128 x 128, 16 to a row. HU is 5 x grey - 1024."""
     scan = _volume(request, pk)
-    return HttpResponse(images.preview_densities(scan, asked_marks(request, scan)), JPEG)
+    return HttpResponse(images.preview_densities(scan), JPEG)
 
 
 @serves(BYTES, LabelsSerializer)
@@ -76,7 +82,8 @@ def features(request: Any, pk: UUID) -> HttpResponse:
     scan = _volume(request, pk)
     if not scan.result_with(None)["whole_lungs"]:
         raise Http404
-    found = lung_features(images.slices_of(scan, scan.correction))
+    with on_disk(scan.analysis.archive) as archive:
+        found = apart(features_of, archive, scan.correction.as_strokes() if scan.correction else [])
     return download(csv_bytes([("feature", "value"), *found.items()]), CSV, "features.csv")
 
 
@@ -105,10 +112,13 @@ def _asked(request: Any, kind: type[MarksSerializer]) -> dict[str, Any]:
 
 def _cut(request: Any, pk: UUID, index: int) -> tuple[Slice, dict[str, Any]]:
     scan, asked = find(Scan, request.user, pk), _asked(request, CutSerializer)
-    plane = Plane(asked["plane"])
-    if scan.result is None or index >= scan.slice_counts.get(plane, 0):
+    where = images.Cut.of(asked | {"index": index})
+    if scan.result is None or not where.exists_in(scan):
         raise Http404
-    return images.cut(scan, asked_marks(request, scan), plane, index), asked
+    try:
+        return images.cut(scan, asked_marks(request, scan), where), asked
+    except FileNotFoundError:
+        raise Http404 from None
 
 
 def _volume(request: Any, pk: UUID) -> Scan:

@@ -1,7 +1,9 @@
+from contextlib import suppress
 from functools import partial
 from typing import Any
 from uuid import UUID
 
+import numpy as np
 from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -98,6 +100,17 @@ class Coordinate(serializers.FloatField):
         return value
 
 
+class Points(serializers.ListField):
+    """Checked as one array. A stroke has thousands, and every stroke is sent each time."""
+
+    def run_child_validation(self, data: Any) -> Any:
+        with suppress(ValueError, TypeError, OverflowError):
+            points = np.array(data, float)
+            if points.shape[1:] == (2,) and (abs(points) <= 2 * MOST_PICTURE_SIDE_PX).all():
+                return points.tolist()
+        raise serializers.ValidationError("Send pairs of numbers that lie on or near the slice.")
+
+
 class StrokeSerializer(serializers.Serializer[Any]):
     slice = serializers.IntegerField(min_value=0, help_text="Axial, from 0.")
     lesion = serializers.ChoiceField(
@@ -105,7 +118,7 @@ class StrokeSerializer(serializers.Serializer[Any]):
         help_text="Erase, ground glass, consolidation, fluid.",
     )
     radius_mm = Coordinate(min_value=0.5, max_value=50)
-    points_xy = serializers.ListField(
+    points_xy = Points(
         child=serializers.ListField(child=Coordinate(), min_length=2, max_length=2),
         min_length=1,
         max_length=MOST_POINTS,

@@ -1,7 +1,8 @@
 // What every page does. Pages work without it; they then just don't change by themselves.
+import "./boxes.js";
 import { keepLive } from "./live.js";
 
-if (document.body.dataset.navigation) keepLive();
+keepLive();
 
 navigator.serviceWorker?.register("/service-worker.js").catch(() => {});
 
@@ -12,6 +13,20 @@ for (const button of document.querySelectorAll("[data-print]")) {
   button.hidden = false;
   button.addEventListener("click", () => print());
 }
+
+for (const button of document.querySelectorAll("[data-share]")) {
+  const url = button.dataset.share;
+  button.hidden = !(navigator.share || navigator.clipboard);
+  button.addEventListener("click", async () => {
+    if (navigator.share) return navigator.share({ title: "Lungline", url }).catch(() => {});
+    await navigator.clipboard.writeText(url);
+    button.parentElement.querySelector("[role=status]").textContent = button.dataset.copied;
+  });
+}
+
+const closeMenus = (kept) => document.querySelectorAll(".menu[open]").forEach((menu) => (menu.open = menu === kept));
+addEventListener("click", ({ target }) => closeMenus(target.closest(".menu")));
+addEventListener("keydown", ({ key }) => key === "Escape" && closeMenus());
 
 // A repeat would change nothing, but its answer would replace the first, and a code is shown once.
 const RESUBMIT_AFTER_MS = 3000;

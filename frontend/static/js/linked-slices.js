@@ -14,7 +14,7 @@ class LinkedSlices extends HTMLElement {
     this.slider = this.querySelector("[type=range]");
     this.matches = JSON.parse(this.querySelector("script").textContent);
     this.addEventListener("input", () => this.#show());
-    this.querySelector(".panes").addEventListener("wheel", (event) => this.#scroll(event), { passive: false });
+    this.querySelector(".triptych").addEventListener("wheel", (event) => this.#scroll(event), { passive: false });
     addEventListener("hashchange", () => this.#followLink(), { signal: this.#page.signal });
     this.#show();
   }

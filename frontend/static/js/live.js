@@ -1,117 +1,118 @@
-// Keeps a page current. The socket only says that something changed. The page then fetches
-// itself again, with the user's own rights, and swaps in the regions marked `data-live`.
-// A page with no topic never fetches itself: it asks for its navigation alone.
+// Keeps a page current. The socket only says what has changed. Each part of the page that has that
+// topic (the navigation, a list, the record) then fetches itself, with the user's own rights.
+import { showAges } from "./clock.js";
+import { stampsIn, swap } from "./regions.js";
 import { chime } from "./sound.js";
 
 const POLL_MS = 30_000; // Ages on the page move on, and a lost message is made good.
 const POLL_WITHOUT_SOCKET_MS = 5_000;
 const GIVE_UP_MS = 10_000;
 const LONGEST_RECONNECT_MS = 5_000;
-const LONGEST_PRESS_MS = 1_000;
+const LAST_LIST = "lungline-list";
 
-const { topic, navigation } = document.body.dataset;
-const served = new Map(); // Region id to its HTML as the server last sent it
-const edited = new WeakSet(); // Forms that the user has typed in, or is about to
-let refreshing = false;
-let stale = false;
+const page = document.querySelector(".page");
+let parts, socket;
 let userActed = false;
-let press; // Settles once a click under way is over
-let socket;
-let poll;
 
 export function keepLive() {
-  for (const region of document.querySelectorAll("[data-live]")) served.set(region.id, html(region));
-  for (const type of ["input", "focusin"]) {
-    addEventListener(type, ({ target }) => target.matches?.("[method=post] :is(input, select, textarea)") && edited.add(target.form));
-  }
-  addEventListener("pointerdown", () => (press = released()));
+  parts = [...document.querySelectorAll("[data-topic]:not([data-topic=''])")].map((element) => new Part(element));
+  showAges();
+  if (!parts.length) return;
+  if (page.querySelector("#list")) sessionStorage.setItem(LAST_LIST, location.pathname + location.search);
   for (const type of ["keydown", "pointerdown", "wheel"]) {
     addEventListener(type, () => (userActed = true), { passive: true });
   }
+  const beside = parts.find(({ element }) => element.id === "beside");
+  if (beside) {
+    beside.url = sessionStorage.getItem(LAST_LIST) ?? beside.url;
+    new ResizeObserver(() => beside.refresh()).observe(beside.element);
+  }
   addEventListener("offline", () => showOffline(true));
-  addEventListener("online", refresh);
-  document.addEventListener("visibilitychange", () => document.hidden || refresh());
+  for (const type of ["online", "stale"]) addEventListener(type, refreshAll);
+  document.addEventListener("visibilitychange", () => document.hidden || refreshAll());
   connect(250);
 }
+
+const refreshAll = () => parts.forEach((part) => part.refresh());
 
 function connect(delay) {
   socket = new WebSocket(`${location.origin.replace(/^http/, "ws")}/ws/`);
   socket.onopen = () => {
     delay = 250;
     document.body.dataset.connected = "";
-    refresh(); // Catch up on whatever happened while there was no socket.
+    refreshAll(); // Catch up on whatever happened while there was no socket.
   };
-  socket.onmessage = ({ data }) => {
-    if (topic === "*" || [topic, "inbox"].includes(JSON.parse(data).topic)) refresh();
-  };
+  socket.onmessage = ({ data }) => parts.forEach((part) => part.hear(JSON.parse(data).topic));
   socket.onclose = () => {
     delete document.body.dataset.connected;
+    // At a random moment, or every page of a node that restarts would come back at once.
     setTimeout(() => {
-      refresh();
+      refreshAll();
       connect(Math.min(2 * delay, LONGEST_RECONNECT_MS));
-    }, delay);
+    }, delay * (0.5 + Math.random() / 2));
   };
 }
 
-async function refresh() {
-  stale = true;
-  if (refreshing) return;
-  refreshing = true;
-  clearTimeout(poll);
-  let reached = true;
-  while (stale) {
-    stale = false;
-    reached = await fetchPage().catch(() => false);
-    showOffline(!reached);
+class Part {
+  #isFetching = false;
+  #isStale = false;
+  #poll;
+
+  constructor(element) {
+    Object.assign(this, { element, url: element.dataset.source });
   }
-  refreshing = false;
-  const isLive = reached && socket.readyState === WebSocket.OPEN;
-  poll = setTimeout(refresh, isLive ? POLL_MS : POLL_WITHOUT_SOCKET_MS);
+
+  /** "*" is any record. The inbox is only for those that name it. */
+  hear(topic) {
+    if ([topic, topic !== "inbox" && "*"].includes(this.element.dataset.topic)) this.refresh();
+  }
+
+  async refresh() {
+    this.#isStale = true;
+    if (this.#isFetching || (this.element.id === "beside" && !this.element.offsetWidth)) return;
+    this.#isFetching = true;
+    clearTimeout(this.#poll);
+    let isReached = true;
+    while (this.#isStale) {
+      this.#isStale = false;
+      isReached = await this.#fetch().catch(() => false);
+      this.element.toggleAttribute("data-failed", !isReached);
+      showOffline(parts.some(({ element }) => element.hasAttribute("data-failed")));
+    }
+    this.#isFetching = false;
+    const isLive = isReached && socket.readyState === WebSocket.OPEN;
+    this.#poll = setTimeout(() => this.refresh(), isLive ? POLL_MS : POLL_WITHOUT_SOCKET_MS);
+  }
+
+  async #fetch() {
+    // Only what the user does puts off the idle time-out.
+    const headers = { "X-Lungline-Refresh": ["-", ...stampsIn(this.element)].join(" "), ...(userActed || { "X-Lungline-Background": "1" }) };
+    userActed = false;
+    const response = await fetch(this.url ?? location.href, { headers, signal: AbortSignal.timeout(GIVE_UP_MS) });
+    if (response.status >= 500 || response.status === 429) return false;
+    if (response.status === 401) location.replace(location.pathname); // Which leads to signing in
+    else if (response.ok && !response.redirected) await this.#show(await response.text());
+    else if (!this.url) leave(response);
+    return true;
+  }
+
+  async #show(html) {
+    const heardUpTo = newestMessage();
+    await swap(this.element, html);
+    if (newestMessage() > heardUpTo) chime();
+    for (const row of this.element.querySelectorAll(`[data-episode="${page.dataset.topic}"]`)) row.ariaCurrent = "page";
+    showAges();
+    if (!this.url) dispatchEvent(new Event("refreshed"));
+  }
 }
 
-async function fetchPage() {
-  // Only what the user does puts off the idle time-out.
-  const headers = userActed ? {} : { "X-Lungline-Background": "1" };
-  userActed = false;
-  const response = await fetch(topic ? location.href : navigation, { headers, signal: AbortSignal.timeout(GIVE_UP_MS) });
-  if (response.status >= 500) return false;
+/** Signed out, or this record is no longer theirs to see. */
+function leave(response) {
   const isWorking = Boolean(document.querySelector("main form"));
-  if (response.status === 401) {
-    location.replace(location.pathname); // Which leads to signing in
-  } else if (response.redirected || response.status === 404 || (response.status === 403 && !isWorking)) {
-    location.replace(response.url); // Signed out, or this record is no longer theirs to see.
-  } else if (response.ok) {
-    const page = new DOMParser().parseFromString(await response.text(), "text/html");
-    await press; // A button that is replaced or moved while it is down is never clicked.
-    swap(page);
+  if (response.redirected || response.status === 404 || (response.status === 403 && !isWorking)) {
+    location.replace(response.url);
   }
-  return true;
 }
 
-function released() {
-  return new Promise((resolve) => {
-    addEventListener("pointerup", () => setTimeout(resolve), { once: true });
-    setTimeout(resolve, LONGEST_PRESS_MS);
-  });
-}
-
-function swap(page) {
-  const heardUpTo = newestMessage();
-  for (const fresh of page.querySelectorAll("[data-live]")) {
-    const region = document.getElementById(fresh.id);
-    if (!region?.hasAttribute("data-live") || served.get(fresh.id) === html(fresh)) continue;
-    if ([...region.querySelectorAll("form")].some((form) => edited.has(form) || "isWaiting" in form.dataset)) continue;
-    served.set(fresh.id, html(fresh));
-    const focused = region.contains(document.activeElement) && html(document.activeElement);
-    region.replaceWith(fresh);
-    const controls = [...fresh.querySelectorAll("a, button")];
-    controls.find((control) => html(control) === focused)?.focus({ preventScroll: true });
-  }
-  if (newestMessage() > heardUpTo) chime();
-  dispatchEvent(new Event("refreshed"));
-}
-
-// A form's keys are new in each response, which is not a change.
-const html = (element) => element.outerHTML.replace(/name="(csrfmiddlewaretoken|idempotency_key)" value="\w+"/g, "");
-const newestMessage = () => Number(document.getElementById("inbox-link")?.dataset.newest || 0);
-const showOffline = (offline) => (document.getElementById("offline").hidden = !offline);
+const newestMessage = () => Number(document.getElementById("navigation")?.dataset.newest || 0);
+const showOffline = (isOffline) => (document.getElementById("offline").hidden = !isOffline);

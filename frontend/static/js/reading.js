@@ -8,9 +8,9 @@ const form = document.getElementById("reading");
 const panel = document.getElementById("advice");
 let isSending = false;
 
-for (const link of kit.patient ? panel.querySelectorAll("[data-call]") : []) {
+for (const link of kit.patient ? document.querySelectorAll("[data-call]") : []) {
   const number = kit[link.dataset.call];
-  [link.href, link.firstElementChild.textContent, link.hidden] = [`tel:${number.replaceAll(" ", "")}`, number, false];
+  [link.href, link.lastElementChild.textContent, link.hidden] = [`tel:${number.replaceAll(" ", "")}`, number, false];
 }
 if (kit.patient) document.querySelector("[data-for-patients]")?.removeAttribute("hidden");
 

@@ -1,14 +1,21 @@
-// Keeps what a radiologist types through a reload, and lets the stage follow corrected marks.
+// Saves the report as it is typed, and lets what it suggests follow corrected marks.
+import { Refused, api } from "./api.js";
+
+const [SAVE_AFTER_MS, RETRY_MS] = [800, 3000];
+
 const currentForm = () => document.querySelector("form.sign");
 const { key, myVersion } = document.getElementById("state").dataset;
+let timer;
+let saving = Promise.resolve();
 
-// `typed` holds only the fields that were touched, so the rest are always the server's latest.
-const kept = { typed: {}, ...JSON.parse(sessionStorage.getItem(key)) };
-
-if (Number(myVersion) > kept.amends) {
+// This tab has a copy only until the server does. `typed` holds only the fields that were touched,
+// so the rest are always the server's latest.
+let unsaved = JSON.parse(sessionStorage.getItem(key));
+if (Number(myVersion) > unsaved?.amends) {
   sessionStorage.removeItem(key); // It has been signed.
-  kept.typed = {};
+  unsaved = null;
 }
+const kept = unsaved ?? (JSON.parse(document.getElementById("draft-report").textContent) || { typed: {} });
 
 document.addEventListener("input", ({ target }) => {
   const isQuestion = target.closest(".question");
@@ -16,7 +23,31 @@ document.addEventListener("input", ({ target }) => {
   kept.typed[target.name] = target.type === "checkbox" ? target.checked : target.value;
   kept.amends = Number(target.form.elements.amends.value);
   sessionStorage.setItem(key, JSON.stringify(kept));
+  say("");
+  saveSoon(SAVE_AFTER_MS);
 });
+
+function saveSoon(delay) {
+  clearTimeout(timer);
+  timer = setTimeout(() => (saving = saving.then(save)), delay);
+}
+
+async function save() {
+  const [text, sent] = [currentForm().dataset, JSON.stringify(kept)];
+  try {
+    await api("POST", text.save, kept);
+    if (sent !== JSON.stringify(kept)) return;
+    sessionStorage.removeItem(key);
+    say(text.saved);
+  } catch (error) {
+    say(error instanceof Refused ? error.message : text.kept);
+    if (!(error instanceof Refused)) saveSoon(RETRY_MS);
+  }
+}
+
+function say(words) {
+  if (!("isWaiting" in currentForm().dataset)) currentForm().querySelector("[role=status]").textContent = words;
+}
 
 // From a tick box or a choice, Enter skips the form's disabled first button and would sign.
 document.addEventListener("keydown", (event) => {
@@ -35,13 +66,18 @@ restore(currentForm());
 
 addEventListener("refreshed", () => {
   const form = currentForm();
-  const { draftedStage } = document.getElementById("measurements").dataset;
-  if (!form || !draftedStage || "stage" in kept.typed) return;
-  const { stage, drafted_stage, keeps_stage } = form.elements;
-  // Once Sign is pressed the stage is theirs to change: the server asks, and names the one on screen.
-  if ("isWaiting" in form.dataset || keeps_stage) return;
-  if (stage.value === drafted_stage.value) stage.value = drafted_stage.value = draftedStage;
+  // Once Sign is pressed these are theirs to change: the server asks, and names what is on screen.
+  if (!form || "isWaiting" in form.dataset || form.elements.keeps_stage) return;
+  const { draftedStage, draftedCourse } = document.getElementById("measurements").dataset;
+  if (draftedStage) follow(form, "stage", draftedStage);
+  follow(form, "course", draftedCourse);
 });
+
+function follow({ elements }, name, drafted) {
+  const [field, suggested] = [elements[name], elements[`drafted_${name}`]];
+  const isLeftAlone = !(name in kept.typed) && field.type !== "hidden" && field.value === suggested.value;
+  if (isLeftAlone) field.value = suggested.value = drafted;
+}
 
 function restore(form) {
   if (!form) return;
@@ -55,6 +91,7 @@ function restore(form) {
       else if (field.type === "textarea" && hasNewerReport) field.value = `${field.value}\n${value}`.trim();
       else field.value = value;
     }
+    if (value) (field.closest ? field : field[0]).closest("details")?.setAttribute("open", "");
     // As if typed again: it is kept with a colleague's words in it, and a live update leaves it alone.
     const control = field.dispatchEvent ? field : form.querySelector(`[name=${name}]:checked`);
     control?.dispatchEvent(new Event("input", { bubbles: true }));

@@ -16,7 +16,11 @@ ONWARD = {
     "accepted": "depart",
     "in_transit": "arrive",
 }
-ASIDE = {"acknowledged": ["advise", "decline", "cancel"], "accepted": ["decline", "cancel"]}
+ASIDE = {
+    "sent": ["accept", "advise", "decline", "cancel"],
+    "acknowledged": ["advise", "decline", "cancel"],
+    "accepted": ["decline", "cancel"],
+}
 STATES = {
     "send": "sent",
     "acknowledge": "acknowledged",

@@ -8,6 +8,8 @@ const BRUSHES = { 0: "#000a", 1: "#f0e44299", 2: "#be50dc99", 4: "#00c8a099" };
 
 export class Drawing {
   #layer = document.createElement("canvas");
+  #picture = document.createElement("canvas");
+  #made = []; // What the picture is of
 
   constructor(canvas) {
     this.canvas = canvas;
@@ -25,20 +27,17 @@ export class Drawing {
 
   slice(slice, map, { view, opacity, window, zoom, centre }) {
     const { canvas, context } = this;
-    canvas.width = canvas.height = Math.round(canvas.clientWidth * Math.min(devicePixelRatio, 2));
+    const density = Math.min(devicePixelRatio, 2);
+    [canvas.width, canvas.height] = [canvas.clientWidth, canvas.clientHeight].map((px) => Math.round(px * density));
     const [width, height] = (this.extent = [slice.columns * slice.mmX, slice.rows * slice.mmY]);
-    const scale = (zoom * canvas.width) / Math.max(width, height);
-    this.screenPx = canvas.width / canvas.clientWidth / scale;
+    const scale = zoom * Math.min(canvas.width / width, canvas.height / height);
+    this.screenPx = density / scale;
     this.transform = new DOMMatrix()
       .translate(canvas.width / 2, canvas.height / 2)
       .scale(scale)
       .translate(-centre[0] * width, -centre[1] * height);
     context.setTransform(this.transform);
-    this.#lay(slice, (pixels) => greys(pixels, slice.hu, window));
-    context.globalAlpha = opacity / 100;
-    if (view === "fused" && map) this.#lay(slice, (pixels) => lungs(pixels, slice.labels), map);
-    if (view === "overlay" || view === "lobes") this.#lay(slice, (pixels) => marks(pixels, slice, view));
-    context.globalAlpha = 1;
+    context.drawImage(this.#pictureOf(slice, map, view, opacity, window), 0, 0, width, height);
     context.lineCap = context.lineJoin = "round";
   }
 
@@ -55,9 +54,18 @@ export class Drawing {
     this.line(points_xy.map(([x, y]) => [(x + 0.5) * mmX, (y + 0.5) * mmY]), BRUSHES[lesion], 2 * radius_mm);
   }
 
-  ruler(ends) {
-    this.line(ends, "#000", 4 * this.screenPx);
-    this.line(ends, "#ffd83d", 2 * this.screenPx);
+  /** With its length, if it is given one. */
+  ruler(ends, label = "") {
+    const { context, screenPx } = this;
+    this.line(ends, "#000", 4 * screenPx);
+    this.line(ends, "#ffd83d", 2 * screenPx);
+    context.save();
+    context.translate(...ends.at(-1));
+    context.scale(screenPx, screenPx);
+    Object.assign(context, { font: "bold 14px system-ui", fillStyle: "#ffd83d", strokeStyle: "#000", lineWidth: 3 });
+    context.strokeText(label, 8, 5);
+    context.fillText(label, 8, 5);
+    context.restore();
   }
 
   ring([x, y], radius) {
@@ -65,15 +73,37 @@ export class Drawing {
     this.ruler(angles.map((angle) => [x + radius * Math.cos(angle), y + radius * Math.sin(angle)]));
   }
 
+  /** Where the other planes cut this one. It leaves the place itself clear. */
+  cross([x, y]) {
+    const [near, far] = [10, 24].map((px) => px * this.screenPx);
+    for (const [dx, dy] of [[1, 0], [-1, 0], [0, 1], [0, -1]]) {
+      this.line([near, far].map((mm) => [x + dx * mm, y + dy * mm]), "#ff9d3c", 1.5 * this.screenPx);
+    }
+  }
+
+  /** At the slice's own size. A moving pointer redraws often, so it is kept until it would differ. */
+  #pictureOf(slice, map, view, opacity, window) {
+    const wanted = [slice.hu, map, view, opacity, ...window];
+    if (wanted.every((part, at) => part === this.#made[at])) return this.#picture;
+    this.#made = wanted;
+    const picture = Object.assign(this.#picture, { width: slice.columns, height: slice.rows }).getContext("2d");
+    const lay = (fill, through) => picture.drawImage(this.#layerOf(slice, fill, through), 0, 0);
+    lay((pixels) => greys(pixels, slice.hu, window));
+    picture.globalAlpha = opacity / 100;
+    if (view === "fused" && map) lay((pixels) => lungs(pixels, slice.labels), map);
+    if (view === "overlay" || view === "lobes") lay((pixels) => marks(pixels, slice, view));
+    return this.#picture;
+  }
+
   /** With a `picture`, `fill` makes only the stencil that it shows through. */
-  #lay({ rows, columns }, fill, picture) {
+  #layerOf({ rows, columns }, fill, picture) {
     const layer = Object.assign(this.#layer, { width: columns, height: rows }).getContext("2d");
     const image = layer.createImageData(columns, rows);
     fill(image.data);
     layer.putImageData(image, 0, 0);
     layer.globalCompositeOperation = "source-in";
     if (picture) layer.drawImage(picture, 0, 0, columns, rows);
-    this.context.drawImage(this.#layer, 0, 0, ...this.extent);
+    return this.#layer;
   }
 }
 

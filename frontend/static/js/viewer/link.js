@@ -1,6 +1,6 @@
 // A view as the end of a URL, so that a link opens the very same one.
-const WORDS = { plane: /^(axial|coronal|sagittal)$/, view: /^(original|overlay|lobes|fused)$/ };
-const NUMBERS = { at: 3, window: 2, centre: 2, zoom: 1, opacity: 1, mark: 1 };
+const WORDS = { plane: /^(axial|coronal|sagittal)$/, view: /^(original|overlay|lobes|fused)$/, slab: /^(mip|minip|)$/ };
+const NUMBERS = { at: 3, window: 2, centre: 2, zoom: 1, opacity: 1, thin: 1, slabmm: 1, mark: 1 };
 
 export function toHash(state) {
   const text = (value) => [value].flat().map((part) => (typeof part === "number" ? +part.toFixed(3) : part));

@@ -3,7 +3,7 @@ export const PLANES = ["axial", "coronal", "sagittal"];
 
 const PREFETCH = [1, -1, 2, -2, 3, -3, 4, -4];
 const MOST_KEPT = 160; // About 120 MB, in memory only: the server lets no browser cache a scan.
-const MOST_AT_ONCE = 2; // So that on a slow line the slice in view never queues behind others.
+const MOST_AT_ONCE = 3; // So that on a slow line the slice in view never queues behind others.
 const PREVIEW = { px: 128, columns: 16, huStep: 5, lowestHu: -1024 };
 
 export class Slices {
@@ -19,26 +19,31 @@ export class Slices {
     Object.assign(this, { url, draft, counts, spacing, onChange });
   }
 
-  /** The best that is here now, or nothing. It never waits. */
-  get(plane, index, { fused, machine }) {
-    const voxels = (at) => `slices/${at}/voxels?fluid=true&plane=${plane}&draft=${this.draft}&machine=${machine}`;
-    const map = fused && `slices/${index}/fused.jpg?plane=${plane}&draft=${this.draft}&machine=${machine}`;
-    const count = this.counts[PLANES.indexOf(plane)];
-    const near = PREFETCH.map((step) => index + step).filter((at) => at >= 0 && at < count);
+  /** The best that is here now for each of `cuts`, or nothing. It never waits. The first matters most. */
+  get(cuts) {
+    const path = ({ plane, index, thin, slab, slabmm, machine }, name) => {
+      const query = new URLSearchParams({ plane, thin: Boolean(thin), ...(slab && { slab, slab_mm: slabmm }), draft: this.draft, machine });
+      return `slices/${index}/${name}${query}`;
+    };
+    const voxels = (cut) => path(cut, "voxels?fluid=true&");
+    const map = (cut) => cut.fused && path(cut, "fused.jpg?");
+    const near = PREFETCH.map((step) => ({ ...cuts[0], index: cuts[0].index + step })).filter(({ index, count }) => index >= 0 && index < count);
     // The preview comes before any exact slice but the one in view, since it serves them all.
-    this.#wanted = [voxels(index), ...(map ? [map] : []), ...(this.#isPreviewDue ? [] : near.map(voxels))];
+    const wanted = this.#isPreviewDue ? cuts.slice(0, 1) : [...cuts, ...near];
+    this.#wanted = wanted.flatMap((cut) => [voxels(cut), cuts.includes(cut) && map(cut)]).filter(Boolean);
     this.#fetchMore();
-    const exact = this.#kept.get(voxels(index));
-    const slice = exact ?? (machine ? undefined : this.#fromPreview(plane, index));
-    return { slice, map: this.#kept.get(map), failed: !exact && this.#failed.has(voxels(index)) };
+    return cuts.map((cut) => {
+      const exact = this.#kept.get(voxels(cut));
+      const slice = exact ?? (cut.machine ? undefined : this.#rough(cut.plane, cut.level));
+      return { slice, map: this.#kept.get(map(cut)), failed: !exact && this.#failed.has(voxels(cut)) };
+    });
   }
 
   /** After a correction of these axial slices. */
   forget(indices) {
-    const isStale = (path) =>
-      path.endsWith("machine=false") && (!path.includes("axial") || indices.has(Number(path.split("/")[1])));
+    const isSpared = (path) => path.includes("plane=axial&thin=false") && !indices.has(Number(path.split("/")[1]));
     for (const store of [this.#kept, this.#loading]) {
-      for (const path of [...store.keys()].filter(isStale)) store.delete(path);
+      for (const path of [...store.keys()]) if (path.endsWith("machine=false") && !isSpared(path)) store.delete(path);
     }
     this.generation = Symbol();
     this.loadPreview();
@@ -49,7 +54,7 @@ export class Slices {
   }
 
   async loadPreview() {
-    if (this.counts.length === 1) return; // Pictures make no volume.
+    if (this.counts.length < 3) return; // Pictures make no volume.
     this.#isPreviewDue = true;
     try {
       const [tiles, labels] = await Promise.all([
@@ -89,8 +94,15 @@ export class Slices {
     return path.includes(".jpg") ? createImageBitmap(await response.blob()) : response.arrayBuffer();
   }
 
-  #fromPreview(plane, index) {
+  /** The same object while the place is the same, so that it is not drawn again. */
+  #rough(plane, index) {
     if (!this.#preview) return undefined;
+    const last = this.#preview[plane];
+    if (last?.index !== index) this.#preview[plane] = { ...this.#fromPreview(plane, index), index };
+    return this.#preview[plane];
+  }
+
+  #fromPreview(plane, index) {
     const { px, columns: tilesAcross, huStep, lowestHu } = PREVIEW;
     const axis = PLANES.indexOf(plane);
     const [down, across] = [0, 1, 2].filter((other) => other !== axis);

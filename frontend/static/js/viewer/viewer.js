@@ -1,48 +1,47 @@
 // The slice viewer. An element of its own, so that it also works when it arrives live.
-import { Drawing } from "./drawing.js";
-import { listen } from "./gestures.js";
+import { Annotations } from "./annotations.js";
+import { connect, labelOf, reflect } from "./controls.js";
 import { fromHash, toHash } from "./link.js";
+import { Pane } from "./pane.js";
 import { PLANES, Slices } from "./slices.js";
 import { Strokes } from "./strokes.js";
+import { BRUSHES } from "./tools.js";
 
-const BRUSHES = { erase: 0, ggo: 1, consolidation: 2, fluid: 4 }; // The value that each paints
-const DRAG_PX_PER_SLICE = 5;
-const MOST_POINTS = 2000;
+const LUNG_WINDOW = [-600, 1500];
+const MOST_ZOOM = 12;
 const UPDATE_ADDRESS_MS = 300;
 
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
 class SliceViewer extends HTMLElement {
-  #slice; // The one on screen
-  #marks = { landing: [] }; // Drawn over it: pointer, ruler, stroke, and strokes just saved
+  making; // The stroke or distance under way
+  landing = []; // Strokes that the slices do not show yet
+  #earlier;
   #frame;
   #addressTimer;
   #page = new AbortController();
 
   connectedCallback() {
-    const { url, draft, keySlice } = (this.text = this.dataset);
-    [this.counts, this.spacing] = [this.text.counts, this.text.spacing].map((list) => list.split(",").map(Number));
+    const { url, draft, keySlice, counts, spacing, depth } = this.dataset;
+    [this.counts, this.spacing] = [counts, spacing].map((list) => list.split(",").map(Number));
+    this.depth = Number(depth);
     this.controls = this.querySelector("form").elements;
-    this.state = {
-      plane: "axial",
-      at: [Number(keySlice), ...[1, 2].map((axis) => Math.round(0.55 * (this.counts[axis] ?? 0)))],
-      view: "overlay",
-      opacity: 60,
-      window: [-600, 1500],
-      zoom: 1,
-      centre: [0.5, 0.5],
-      mark: 0,
-    };
-    this.drawing = new Drawing(this.querySelector("canvas"));
-    this.slices = new Slices(url, draft, this.counts, this.spacing, () => this.#redraw());
-    this.strokes = new Strokes(url, draft, (changed) => this.#marksChanged(changed), (status) => this.#say(status));
+    // `at` counts analysed slices, so a thin one is a fraction.
+    const at = [Number(keySlice), ...[1, 2].map((axis) => Math.round((axis === 1 ? 0.55 : 0.3) * (this.counts[axis] ?? 0)))];
+    const three = this.counts.length === 3 && matchMedia("(min-width: 60rem)").matches;
+    const look = { view: "overlay", opacity: 60, window: LUNG_WINDOW, zoom: 1, centre: [0.5, 0.5], mark: 0 };
+    this.state = { plane: "axial", at, thin: 0, slab: "", slabmm: 10, three, earlier: false, ...look };
+    this.toggleAttribute("data-has-three", three);
+    this.panes = [...this.querySelectorAll(".pane")].map((element) => new Pane(element, this));
+    this.slices = new Slices(url, draft, this.counts, this.spacing, () => this.redraw());
+    this.strokes = new Strokes(url, draft, (changed) => this.#marksChanged(changed), (status) => this.say(status));
+    this.annotations = new Annotations((plane) => this.nameOf(plane), this.depth, () => this.redraw());
     this.#listen();
     // The picture in the page comes first, on a slow line.
-    const first = this.querySelector("img");
-    first.decode().catch(() => {}).then(() => {
+    this.querySelector("img").decode().catch(() => {}).then(() => {
       this.isStarted = true;
       this.slices.loadPreview();
-      this.strokes.load().catch(() => {});
+      this.#catchUp();
       this.#followLink();
     });
   }
@@ -51,34 +50,50 @@ class SliceViewer extends HTMLElement {
     this.#page.abort();
   }
 
-  get axis() {
-    return PLANES.indexOf(this.state.plane);
+  get isPainting() {
+    return this.controls.tool.value in BRUSHES;
+  }
+
+  nameOf(planeOrSlab) {
+    return labelOf(this.querySelector(`[value=${planeOrSlab}], [name=${planeOrSlab}]`));
+  }
+
+  /** What to ask the server for. `level` is the analysed slice that its marks are of. */
+  cutOf(plane) {
+    const { at, thin, slab, slabmm, view } = this.state;
+    const axis = PLANES.indexOf(plane);
+    const steps = this.#stepsPerSlice(axis);
+    const place = { index: Math.round((at[axis] + 0.5) * steps - 0.5), level: Math.round(at[axis]) || 0, count: this.counts[axis] * steps };
+    return { plane, ...place, thin, slab, slabmm, fused: view === "fused", machine: Boolean(this.controls.machine?.checked) };
   }
 
   set(changes) {
     const state = Object.assign(this.state, changes);
-    if (this.counts.length === 1) state.plane = "axial";
-    state.at = state.at.map((index, axis) => clamp(Math.round(index), 0, (this.counts[axis] ?? 1) - 1));
+    if (this.counts.length < 3) Object.assign(state, { plane: "axial", slab: "" });
+    state.thin = Number(Boolean(state.thin) && this.depth > 1);
+    state.at = state.at.map((place, axis) => {
+      const steps = this.#stepsPerSlice(axis);
+      return (clamp(Math.round((place + 0.5) * steps - 0.5), 0, (this.counts[axis] ?? 1) * steps - 1) + 0.5) / steps - 0.5;
+    });
     state.window = [clamp(Math.round(state.window[0]), -1024, 3071), clamp(Math.round(state.window[1]), 10, 4096)];
-    [state.zoom, state.opacity] = [clamp(state.zoom, 1, 12), clamp(state.opacity, 0, 100)];
+    [state.zoom, state.opacity, state.slabmm] = [clamp(state.zoom, 1, MOST_ZOOM), clamp(state.opacity, 0, 100), clamp(Math.round(state.slabmm), 1, 50)];
     state.centre = state.centre.map((share) => clamp(share, 0.5 / state.zoom, 1 - 0.5 / state.zoom));
-    if (changes.at || changes.plane) this.#marks.ruler = undefined;
-    this.#redraw();
+    this.redraw();
     clearTimeout(this.#addressTimer);
     this.#addressTimer = setTimeout(() => history.replaceState(null, "", toHash(state)), UPDATE_ADDRESS_MS);
   }
 
-  scroll(step) {
-    if (this.#marks.stroke) return;
-    this.set({ at: this.state.at.with(this.axis, this.state.at[this.axis] + step), mark: 0 });
+  scroll(step, axis = PLANES.indexOf(this.state.plane)) {
+    if (this.making) return;
+    this.set({ at: this.state.at.with(axis, this.state.at[axis] + step / this.#stepsPerSlice(axis)), mark: 0 });
   }
 
   /** The place under `pointer` stays where it is. */
-  zoomBy(factor, pointer) {
-    if (!this.#slice) return;
+  zoomBy(factor, pane = this.panes[0], pointer) {
+    if (!pane.slice || pane.isSmall) return;
     const { zoom, centre } = this.state;
-    const kept = zoom / clamp(zoom * factor, 1, 12);
-    const fixed = pointer ? this.drawing.placeOf(pointer).map((mm, i) => mm / this.drawing.extent[i]) : centre;
+    const kept = zoom / clamp(zoom * factor, 1, MOST_ZOOM);
+    const fixed = pointer ? pane.drawing.placeOf(pointer).map((mm, i) => mm / pane.drawing.extent[i]) : centre;
     this.set({ zoom: zoom * factor, centre: centre.map((share, i) => fixed[i] + (share - fixed[i]) * kept) });
   }
 
@@ -87,91 +102,54 @@ class SliceViewer extends HTMLElement {
   }
 
   resetView() {
-    this.set({ zoom: 1, window: [-600, 1500] });
+    this.set({ zoom: 1, window: LUNG_WINDOW });
   }
 
   undo() {
     if (this.controls.undo) this.strokes.undo();
-    this.#redraw();
+    this.redraw();
   }
 
-  point(event) {
-    this.#marks.pointer = event && this.#slice ? this.drawing.placeOf(event) : undefined;
-    this.#redraw();
+  makeKeyImage() {
+    this.annotations.setKeyImage(this.cutOf(this.state.plane), this.state);
+    this.say("keyed");
   }
 
-  startDrag(tool = this.controls.tool.value, start) {
-    if (!this.#slice) return undefined;
-    if (tool in BRUSHES) return this.#startStroke(BRUSHES[tool], start);
-    const [from, index] = [this.drawing.placeOf(start), this.state.at[this.axis]];
-    const moves = {
-      scroll: ({ clientY }) =>
-        this.scroll(index + Math.trunc((start.clientY - clientY) / DRAG_PX_PER_SLICE) - this.state.at[this.axis]),
-      pan: (_, ...moved) =>
-        this.set({
-          centre: this.state.centre.map((share, i) => share - (moved[i] * this.drawing.screenPx) / this.drawing.extent[i]),
-        }),
-      window: (_, dx, dy) => this.shiftWindow(3 * dy, 4 * dx),
-      ruler: (event) => (this.#marks.ruler = [from, this.drawing.placeOf(event)]),
-    };
-    return { move: moves[tool] };
+  async share() {
+    history.replaceState(null, "", toHash(this.state));
+    const copied = await navigator.clipboard?.writeText(location.href).then(() => true, () => false);
+    this.say(copied ? "copied" : location.href);
   }
 
-  #startStroke(lesion, start) {
-    const { mmX, mmY, isRough } = this.#slice;
-    if (this.axis) this.#say("axial");
-    if (this.axis || isRough || this.#slice.isStale || !this.strokes.state) return undefined;
-    const [radius_mm, moves_outline] = [this.controls.brush.valueAsNumber / 2, this.controls.outline.checked];
-    const stroke = { slice: this.state.at[0], lesion, radius_mm, moves_outline, points_xy: [] };
-    const move = (event) => {
-      const [x, y] = this.drawing.placeOf(event);
-      const point = [x / mmX - 0.5, y / mmY - 0.5].map((px) => Math.round(10 * px) / 10);
-      if (stroke.points_xy.length < MOST_POINTS) stroke.points_xy.push(point);
-    };
-    const cancel = () => (this.#marks.stroke = undefined);
-    move(start);
-    this.#marks.stroke = stroke;
-    this.controls.machine.checked = false;
-    this.set({ view: "overlay" });
-    const end = () => {
-      cancel();
-      this.#marks.landing.push(stroke);
-      this.strokes.add(stroke);
-    };
-    return { move, cancel, end };
+  retry() {
+    for (const slices of [this.slices, this.#earlier?.slices]) slices?.retry();
+  }
+
+  say(status) {
+    this.querySelector("[role=status]").textContent = this.dataset[status] ?? status;
+    this.redraw();
+  }
+
+  redraw() {
+    if (!this.isStarted) return;
+    this.#frame ??= requestAnimationFrame(() => {
+      this.#frame = undefined;
+      this.#draw();
+    });
+  }
+
+  #stepsPerSlice(axis) {
+    return axis === 0 && this.state.thin ? this.depth : 1;
   }
 
   #listen() {
     const { signal } = this.#page;
-    listen(this.drawing.canvas, this);
-    this.addEventListener("input", ({ target: { name, value } }) => {
-      this.slices.retry();
-      if (name === "index") this.scroll(value - this.state.at[this.axis]);
-      else if (name === "opacity") this.set({ opacity: Number(value) });
-      else if (name === "preset") this.set({ window: value.split(",").map(Number) });
-      else if (name === "plane") this.set({ plane: value, zoom: 1 });
-      else this.set(name === "view" ? { view: value } : {});
-    });
-    const buttons = {
-      closer: () => this.zoomBy(1.5),
-      further: () => this.zoomBy(1 / 1.5),
-      undo: () => this.undo(),
-      share: () => this.#share(),
-    };
-    this.addEventListener("click", ({ target }) => buttons[target.name]?.());
-    addEventListener("resize", () => this.#redraw(), { signal });
+    connect(this, signal);
+    new ResizeObserver(() => this.redraw()).observe(this.panes[0].element);
     addEventListener("hashchange", () => this.#followLink(), { signal });
     addEventListener("refreshed", () => this.#catchUp(), { signal });
     addEventListener("beforeunload", (event) => this.strokes.isDirty && event.preventDefault(), { signal });
-    document.addEventListener("keydown", (event) => this.#undoByKey(event), { signal });
     document.addEventListener("submit", (event) => this.#signOnceSaved(event), { signal });
-  }
-
-  #undoByKey(event) {
-    const isUndo = (event.ctrlKey || event.metaKey) && !event.shiftKey && event.key.toLowerCase() === "z";
-    if (!isUndo || event.target.matches("textarea, input[type=text]")) return;
-    event.preventDefault();
-    this.undo();
   }
 
   /** A report is of the marks that the server has, so signing waits for them. */
@@ -180,32 +158,31 @@ class SliceViewer extends HTMLElement {
     if (!form.matches(".sign") || !this.strokes.isDirty) return;
     event.preventDefault();
     if ("isWaiting" in form.dataset) return;
-    const status = form.querySelector("[data-waiting]");
-    [form.dataset.isWaiting, status.textContent] = ["", status.dataset.waiting];
+    const status = form.querySelector("[role=status]");
+    [form.dataset.isWaiting, status.textContent] = ["", form.dataset.measuring];
     const outcome = await this.strokes.outcome;
     delete form.dataset.isWaiting;
-    status.textContent = outcome === "saved" ? "" : (this.text[outcome] ?? outcome);
+    status.textContent = outcome === "saved" ? "" : (this.dataset[outcome] ?? outcome);
     if (outcome === "saved") form.requestSubmit();
   }
 
+  /** In `at`, -1 leaves that axis where it is. */
   #followLink() {
-    const linked = fromHash(location.hash);
-    if (!Object.keys(linked).length) return this.#redraw();
-    this.set(linked.at ? { zoom: 1, ...linked } : linked);
-    if (linked.at) this.querySelector(".frame").scrollIntoView({ block: "nearest" });
-  }
-
-  async #share() {
-    history.replaceState(null, "", toHash(this.state));
-    const copied = await navigator.clipboard?.writeText(location.href).then(() => true, () => false);
-    this.#say(copied ? "copied" : location.href);
+    const { at, ...linked } = fromHash(location.hash);
+    if (!at && !Object.keys(linked).length) return this.redraw();
+    this.set({ ...(at && { zoom: 1, mark: 0, at: at.map((place, axis) => (place === -1 ? this.state.at[axis] : place)) }), ...linked });
+    if (at) this.panes[0].element.scrollIntoView({ block: "nearest" });
   }
 
   #catchUp() {
-    this.slices.retry();
+    this.retry();
     const version = Number(document.querySelector("[data-correction]")?.dataset.correction);
     if (version !== this.strokes.state?.version) this.strokes.load().catch(() => {});
-    this.#redraw();
+    const earlier = JSON.parse(document.getElementById("earlier-scan").textContent);
+    const slices = earlier?.url === this.#earlier?.url ? this.#earlier?.slices : undefined;
+    this.#earlier = earlier && { ...earlier, slices: slices ?? new Slices(earlier.url, false, [], [], () => this.redraw()) };
+    this.annotations.list();
+    this.redraw();
   }
 
   #marksChanged(slices) {
@@ -216,73 +193,33 @@ class SliceViewer extends HTMLElement {
     if (slices.size) this.slices.forget(slices);
     // The report is signed on the marks that this viewer shows.
     for (const field of document.querySelectorAll("[name=correction]")) field.value = version;
-    this.#redraw();
-  }
-
-  #say(status) {
-    this.querySelector("[role=status]").textContent = this.text[status] ?? status;
-    this.#redraw();
-  }
-
-  #redraw() {
-    if (!this.isStarted) return;
-    this.#frame ??= requestAnimationFrame(() => {
-      this.#frame = undefined;
-      this.#draw();
-    });
+    this.redraw();
   }
 
   #draw() {
-    const { state, controls, drawing } = this;
-    const index = state.at[this.axis];
-    const wanted = { fused: state.view === "fused", machine: Boolean(controls.machine?.checked) };
-    const { slice, map, failed } = this.slices.get(state.plane, index, wanted);
-    const place = `${state.plane} ${index}`;
-    // While corrected marks are fetched, the exact slice is better than a rough one.
-    const isReloading = this.#slice?.place === place && !this.#slice.isRough && (!slice || slice.isRough);
-    if (isReloading) this.#slice = { ...this.#slice, isReloading };
-    else if (slice) this.#slice = { ...slice, place };
-    else if (this.#slice) this.#slice = { ...this.#slice, isStale: true };
-    this.#showControls(index, failed);
-    if (!this.#slice) return;
-
-    this.querySelector("img")?.remove();
-    drawing.slice(this.#slice, map, state);
-    if (!isReloading && !this.strokes.isDirty) this.#marks.landing = [];
-    const { landing, stroke, ruler, pointer } = this.#marks;
-    for (const one of [...landing.filter((kept) => this.strokes.all.includes(kept)), stroke]) {
-      if (one?.slice === index && !this.axis) drawing.stroke(one, this.#slice);
+    const { state } = this;
+    const [main, earlier, ...small] = this.panes;
+    const showsEarlier = Boolean(state.earlier && this.#earlier && state.plane === "axial");
+    for (const [name, isOn] of Object.entries({ "has-three": state.three, "has-earlier": showsEarlier, "is-painting": this.isPainting })) {
+      this.toggleAttribute(`data-${name}`, isOn);
     }
-    if (ruler) drawing.ruler(ruler);
-    if (state.mark && !this.axis) drawing.ring([2, 1].map((axis) => (state.at[axis] + 0.5) * this.spacing[axis]), 14);
-    if (pointer && controls.tool.value in BRUSHES) drawing.ring(pointer, controls.brush.value / 2);
-    this.#showReadings();
-  }
-
-  #showControls(index, failed) {
-    const { state, controls } = this;
-    const count = this.counts[this.axis];
-    const isShown = this.#slice && !this.#slice.isStale;
-    Object.assign(this.dataset, { plane: state.plane, view: state.view });
-    this.dataset.shown = !isShown ? "" : `${this.#slice.place} ${this.#slice.isRough ? "rough" : "exact"}`;
-    Object.assign(controls.index, { max: count - 1, value: index });
-    for (const name of ["plane", "view", "opacity"]) controls[name].value = state[name];
-    controls.preset.value = String(state.window);
-    if (controls.undo) controls.undo.disabled = !this.strokes.lastOwn;
-    this.querySelector(".failed").hidden = !failed;
-    this.querySelector(".number").textContent = `${index + 1} / ${count}`;
-    this.querySelector(".caption").textContent = (!this.axis && this.strokes.state?.captions[index]) || "";
-  }
-
-  #showReadings() {
-    const { ruler, pointer } = this.#marks;
-    const { hu, rows, columns, mmX, mmY, isRough, isStale } = this.#slice;
-    const [x, y] = pointer ? [Math.floor(pointer[0] / mmX), Math.floor(pointer[1] / mmY)] : [];
-    const hasHu = this.counts.length > 1 && !isRough && !isStale && x >= 0 && x < columns && y >= 0 && y < rows;
-    const length = ruler && Math.hypot(ruler[1][0] - ruler[0][0], ruler[1][1] - ruler[0][1]);
-    const readings = [hasHu && `${hu[y * columns + x]} HU`, ruler && `${Math.round(length)} mm`];
-    this.querySelector(".reading").textContent = readings.filter(Boolean).join(" · ");
-    this.querySelector(".levels").textContent = this.counts.length > 1 ? this.state.window.join(" / ") : "";
+    const shown = [main, ...(state.three ? small : [])];
+    const planes = [state.plane, ...PLANES.filter((plane) => plane !== state.plane)];
+    const found = this.slices.get(shown.map((pane, at) => (pane.cut = this.cutOf(planes[at]))));
+    shown.forEach((pane, at) => pane.show(found[at]));
+    if (this.landing.length && !main.isReloading && !this.strokes.isDirty) {
+      this.landing = [];
+      this.redraw();
+    }
+    if (showsEarlier) {
+      const { levels, when, slices } = this.#earlier;
+      const index = levels[main.cut.level];
+      earlier.cut = { ...main.cut, index, level: index, count: Math.max(...levels) + 1, thin: 0, machine: false, label: when };
+      earlier.show(slices.get([earlier.cut])[0]);
+    }
+    Object.assign(this.dataset, { plane: state.plane, view: state.view, shown: main.element.dataset.shown });
+    this.querySelector(".caption").textContent = (!main.axis && this.strokes.state?.captions[main.cut.level]) || "";
+    reflect(this, main.cut, Boolean(this.#earlier));
   }
 }
 

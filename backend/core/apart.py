@@ -1,0 +1,35 @@
+"""Run work that needs a whole scan in memory, or decodes one, outside the web process."""
+
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from typing import Any, TypeVar
+
+from django.conf import settings
+from loky import get_reusable_executor
+
+T = TypeVar("T")
+
+PROCESSES, IDLE_SECONDS = 2, 120
+
+
+def apart(function: Callable[..., T], *arguments: Any) -> T:
+    """`function` must need no Django. Its process starts when wanted, and ends when idle."""
+    processes = get_reusable_executor(PROCESSES, timeout=IDLE_SECONDS)
+    try:
+        result: T = processes.submit(function, *arguments).result(settings.JOB_SECONDS)
+    except TimeoutError:
+        processes.shutdown(wait=False, kill_workers=True)
+        raise
+    return result
+
+
+@contextmanager
+def on_disk(stored: Any) -> Iterator[Path]:
+    """A copy of a file field's content, which may be on S3."""
+    with stored.open("rb") as source, NamedTemporaryFile(dir=settings.SCRATCH_DIR) as copy:
+        shutil.copyfileobj(source, copy)
+        copy.flush()
+        yield Path(copy.name)

@@ -1,0 +1,82 @@
+"""The places that each role goes to."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.http import HttpRequest
+from django.urls import reverse
+from django.utils.functional import SimpleLazyObject
+from django.utils.translation import gettext_lazy as _
+
+from backend.accounts.models import DESK_ROLES, Role, User
+from backend.core.pages import REFRESH_HEADER
+from backend.exchange.models import Arrival
+from backend.inbox.pages import unread
+
+FIRST_PAGES = {
+    Role.TRIAGE: "worklist",
+    Role.RADIOLOGIST: "reading-list",
+    Role.TEAM: "board",
+    Role.ADMIN: "network",
+    Role.PATIENT: "portal",
+}
+PLACES = {
+    "reading-list": (_("To read"), "scan-eye"),
+    "worklist": (_("Worklist"), "clipboard-list"),
+    "board": (_("Board"), "bed"),
+    "network": (_("Network"), "building-2"),
+    "patient-search": (_("Patients"), "search"),
+    "audit": (_("Audit"), "scroll-text"),
+    "arrivals": (_("Unmatched"), "file-search"),
+    "inbox": (_("Inbox"), "inbox"),
+    "dashboard": (_("Dashboard"), "gauge"),
+    "agreement": (_("Agreement"), "scale"),
+    "account": (_("Account"), "circle-user"),
+}
+ON_EVERY_BAR = ("patient-search", "audit", "arrivals", "inbox", "account")
+
+
+@dataclass(frozen=True)
+class Place:
+    name: str
+    label: Any
+    icon: str
+    is_on_bar: bool  # Of a phone. The rest are under Account there.
+    count: int = 0
+
+    @property
+    def url(self) -> str:
+        return reverse(self.name)
+
+
+def places_of(user: User, unread_count: int) -> list[Place]:
+    """Their first page comes first."""
+    first, is_reader = FIRST_PAGES[Role(user.role)], user.role == Role.RADIOLOGIST
+    unmatched = Arrival.visible_to(user).count() if user.role in DESK_ROLES else 0
+    counts = {"arrivals": unmatched, "inbox": unread_count}
+    offered = {
+        "worklist": user.role in DESK_ROLES,
+        "board": user.takes_referrals,
+        "patient-search": user.is_clinician,
+        "audit": user.is_admin,
+        "arrivals": bool(unmatched),
+        "inbox": True,
+        "dashboard": user.is_admin or user.is_lead,
+        "agreement": user.is_admin or is_reader,
+        "account": True,
+    }
+    names = dict.fromkeys([first, *(name for name, is_theirs in offered.items() if is_theirs)])
+    return [
+        Place(name, *PLACES[name], name == first or name in ON_EVERY_BAR, counts.get(name, 0))
+        for name in names
+    ]
+
+
+def navigation_context(request: HttpRequest) -> dict[str, Any]:
+    user: Any = getattr(request, "user", None)
+    inbox: Any = SimpleLazyObject(lambda: unread(user))
+    return {
+        "unread": inbox,
+        "places": SimpleLazyObject(lambda: places_of(user, inbox["count"])),
+        "is_refresh": REFRESH_HEADER in request.headers,
+    }

@@ -1,0 +1,57 @@
+"""All that has happened in an episode, newest first."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from django.db.models import Q
+
+from backend.accounts.models import User
+from backend.patients import events as chart
+from backend.patients.models import Episode
+from backend.referrals.models import Entry
+from backend.reports import events as report
+from backend.scans import events as scan
+
+PER_PAGE = 15
+# Observations, results and readings are shown from their own rows, and a referral's moves only to
+# those who may see that referral.
+TOLD = (
+    *(chart.ChartEdited, chart.GotWorse, chart.Reviewed, chart.IdentityCorrected),
+    *(chart.ChartsMerged, chart.ChartsParted, chart.EpisodeClosed),
+    *(scan.ScanFiled, scan.ScanRefused, scan.ScanFailed, scan.ScanDisputed, scan.ScanRetracted),
+    *(report.ReportSigned, report.CriticalAcknowledged),
+)
+
+
+@dataclass(frozen=True)
+class Moment:
+    at: datetime
+    kind: str  # The name of its model
+    record: Any
+
+
+@dataclass(frozen=True)
+class Timeline:
+    moments: list[Moment]
+    number: int
+    has_next: bool
+
+
+def timeline(user: User, episode: Episode, number: int) -> Timeline:
+    moves = Entry.visible_to(user).filter(referral__episode=episode, kind=Entry.Kind.MOVE)
+    told = Q(code__in=[kind.code for kind in TOLD]) | Q(pk__in=moves.values("event"))
+    sources: list[tuple[Any, str]] = [
+        (episode.events.filter(told).select_related("actor"), "created_at"),
+        (episode.observations.select_related("recorded_by"), "taken_at"),
+        (episode.labresults.select_related("recorded_by"), "created_at"),
+        (episode.homereadings.select_related("answered_by"), "taken_at"),
+    ]
+    end = number * PER_PAGE
+    moments = [
+        Moment(getattr(record, when), record._meta.model_name, record)
+        for records, when in sources
+        for record in records[: end + 1]
+    ]
+    moments.sort(key=lambda moment: moment.at, reverse=True)
+    return Timeline(moments[end - PER_PAGE : end], number, has_next=len(moments) > end)

@@ -1,0 +1,40 @@
+from typing import Any
+
+from django import template
+from django.utils.translation import gettext as _
+
+from backend.patients.laboratory import LABELS
+from backend.patients.oxygen import oxygen_in_words
+from backend.patients.severity import Urgency
+
+register = template.Library()
+register.filter("oxygen", oxygen_in_words)
+
+
+@register.filter
+def signs(vitals: Any) -> list[tuple[str, object]]:
+    """Those that a set has, or that stand, each with its label."""
+    spo2 = vitals.spo2 and f"{vitals.spo2}%"
+    if spo2 and vitals.spo2_on_oxygen not in (None, vitals.on_oxygen):
+        spo2 += " " + (_("on oxygen") if vitals.spo2_on_oxygen else _("on air"))
+    pressure = (str(mm) for mm in (vitals.systolic, vitals.diastolic) if mm)
+    shown = {
+        _("Breaths"): vitals.respiration,
+        "SpO₂": spo2,
+        _("Oxygen"): oxygen_in_words(vitals),
+        _("Pressure"): "/".join(pressure),
+        _("Pulse"): vitals.pulse,
+        "°C": vitals.temperature,
+        _("Awareness"): vitals.get_consciousness_display(),
+    }
+    return [(label, value) for label, value in shown.items() if value not in (None, "")]
+
+
+@register.filter
+def urgency_name(urgency: str) -> str:
+    return str(Urgency(urgency).label)
+
+
+@register.filter
+def test_name(test: str) -> str:
+    return str(LABELS.get(test, test))

@@ -1,0 +1,48 @@
+"""What a phone needs to keep the app on its home screen, and its advice at hand."""
+
+import json
+from functools import cache
+from hashlib import sha256
+
+from django.conf import settings
+from django.contrib.auth.decorators import login_not_required
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.templatetags.static import static
+from django.urls import reverse
+
+OFFLINE_FILES = (
+    *("css/tokens.css", "css/dark.css", "css/base.css", "css/forms.css", "css/patient.css"),
+    *("js/api.js", "js/outbox.js", "js/reading.js", "icon.svg"),
+)
+
+
+@login_not_required
+def manifest(request: HttpRequest) -> HttpResponse:
+    """The first page leads each role to its own. A patient who is signed out needs another door."""
+    start = reverse("portal" if request.GET.get("for") == "patient" else "home")
+    icons = [
+        {"src": static("icon.svg"), "sizes": "any", "type": "image/svg+xml"},
+        {"src": static("icon.png"), "sizes": "512x512", "type": "image/png", "purpose": "maskable"},
+    ]
+    app = {"name": "Lungline", "display": "standalone", "id": start, "start_url": start}
+    look = {"theme_color": "#0b3954", "background_color": "#f2f5f7", "icons": icons}
+    return JsonResponse({**app, "scope": "/", **look}, content_type="application/manifest+json")
+
+
+@login_not_required
+def service_worker(request: HttpRequest) -> HttpResponse:
+    """Served from the root, since a worker controls only the paths beneath its own."""
+    return HttpResponse(_worker_script(), content_type="text/javascript")
+
+
+@cache
+def _worker_script() -> str:
+    """It changes with the files that it keeps, which is what makes a phone fetch them again."""
+    folder = settings.FRONTEND_DIR / "static"
+    edition = sha256(b"".join((folder / name).read_bytes() for name in OFFLINE_FILES)).hexdigest()
+    kept = {
+        "edition": edition[:12],
+        "page": reverse("offline"),
+        "files": list(map(static, OFFLINE_FILES)),
+    }
+    return f"const KEPT = {json.dumps(kept)};\n{(folder / 'service-worker.js').read_text()}"

@@ -1,0 +1,26 @@
+// Lets a row of numbers be typed without a tap between them, on a keypad that has no Tab.
+const nextBox = (box) => {
+  const boxes = [...(box.closest("[data-flow]")?.querySelectorAll("[data-most]") ?? [])];
+  return boxes[boxes.indexOf(box) + 1];
+};
+
+// The focus moves only with a digit that cannot belong, so units, commas and Tab do what they always do.
+addEventListener("beforeinput", (event) => {
+  const { target: box, data: digit } = event;
+  const next = box.dataset?.most && nextBox(box);
+  if (!next || next.value || !/^\d$/.test(digit) || !/^\d+$/.test(box.value)) return;
+  const isFull = box.value.length >= box.dataset.most.length || Number(box.value + digit) > box.dataset.most;
+  if (!isFull || box.selectionStart < box.value.length) return;
+  event.preventDefault();
+  next.focus();
+  next.value = digit;
+  next.dispatchEvent(new Event("input", { bubbles: true }));
+});
+
+addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || event.target.enterKeyHint !== "next") return;
+  event.preventDefault(); // Or it would send half a set.
+  const next = nextBox(event.target);
+  if (next) next.focus();
+  else event.target.blur();
+});
