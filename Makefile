@@ -18,11 +18,11 @@ quick: lint
 	$(BIN)/pytest --numprocesses 2 --dist worksteal -q tests/backend -m "not slow"
 
 test: lint
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 # The backend's tests again, on PostgreSQL, Redis and S3.
 test-region: .venv/.dev
-	$(BIN)/python -m tests.region $(BIN)/pytest --numprocesses 2 --dist loadfile tests/backend \
+	$(BIN)/python -m tests.region $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder tests/backend \
 		-m "not any_database"
 
 lint: .venv/.dev
@@ -51,7 +51,7 @@ fuzz: .venv/.dev
 	$(BIN)/pip install --quiet atheris
 	mkdir -p runs/fuzz
 	for reader in dicom archives nifti pictures; do $(BIN)/python -m tests.fuzzing.readers $$reader \
-		-max_total_time=600 -timeout=20 -artifact_prefix=runs/fuzz/ || exit; done
+		-max_total_time=600 -timeout=20 -rss_limit_mb=4096 -artifact_prefix=runs/fuzz/ || exit; done
 
 load: .venv/.dev
 	$(BIN)/python -m tests.benchmarks.load $(SCAN)

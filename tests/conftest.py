@@ -29,7 +29,11 @@ def data():
 @pytest.fixture(scope="session")
 def demo(tmp_path_factory):
     """`lungline demo`, running as a user would run it."""
-    with Demo.running(tmp_path_factory.mktemp("demo")) as running:
+    push = {
+        "LUNGLINE_PUSH_CONTACT": "it@example.org",
+        "LUNGLINE_PUSH_SERVICES": "http://127.0.0.1:*",
+    }
+    with Demo.running(tmp_path_factory.mktemp("demo"), **push) as running:
         yield running
 
 

@@ -55,17 +55,18 @@ class Row:
 
     @property
     def ct(self) -> list[str]:
-        """A newer draft shows beside the last signed report, each labelled."""
+        """A newer draft shows beside the last signed report, each with its scan's time."""
         standing, stages = self.episode.standing, []
+        if (draft := standing.draft) and (stage := standing.drafted_stage):
+            stages.append((_("%(stage)s, draft") % {"stage": SignedStage(stage).label}, draft))
+        elif draft:
+            stages.append((_("No stage: needs a radiologist"), draft))
         if report := standing.report:
-            stages.append(_("%(stage)s, signed") % {"stage": SignedStage(report.stage).label})
-        if standing.draft and (stage := standing.drafted_stage):
-            stages.append(_("%(stage)s, draft") % {"stage": SignedStage(stage).label})
-        elif standing.draft:
-            stages.append(_("No stage: needs a radiologist"))
+            signed = _("%(stage)s, signed") % {"stage": SignedStage(report.stage).label}
+            stages.append((signed, report.scan))
         label = _("Earlier chest CT") if standing.is_withdrawn else _("CT")
         words = [_("The latest CT was withdrawn.")] if standing.is_withdrawn else []
-        words += [f"{label}: {stage}" for stage in stages]
+        words += [f"{label}: {stage} ({scan.when})" for stage, scan in stages]
         if standing.pending and standing.pending.status in (Status.QUEUED, Status.RUNNING):
             words.append(f"{_('CT')}: {Status.RUNNING.label}")
         return words

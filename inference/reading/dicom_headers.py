@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, tzinfo
 from functools import cached_property
+from types import NoneType
 from typing import Any
 
 import numpy as np
@@ -245,7 +246,7 @@ def _check_inflated_size(file: ScanFile) -> None:
 def _as_text(value: object) -> str:
     parts = value if isinstance(value, pydicom.multival.MultiValue) else [value]
     # Damage can turn text into a sequence, whose items are parsed only as they are printed.
-    plain = (part for part in parts if part is not None and not isinstance(part, pydicom.Dataset))
+    plain = (part for part in parts if not isinstance(part, NoneType | pydicom.Sequence))
     text = " ".join(map(str, plain))[:LONGEST_TEXT]
     return text.replace("\0", "").strip()
 

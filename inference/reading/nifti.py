@@ -63,7 +63,8 @@ def _data_bytes(image: nib.Nifti1Image) -> int:
 
 def _check_shape(file: ScanFile, image: nib.Nifti1Image) -> None:
     shape = image.shape
-    if len(shape) < 3 or math.prod(shape[3:]) != 1 or image.get_data_dtype().kind not in "iuf":
+    is_a_grid = len(shape) >= 3 and min(shape) > 0 and math.prod(shape[3:]) == 1
+    if not is_a_grid or image.get_data_dtype().kind not in "iuf":
         raise Refusal(Cause.NOT_A_VOLUME, name=file.name)
     shortest, middle, longest = sorted(shape[:3])
     bounds.check_grid(longest, middle, shortest)

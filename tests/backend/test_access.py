@@ -66,7 +66,7 @@ def test_a_refusals_page_names_nothing_to_fetch_again(world):
     for url, status in (("/network/", 403), (f"/episodes/{world.home.pk}/", 404), ("/no/", 404)):
         refused = world.triage.browser.get(url)
         assert refused.status_code == status
-        assert not re.search('data-topic="[^"]', refused.text)
+        assert 'class="page" data-topic=""' in refused.text
 
 
 def test_a_page_that_only_refreshes_itself_does_not_keep_its_session_alive(world):

@@ -177,6 +177,7 @@ def test_every_endpoint_is_safe_to_repeat(posts, subtests):
             assert SECRET not in str(after)
 
 
+@pytest.mark.any_database
 def test_every_pages_form_is_safe_to_repeat(posts, subtests):
     on_pages = [post for post in posts if post.action]
     pages = {resolve(post.page_url).url_name for post in on_pages}
@@ -199,6 +200,7 @@ def test_every_pages_form_is_safe_to_repeat(posts, subtests):
             assert stored() == after
 
 
+@pytest.mark.any_database
 def test_every_boolean_is_read_as_it_is_meant_or_refused(world, posts, subtests, monkeypatch):
     def stop(*_subjects, **values):
         raise Conflict(repr(values))

@@ -33,7 +33,7 @@ def standing(patient):
 
 
 def advice_shown(page):
-    return re.findall(r'data-advice="(\w+)">', page)
+    return re.findall(r'data-advice="(\w+)"\s*>', page)
 
 
 def minutes_allowed():

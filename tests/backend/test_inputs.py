@@ -1,4 +1,4 @@
-"""Every kind of scan, through `lungline analyse` and through the upload page's own endpoints."""
+"""Every kind of scan through `lungline analyse`, and every kind of file through an upload too."""
 
 import io
 import json
@@ -18,18 +18,36 @@ from inference.result import worded
 from tests.hospital_scans import LIMITED, REFUSED, SAME, among_other_files, series, white_out
 from tests.scans import phantom, phantom_findings, tarred, zipped
 
-pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::UserWarning")]
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.any_database,
+    pytest.mark.filterwarnings("ignore::UserWarning"),
+]
+
+# An upload keeps files, names and identities. What the pixels hold is all one to it.
+ALSO_UPLOADED = (
+    "zipped_cd_with_a_dicomdir",
+    "whole_study",
+    "nifti_in_another_axis_order",
+    "enhanced_multi_frame",
+    "anonymised_with_no_preamble",
+    "one_name_in_three_character_sets",
+    "bmp_png_and_jpeg",
+    "part_of_the_lungs",
+)
 
 
 @pytest.fixture
 def both_ways(world, tmp_path, capsys):
     """The result, or the refusal, after checking that the two ways agree on it."""
 
-    def send(files):
+    def send(files, upload=True):
         for name, content in files.items():
             (tmp_path / "scan" / name).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / "scan" / name).write_bytes(content)
         status = analyse_command([str(tmp_path / "scan"), "--out", str(tmp_path / "out")])
+        if not upload:
+            return json.loads((tmp_path / "out" / "result.json").read_text())
         scan = world.worked(world.upload_files(files))
         if status:
             assert (status, scan.status, scan.result) == (2, "refused", None)
@@ -50,10 +68,9 @@ def centre_of_opacity_lps(folder):
     return -x, -y, z
 
 
-@pytest.mark.any_database
 @pytest.mark.parametrize("name", SAME)
 def test_it_gives_the_same_result_as_the_clean_series(name, both_ways, tmp_path):
-    result, clean = both_ways(SAME[name][0]()), phantom_findings()
+    result, clean = both_ways(SAME[name][0](), name in ALSO_UPLOADED), phantom_findings()
     expected = clean.as_json()
     assert (result["stage"], result["whole_lungs"]) == (expected["stage"], True)
     assert result["opacity_percent"] == pytest.approx(expected["opacity_percent"], abs=0.5)
@@ -67,11 +84,10 @@ def test_it_gives_the_same_result_as_the_clean_series(name, both_ways, tmp_path)
     assert centre_of_opacity_lps(tmp_path / "out") == pytest.approx(centre, abs=2)
 
 
-@pytest.mark.any_database
 @pytest.mark.parametrize("name", LIMITED)
 def test_it_gives_a_result_with_its_limits_stated(name, both_ways):
     build, (limits, expected) = LIMITED[name]
-    result = both_ways(build())
+    result = both_ways(build(), name in ALSO_UPLOADED)
     assert set(result["limit_codes"]) == set(limits)
     assert {key: result[key] for key in expected} == expected
     assert result["opacity_percent"] > 5
@@ -83,9 +99,8 @@ def test_it_is_refused_with_its_cause(name, both_ways):
     assert re.search(cause, both_ways(build()))
 
 
-@pytest.mark.any_database
 def test_white_out_lungs_stay_inside_the_mask_and_score_highest(both_ways):
-    result, drawn = both_ways(white_out()), phantom(Stage.PROGRESSION)
+    result, drawn = both_ways(white_out(), upload=False), phantom(Stage.PROGRESSION)
     assert result["lung_ml"] > 0.85 * np.count_nonzero(drawn.lungs) * drawn.volume.voxel_ml
     assert result["stage"] == "peak"
     assert result["severity_score"] >= 20

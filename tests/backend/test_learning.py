@@ -20,6 +20,7 @@ from export_models.__main__ import main
 from export_models.segmentation import export
 from inference.bundles.models import SHIPPED, load_models
 from inference.radiomics.cohort_model import WHOLE_LUNGS, CohortModel, Term
+from tests.backend.sequences.checks import words_of
 from tests.scans import IDENTITY, phantom_files, phantom_findings, zipped
 
 pytestmark = pytest.mark.slow
@@ -102,6 +103,7 @@ def swap_two_graphs(models):
         (lambda models: models.pop("stage_head"), "not a whole bundle"),
     ],
 )
+@pytest.mark.any_database
 @pytest.mark.filterwarnings("ignore:Duplicate name")
 def test_a_bundle_that_cannot_be_trusted_is_not_installed(db, tmp_path, spoil, cause):
     copy = shutil.copytree(SHIPPED, tmp_path / "bundle")
@@ -112,6 +114,7 @@ def test_a_bundle_that_cannot_be_trusted_is_not_installed(db, tmp_path, spoil, c
         lungline("models", "--install", copy)
 
 
+@pytest.mark.any_database
 def test_an_installed_cohort_model_shows_its_probability_and_what_each_feature_adds(
     world, tmp_path
 ):
@@ -123,8 +126,8 @@ def test_an_installed_cohort_model_shows_its_probability_and_what_each_feature_a
 
     table = world.triage.download(f"/api/v1/scans/{scan.pk}/features.csv").decode("utf-8-sig")
     mean_hu = float(dict(csv.reader(table.splitlines()))["stat_mean"])
-    page = world.triage.page(scan.get_absolute_url())
-    assert f"stat_mean</code></th><td>+{(mean_hu + 800) / 100:.2f}" in page
+    page = world.triage.page(f"{scan.get_absolute_url()}details/")
+    assert f"stat_mean +{(mean_hu + 800) / 100:.2f}" in words_of(page)
     assert "&lt;b&gt;COVID" in page
     assert "COVID" not in world.slip().page("/my/")
 

@@ -7,7 +7,7 @@ from django.test.utils import CaptureQueriesContext
 from tests.backend.world import NEWS2_OF_8
 from tests.scans import IDENTITY
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.any_database]
 
 LISTS = {
     "triage": """/worklist/ /inbox/ /api/v1/worklist/ /api/v1/patients/

@@ -1,4 +1,5 @@
 from datetime import timedelta
+from itertools import product
 
 import pytest
 from django.db import transaction
@@ -23,7 +24,8 @@ PATHS = {
     "cancelled": "cancel",
 }
 LEGAL = {
-    "sent": {("team", "acknowledge"), ("lead", "acknowledge"), ("triage", "cancel")},
+    "sent": {("triage", "cancel")}
+    | set(product(("team", "lead"), ("acknowledge", "accept", "advise", "decline"))),
     "acknowledged": {
         ("team", "accept"),
         ("team", "advise"),
@@ -243,3 +245,14 @@ def test_the_dashboard_counts_what_is_waiting(world):
     assert figures["beds"] == [["Ward", 1, 1]]
     assert (figures["stages"]["early"], figures["stages"]["peak"]) == (0, 1)
     assert world.admin.get("dashboard/")["unacknowledged"] == 2
+
+
+def test_deciding_acknowledges_and_the_sender_hears_of_it_once(world):
+    referral = world.refer()
+    decided = world.lead.post(f"referrals/{referral.pk}/accept/", bed_kind="ward")
+    assert (decided["state"], decided["owner"]) == ("accepted", str(world.lead.user.pk))
+    assert decided["acknowledged_at"]
+    assert world.triage.inbox() == ["The referral was accepted."]
+    assert world.tasks() == []
+    late = world.team.attempt(f"referrals/{referral.pk}/advise/", decision="Stay")
+    assert late.status_code == 409

@@ -44,7 +44,8 @@ def device(world, settings):
             "auth": urlsafe_b64encode(AUTH).decode(),
         }
         try:
-            world.team.post("push-subscriptions/new/", endpoint=f"{origin}/device", **keys)
+            device.subscription = {"endpoint": f"{origin}/device", **keys}
+            world.team.post("push-subscriptions/new/", **device.subscription)
             yield device
         finally:
             server.shutdown()
@@ -75,6 +76,19 @@ def test_a_push_is_sent_once_and_says_nothing_clinical(world, device):
     ((message, headers),) = device.pushes
     assert message == {"body": "Something urgent is in your inbox.", "url": "/inbox/"}
     assert headers["Authorization"].startswith("vapid ")
+
+
+def test_a_patient_who_asks_is_told_that_there_is_news_and_never_of_a_draft(world, device):
+    world.slip().post("push-subscriptions/new/", **device.subscription)
+    report = world.sign(world.analysed())
+    relay_pending()
+    assert device.pushes == []
+    world.radiologist.post(f"reports/{report['id']}/release/")
+    world.refer("accept")
+    relay_pending()
+    assert [push for push, _ in device.pushes] == [
+        {"body": "There is news on your page.", "url": "/my/"}
+    ]
 
 
 def test_a_failed_push_is_tried_again_and_a_dead_device_forgotten(world, device):

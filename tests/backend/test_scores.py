@@ -33,8 +33,11 @@ SCALE_2 = {
 }
 
 
+NO_OXYGEN = {"oxygen_device": "", "oxygen_flow": None, "fio2": None}
+
+
 def vitals(**changes):
-    values = WELL | {"taken_at": NOW, "oxygen_flow": None, "diastolic": None} | changes
+    values = WELL | {"taken_at": NOW, "diastolic": None} | NO_OXYGEN | changes
     return SimpleNamespace(**values, spo2_on_oxygen=values["on_oxygen"])
 
 

@@ -73,7 +73,7 @@ def test_no_scan_that_does_not_stand_displaces_a_signed_result_or_hides_its_find
         assert (ct["scan"], ct["report"]) == (str(scan.pk), report["id"]), kind
         assert (ct["has_critical_finding"], ct["is_withdrawn"]) == (True, False), kind
         for page in lists(world):
-            assert re.search("(?s)Critical finding.*Peak.*Signed.*5 Mar 2021", page), kind
+            assert re.search("(?s)Critical finding.*Peak, signed.*5 Mar 2021", page), kind
         assert re.search("Left pneumothorax.*5 Mar 2021.*Peak", on_paper(referral)), kind
         assert in_fhir(world, referral) == [str(scan.pk)], kind
         assert patient.get("my/")["result"] == shown, kind
@@ -90,7 +90,7 @@ def test_a_newer_draft_shows_beside_the_signed_report_and_not_to_the_patient(wor
     ct = world.chart()["ct"]
     assert (ct["scan"], ct["report"]) == (str(draft.pk), report["id"])
     for page in lists(world):
-        assert re.search("(?s)Critical finding.*Early.*Draft.*5 Mar.*Peak.*Signed.*1 Mar", page)
+        assert re.search("(?s)Critical finding.*Early, draft.*5 Mar.*Peak, signed.*1 Mar", page)
     assert re.search("5 Mar 2021.*not signed.*1 Mar 2021.*Signed by", on_paper(referral))
     assert in_fhir(world, referral) == [str(draft.pk), str(signed.pk)]
     assert patient.get("my/")["result"] == shown

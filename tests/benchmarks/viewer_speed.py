@@ -49,7 +49,7 @@ def main():
             tools.send("Network.emulateNetworkConditions", {"offline": False, **SLOW_4G})
             page.goto(url, wait_until="commit")
             firsts.append(page.evaluate(FIRST_IMAGE))
-            page.wait_for_selector("[data-shown*=axial]")
+            page.wait_for_selector("slice-viewer[data-shown*=axial]")
             jumps = page.evaluate(SCROLL)
             first = next(n for n, (_, _, is_preview) in enumerate(jumps) if is_preview)
             readies.append(sum(jumps[first][:2]))

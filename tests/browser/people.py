@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from playwright.sync_api import expect, sync_playwright
 
-PHONE, DESKTOP = {"width": 360, "height": 740}, {"width": 1280, "height": 900}
+PHONE, DESKTOP = {"width": 390, "height": 800}, {"width": 1440, "height": 900}
 PATIENCE_MS = 90_000  # It only keeps a broken test from hanging.
 
 expect.set_options(timeout=PATIENCE_MS)
@@ -38,8 +38,8 @@ class People:
         page.on("console", self._note_policy_breach)
         return page
 
-    def staff(self, role, path="/", viewport=DESKTOP):
-        page = self.window(viewport)
+    def staff(self, role, path="/", viewport=DESKTOP, **options):
+        page = self.window(viewport, **options)
         page.goto(f"/accounts/login/?next={path}")
         page.get_by_label("Username").fill(role)
         page.get_by_label("Password").fill(self.demo.accounts[role]["password"])
@@ -60,9 +60,23 @@ class People:
 
 def press(page, name):
     """Use the button or link of this name, and wait for the page that it leads to."""
-    control = page.get_by_role("button", name=name, exact=True)
     with page.expect_navigation():
-        control.or_(page.get_by_role("link", name=name, exact=True)).click()
+        control(page, name).click()
+
+
+def control(page, name):
+    button = page.get_by_role("button", name=name, exact=True)
+    return button.or_(page.get_by_role("link", name=name, exact=True))
+
+
+def from_menu(page, name):
+    page.locator(".menu > summary").first.click()
+    press(page, name)
+
+
+def open_row(page, name):
+    with page.expect_navigation():
+        page.locator("main .row", has_text=name).first.click()
 
 
 def field(page, name):

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 from PIL import Image
 
-from tests.browser.people import PHONE, People, chromium, press
+from tests.browser.people import DESKTOP, PHONE, People, chromium, control, open_row, press
 from tests.server import Demo
 
 
@@ -19,27 +19,34 @@ def take(people, folder):
 
     people.demo.settled_scans()
     radiologist = people.staff("radiologist")
-    radiologist.get_by_role("link", name="NÚÑEZ, Elena").last.click()
-    radiologist.wait_for_selector("[data-shown$=exact]")
+    radiologist.locator("main .row", has_text="NÚÑEZ").last.click()
+    radiologist.wait_for_selector("[data-role=third][data-shown$=exact]")
     radiologist.get_by_role("link", name="Change since the last scan").wait_for()
     save(radiologist, "radiologist-scan")
     press(radiologist, "Sign")
     press(radiologist, "Change since the last scan")
     save(radiologist, "radiologist-change")
 
-    triage = people.staff("triage")
-    save(triage, "triage-worklist", clip={"x": 0, "y": 0, "width": 1280, "height": 620})
-    press(triage, "NÚÑEZ, Elena (fictional)")
+    triage = people.staff("triage", viewport=PHONE)
+    save(triage, "triage-worklist")
+    open_row(triage, "NÚÑEZ")
+    control(triage, "Observations").click()
+    triage.keyboard.type("24" + "93" + "118" + "74" + "104" + "38.4")
+    save(triage, "triage-observations")
+    triage.set_viewport_size(DESKTOP)
+    triage.reload()
+    triage.wait_for_selector("#beside .row")
     save(triage, "triage-chart")
 
-    save(people.staff("team", viewport=PHONE), "team-board")
-    team = people.staff("team")
-    press(team, "HADDAD, Samir (fictional)")
-    press(team, "Acknowledge")
+    save(people.staff("team", viewport=PHONE, color_scheme="dark"), "team-board")
+    open_row(team := people.staff("team"), "HADDAD")
+    team.wait_for_selector("#beside .row")
     save(team, "team-referral")
 
     slip = people.demo.accounts["patient"]
-    save(people.patient(slip["code"], slip["birth_date"]), "patient-page", full_page=True)
+    patient = people.patient(slip["code"], slip["birth_date"])
+    patient.set_viewport_size(PHONE | {"height": 1500})
+    save(patient, "patient-page")
     save(people.staff("admin"), "admin-network")
 
 

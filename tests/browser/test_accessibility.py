@@ -1,14 +1,17 @@
 """Follow every link as every role, and check each kind of page that turns up."""
 
+import os
 import re
 from dataclasses import replace
+from pathlib import Path
+from urllib.parse import urljoin
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from django.urls import resolve
 
 from tests.backend.test_routes import requests_served
-from tests.browser.people import DESKTOP, PHONE, People, fill, press
+from tests.browser.people import DESKTOP, PHONE, People, fill
 from tests.scans import IDENTITY, as_files, new_study, phantom_files, zipped
 from tests.server import Demo, eventually, free_port
 
@@ -38,6 +41,11 @@ UNLINKED = ["/accounts/logout/", "/accounts/inactive/", "/accounts/reauthenticat
 TARGETS = """[...document.querySelectorAll('a[href], form[action], [formaction]')]
     .map((element) => element.href ?? element.action ?? element.formAction)"""
 VIOLATIONS = "axe.run({resultTypes: ['violations']}).then((found) => found.violations)"
+NARROW = {"width": 320, "height": 640}
+GALLERY = os.environ.get("GALLERY")  # A folder for a picture of each page, in every look
+LOOKS = [(DESKTOP, "light"), (NARROW, "dark")]
+if GALLERY:
+    LOOKS += [(PHONE, "light"), (DESKTOP, "dark")]
 OVERFLOW = "document.documentElement.scrollWidth - innerWidth"
 
 
@@ -84,20 +92,30 @@ def furnish(demo):
     demo.post("radiologist", f"scans/{ready[-1]['id']}/sign/", stage="progression", release=True)
     demo.post("radiologist", f"scans/{ready[1]['id']}/sign/", stage="other", critical_finding="X")
     eventually(lambda: demo.get("triage", "comparisons/")["results"][0]["result"])
-    demo.post("patient", "home-readings/new/", spo2=90)
+    for spo2 in (95, 90):
+        demo.post("patient", "home-readings/new/", spo2=spo2)
     demo.post("patient", "passes/carer/", carer_name="Fictional carer")
     emergency = {"record_number": kept["record_number"], "reason": "Arrested in our corridor"}
     demo.post("outsider", "grants/emergency/", facility=kept["facility"], **emergency)
     return [f"/episodes/{gone['episode']}/"]
 
 
+def speak_spanish(page):
+    """Its words are the longer, so it is the harder to fit."""
+    page.context.add_cookies(
+        [{"name": "django_language", "value": "es", "url": urljoin(page.url, "/")}]
+    )
+
+
 class Inspector:
     def __init__(self):
         self.axe, self.problems, self.routes, self.layouts = Axe(), [], set(), set()
+        self.shots = 0
 
     def crawl(self, page, starts):
         """Visit every record's own page, and one page of each other kind."""
         queue, queued = list(starts), set(starts)
+        speak_spanish(page)
         while queue:
             path = queue.pop(0)
             name = resolve(path).url_name
@@ -125,16 +143,22 @@ class Inspector:
             return
         self.layouts.add(layout)
         page.evaluate(self.axe.axe_script)
-        for viewport in (DESKTOP, PHONE):
+        for viewport, scheme in LOOKS:
             page.set_viewport_size(viewport)
+            page.emulate_media(color_scheme=scheme)
+            self.look(page, route)
             self.problems += [
-                (route, viewport["width"], violation["id"], violation["nodes"][0]["html"])
+                (route, viewport["width"], scheme, violation["id"], violation["nodes"][0]["html"])
                 for violation in page.evaluate(VIOLATIONS)
-                if violation["impact"] in ("serious", "critical")
             ]
-        page.set_viewport_size({"width": 320, "height": 640})
-        if page.evaluate(OVERFLOW) > 0:
-            self.problems.append((route, 320, "scrolls sideways"))
+            if page.evaluate(OVERFLOW) > 0:
+                self.problems.append((route, viewport["width"], "scrolls sideways"))
+
+    def look(self, page, route):
+        if GALLERY:
+            name = f"{route}-{len(self.layouts)}-{page.viewport_size['width']}-{self.shots}.png"
+            page.screenshot(path=Path(GALLERY, name), full_page=True)
+            self.shots += 1
 
 
 @pytest.fixture
@@ -143,10 +167,11 @@ def people(browser, tmp_path):
         yield People(browser, demo)
 
 
-def test_no_page_has_a_serious_finding_on_a_phone_or_a_desktop(people):
+def test_no_page_has_a_finding_on_a_phone_or_a_desktop(people):
     demo, inspector = people.demo, Inspector()
     closed = furnish(demo)
-    inspector.crawl(people.window(), ["/accounts/login/", "/open/"])
+    (stranger := people.window()).goto("/open/")
+    inspector.crawl(stranger, ["/accounts/login/", "/open/"])
     slip = demo.accounts["patient"]
     inspector.crawl(people.patient(slip["code"], slip["birth_date"]), ["/"])
     for role in ("radiologist", "team", "outsider", "admin"):
@@ -155,15 +180,16 @@ def test_no_page_has_a_serious_finding_on_a_phone_or_a_desktop(people):
     inspector.crawl(triage, ["/", "/patients/new/", "/patients/unknown/", *closed, *UNLINKED])
 
     # What only a post shows: a form's errors, a slip and a new token.
-    for path, button, values in (
-        ("/patients/new/", "Register", {}),
-        (f"{closed[0]}slip/", "Make the slip", {}),
-        ("/tokens/new/", "Save", {"name": "Test"}),
-        ("/patients/", "Search", {"q": "fictional"}),
+    for path, values in (
+        ("/patients/new/", {}),
+        (f"{closed[0]}slip/", {}),
+        ("/tokens/new/", {"name": "Test"}),
+        ("/patients/", {"q": "fictional"}),
     ):
         triage.goto(path)
         fill(triage, **values)
-        press(triage, button)
+        with triage.expect_navigation():
+            triage.locator("main button.primary").click()
         inspector.check(triage)
 
     pages = {name for name, _ in requests_served() if not name.startswith("api:")}

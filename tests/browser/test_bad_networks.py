@@ -32,7 +32,7 @@ def test_a_sheet_typed_offline_is_kept_and_sent_once_the_connection_is_back(peop
     triage = people.staff("triage", f"/episodes/{demo.register()['episode']}/")
     press(triage, "Refer")
     triage.context.set_offline(True)
-    triage.get_by_label("Send to").select_option(index=1)
+    triage.get_by_label("COVID-19 team").check()
     fill(triage, reason="Typed with no connection")
     triage.get_by_role("button", name="Send the referral").click()
     shows(triage, "Not sent: there is no connection")
@@ -57,3 +57,18 @@ def test_an_offline_inbox_says_so_and_catches_up(people, demo):
         team.context.set_offline(False)
         shows(team, "MEANWHILE")
         expect(team.locator("#offline")).to_be_hidden()
+
+
+def test_a_dropped_folder_is_sent_with_all_that_is_under_it(people, demo, tmp_path):
+    for number, content in enumerate(phantom_files().values()):
+        (folder := tmp_path / "cd" / f"part {number % 2}").mkdir(parents=True, exist_ok=True)
+        (folder / str(number)).write_bytes(content)
+    triage = people.staff("triage", f"/episodes/{demo.register()['episode']}/upload/")
+    tools = triage.context.new_cdp_session(triage)
+    dragged = {"items": [], "files": [str(tmp_path / "cd")], "dragOperationsMask": 1}
+    for step in ("dragEnter", "dragOver", "drop"):
+        tools.send("Input.dispatchDragEvent", {"type": step, "x": 700, "y": 300, "data": dragged})
+    triage.wait_for_url("**/scans/*/")
+    shows(triage, "Zorrilla, Inés")
+    press(triage, "It is this patient's scan")
+    shows(triage, f"Slices: {len(phantom_files())}")

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.browser.people import field, fill, press, shows
+from tests.browser.people import field, fill, open_row, press, shows
 
 
 def test_a_refusal_stays_still_and_an_ended_session_clears_the_screen(people, demo):
@@ -32,12 +32,12 @@ def test_a_refusal_stays_still_and_an_ended_session_clears_the_screen(people, de
 
 def test_back_returns_to_the_results_and_a_reloaded_slip_still_works(people, demo):
     patient = demo.register()
-    triage = people.staff("triage")
+    triage = people.staff("triage", "/patients/")
     triage.get_by_role("searchbox").fill(f"{patient['family_name']} {patient['birth_date']}")
     press(triage, "Search")
     assert patient["family_name"] not in triage.url
     for _ in range(2):
-        press(triage, patient["family_name"].upper())
+        open_row(triage, patient["family_name"].upper())
         assert triage.go_back().ok
 
     triage.goto(f"/episodes/{patient['episode']}/slip/")
@@ -72,7 +72,7 @@ def test_a_double_tap_sends_the_sheet_with_an_allergy_charted_meanwhile(people, 
     episode = f"episodes/{demo.register()['episode']}/"
     triage = people.staff("triage", f"/{episode}")
     press(triage, "Refer")
-    triage.get_by_label("Send to").select_option(index=1)
+    triage.get_by_label("COVID-19 team").check()
     fill(triage, reason="Hypoxia")
     shows(triage, "Draft saved.")
     version = demo.get("triage", episode)["version"]

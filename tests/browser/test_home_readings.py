@@ -27,7 +27,7 @@ def register(demo):
 
 def send(page, advice, **reading):
     fill(page, **reading)
-    page.get_by_role("button", name="Send").click()
+    page.get_by_role("button", name="Send", exact=True).click()
     for name in reading:
         expect(field(page, name)).to_be_empty()
     expect(page.get_by_role("heading", name=advice, exact=True)).to_be_visible()
@@ -48,7 +48,7 @@ def test_offline_a_reading_gets_advice_and_is_sent_once_later(people, register):
     code, charted = register()
     page = people.patient(code, BORN)
     eventually(lambda: page.evaluate("Boolean(navigator.serviceWorker.controller)"))
-    press(page, "Tell us how you are")
+    press(page, "Send a reading")
     page.context.set_offline(True)
     send(page, "Call 112 now", spo2="88", pulse="1200")
     send(page, "Call 112 now", comment="Resting now")
@@ -71,8 +71,8 @@ def test_offline_a_reading_gets_advice_and_is_sent_once_later(people, register):
     page.context.set_offline(False)
     expect(page.get_by_text("It has now been sent.")).to_be_visible()
     fill(page, spo2="97")
-    page.get_by_role("button", name="Send").click()
-    shows(page, "Where things stand")
+    page.get_by_role("button", name="Send", exact=True).click()
+    shows(page, "What happens next")
     eventually(lambda: not kept_on(page))
     assert lost == [200]
     assert charted() == ["88", "93", "97", "Resting now"]
@@ -81,7 +81,7 @@ def test_offline_a_reading_gets_advice_and_is_sent_once_later(people, register):
 def test_signed_out_a_reading_gets_advice_and_waits_for_its_own_patient(people, register):
     (code, charted), (other_code, charted_for_other) = register(), register()
     page = people.patient(code, BORN)
-    press(page, "Tell us how you are")
+    press(page, "Send a reading")
     page.context.clear_cookies(name="sessionid")
     send(page, "Call 112 now", spo2="88")
 

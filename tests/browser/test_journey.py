@@ -7,7 +7,19 @@ from allauth.mfa.totp.internal.auth import format_hotp_value, hotp_value
 from playwright.sync_api import expect
 
 from inference.reading.opening import open_scan
-from tests.browser.people import DESKTOP, PHONE, fill, fill_date, press, shows, untouched
+from tests.browser.people import (
+    DESKTOP,
+    PHONE,
+    control,
+    fill,
+    fill_date,
+    from_menu,
+    open_row,
+    press,
+    shows,
+    untouched,
+)
+from tests.browser.viewer import canvas, is_showing
 from tests.server import NewServer, eventually
 
 BORN = "1954-02-09"
@@ -32,7 +44,7 @@ def enrol(people, username, viewport=DESKTOP):
         page.reload()
     fill(page, code=format_hotp_value(hotp_value(secret, int(time.time()) // 30)))
     press(page, "Activate")
-    press(page, "Lungline")
+    page.goto("/")
     return page
 
 
@@ -65,32 +77,31 @@ def set_up_network(admin, accounts):
 
 
 def register(triage, record_number):
-    triage.get_by_role("searchbox").fill("quiroga")
-    press(triage, "Search")
     press(triage, "Register a patient")
     fill(triage, family_name="Quiroga", given_name="Fictional", record_number=record_number)
     fill_date(triage, BORN)
     triage.get_by_label("Other or not known").check()
     press(triage, "Register")
 
-    press(triage, "Record observations")
+    control(triage, "Observations").click()
     fill(triage, respiration="22", spo2="93%", blood_pressure="105/70", pulse="112")
     fill(triage, temperature="38,5")
     triage.get_by_label("Air", exact=True).check()
     triage.get_by_label("Alert", exact=True).check()
-    press(triage, "Save")
+    control(triage, "Save").click()
     shows(triage, "Monitor continuously")
 
 
 def print_slip(triage):
-    for step in ("Patient's access", "Print a slip", "Make the slip"):
+    from_menu(triage, "Patient's access")
+    for step in ("Print a slip", "Make the slip"):
         press(triage, step)
     return triage.locator(".code").inner_text()
 
 
 def refer(triage):
     press(triage, "Refer")
-    triage.get_by_label("Send to").select_option(index=1)
+    triage.get_by_label("COVID-19 team").check()
     fill(triage, reason="Hypoxia, getting worse")
     press(triage, "Send the referral")
 
@@ -124,28 +135,27 @@ def test_on_a_new_server_a_real_ct_reaches_every_open_page_and_the_patient_a_bed
         shows(triage, "Draft by the model")
         stage = triage.locator("h2.verdict").inner_text()
         assert stage in ("Progression", "Peak")
-        expect(to_read).to_contain_text(f"{stage} Draft")
-        expect(on_board).to_contain_text(f"{stage} Draft")
+        expect(to_read).to_contain_text(f"{stage}, draft")
+        expect(on_board).to_contain_text(f"{stage}, draft")
         shows(patient, "A doctor is reviewing your scan")
         expect(patient.locator("main")).not_to_contain_text("pneumonia")
 
     with untouched(triage, team, patient):
-        press(radiologist, "QUIROGA, Fictional")
-        seen, canvas = set(), radiologist.locator("canvas")
+        open_row(radiologist, "QUIROGA")
+        seen = set()
         for view in ("Original", "Fused map", "Overlay"):
-            radiologist.wait_for_selector("[data-shown$=exact]")
+            is_showing(radiologist, "exact")
             radiologist.get_by_label(view, exact=True).check()
-            seen.add(eventually(lambda: {canvas.screenshot()} - seen).pop())
+            seen.add(eventually(lambda: {canvas(radiologist).screenshot()} - seen).pop())
         fill(radiologist, patient_message="We will look after you.")
         press(radiologist, "Sign")
         shows(triage, "Released to the patient")
-        expect(on_board).to_contain_text(f"{stage} Signed")
+        expect(on_board).to_contain_text(f"{stage}, signed")
         shows(patient, "We will look after you.")
 
     triage.goto(referral)
     with untouched(triage, patient):
-        for step in ("QUIROGA, Fictional", "Acknowledge", "Accept"):
-            press(team, step)
+        open_row(team, "QUIROGA")
         team.get_by_label("High dependency").check()
         press(team, "Accept")
         shows(triage, "Bed H1")

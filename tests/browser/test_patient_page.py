@@ -1,3 +1,5 @@
+import json
+
 import pytest
 import requests
 from playwright.sync_api import expect
@@ -15,7 +17,7 @@ def code(demo):
 
 def test_it_works_without_javascript(people, code):
     patient = people.patient(code, BORN, java_script_enabled=False)
-    press(patient, "Tell us how you are")
+    press(patient, "Send a reading")
     fill(patient, spo2="89 %")
     press(patient, "Send")
     expect(patient.locator("#advice")).to_contain_text("Call 112 now")
@@ -38,11 +40,28 @@ def test_the_first_load_is_under_100_kb_even_uncompressed(people, code, demo):
     assert 10_000 < weight < 100_000
 
 
-def test_it_can_be_installed(people, code):
+def test_patients_and_staff_can_install_it_and_each_starts_on_their_own_page(people, code):
+    for page, title in ((people.patient(code, BORN), "Your care"), (people.staff("team"), "Board")):
+        page.evaluate("navigator.serviceWorker.ready")
+        tools = page.context.new_cdp_session(page)
+        problems = tools.send("Page.getInstallabilityErrors")["installabilityErrors"]
+        assert {problem["errorId"] for problem in problems} <= {"in-incognito"}
+        page.goto(json.loads(tools.send("Page.getAppManifest")["data"])["start_url"])
+        expect(page).to_have_title(f"{title} · Lungline")
+
+
+def test_a_carers_code_is_shared_from_the_phone_and_their_page_names_the_patient(people, code):
     patient = people.patient(code, BORN)
-    patient.evaluate("navigator.serviceWorker.ready")
-    problems = patient.context.new_cdp_session(patient).send("Page.getInstallabilityErrors")
-    assert {p["errorId"] for p in problems["installabilityErrors"]} <= {"in-incognito"}
+    patient.add_init_script("navigator.share = async (what) => (window.shared = what)")
+    press(patient, "Give a carer access")
+    fill(patient, carer_name="A fictional son")
+    press(patient, "Make their code")
+    patient.get_by_role("button", name="Share").click()
+    shared = patient.evaluate("shared")
+    assert "Marisol" not in str(shared)
+    carer = people.patient(shared["url"].partition("code=")[2], BORN)
+    for words in ("Marisol's care", "Marisol is registered", "If Marisol gets worse"):
+        shows(carer, words)
 
 
 def test_nothing_clinical_is_kept_on_the_phone(people, code):

@@ -32,7 +32,7 @@ def measuring_held(page):
 
 
 def strokes_shown(page):
-    page.wait_for_selector("[data-shown$=exact]")
+    is_showing(page, "exact")
     viewer = page.locator("slice-viewer")
     viewer.evaluate("(viewer) => viewer.strokes.load()")
     return viewer.evaluate("(viewer) => viewer.strokes.all.map((stroke) => stroke.slice)")
@@ -112,6 +112,7 @@ def test_two_radiologists_at_once_lose_neither_words_nor_strokes(people, demo, h
     assert strokes_shown(second) == [53]
 
     fill(first, critical_finding=LONG_FINDING, findings="Rib fracture")
+    first.get_by_text("Lobe scores and categories").click()
     field(first, "co_rads").select_option("1")
     field(first, "rsna_category").select_option("negative")
     expect(field(first, "correction")).to_have_value("3")

@@ -4,8 +4,8 @@ import pytest
 from playwright.sync_api import expect
 
 from inference import Stage
-from tests.browser.people import PHONE, fill, press, shows
-from tests.browser.viewer import SIDE_MM, SIDE_PX, admit, at, choose, drag, is_showing
+from tests.browser.people import PHONE, field, fill, press, shows
+from tests.browser.viewer import SIDE_MM, SIDE_PX, admit, at, canvas, choose, drag, is_showing, pane
 from tests.scans import phantom
 from tests.server import eventually
 
@@ -15,27 +15,43 @@ def admitted(demo):
     return admit(demo, Stage.EARLY, Stage.PROGRESSION)
 
 
-def test_wheel_keys_pointer_and_ruler_read_the_scan_truly(people, admitted):
+def test_wheel_keys_and_pointer_read_the_scan_truly(people, admitted):
     page = people.staff("radiologist")
     page.goto(f"{admitted[1]}#plane=axial&at=50,0,0")
     is_showing(page, "axial 50 exact")
     page.mouse.move(*at(page, 85, 130))
     page.mouse.wheel(0, 100)
     is_showing(page, "axial 49 exact")
-    page.locator("canvas").press("PageUp")
+    canvas(page).press("PageUp")
     is_showing(page, "axial 59 exact")
     hu = phantom(Stage.PROGRESSION).volume.hu[85, 130, 59]
-    expect(page.locator(".frame .reading")).to_have_text(f"{hu} HU")
+    expect(pane(page).locator(".reading")).to_have_text(f"{hu} HU")
 
-    choose(page, "Measure")
-    drag(page, (100, 100), (164, 148))
-    expect(page.locator(".frame .reading")).to_contain_text(f"{80 * SIDE_MM // SIDE_PX} mm")
+    levels = pane(page).locator(".levels")
+    drag(page, (100, 100), (120, 110), button="right")
+    expect(levels).not_to_have_text("-600 / 1500")
+    for key in "2+p":
+        page.keyboard.press(key)
+    expect(levels).to_have_text("40 / 400")
+    drag(page, (144, 144), (180, 144))
+    expect(page).to_have_url(re.compile(r"centre=0\.41\d,0\.5&zoom=1\.5"))
+    for key in "0q":
+        page.keyboard.press(key)
+    expect(levels).to_have_text("-600 / 1500")
+
+    page.mouse.click(*at(page, 200, 120))
+    for role, shown in (("second", "coronal 120 exact"), ("third", "sagittal 200 exact")):
+        expect(pane(page, role)).to_have_attribute("data-shown", shown)
+    canvas(page, "second").hover()
+    page.mouse.wheel(0, -100)
+    expect(pane(page, "second")).to_have_attribute("data-shown", "coronal 121 exact")
 
     pictures = set()
     for label in ("Soft tissue", "Lobes", "Coronal", "Sagittal"):
         choose(page, label)
+        page.evaluate("new Promise(requestAnimationFrame)")
         is_showing(page, f"{label.lower() if label.endswith('al') else 'axial'} .* exact")
-        pictures.add(page.locator("canvas").screenshot())
+        pictures.add(canvas(page).screenshot())
     assert len(pictures) == 4
 
     page.get_by_role("link", name="Left lower").first.click()
@@ -44,7 +60,7 @@ def test_wheel_keys_pointer_and_ruler_read_the_scan_truly(people, admitted):
 
 
 def test_on_a_phone_fingers_scroll_and_zoom_without_waiting_for_the_network(people, admitted):
-    page = people.staff("radiologist", viewport=PHONE)
+    page = people.staff("radiologist", viewport=PHONE, has_touch=True)
     page.route("**/voxels*", lambda route: None)  # Never answered
     page.goto(f"{admitted[1]}#at=40,0,0")
     is_showing(page, "axial 40 rough")
@@ -62,6 +78,49 @@ def test_on_a_phone_fingers_scroll_and_zoom_without_waiting_for_the_network(peop
     touch([(-30, 0), (30, 0)], [(-60, 0), (60, 0)])
     expect(page).to_have_url(re.compile(r"at=50,.*zoom=2&"))
 
+    choose(page, "Window")
+    touch([(0, 0)], [(40, 20)])
+    expect(pane(page).locator(".levels")).to_have_text("-540 / 1660")
+    page.get_by_role("button", name="Reset the window and zoom").tap()
+    expect(pane(page).locator(".levels")).to_have_text("-600 / 1500")
+    page.unroute_all(behavior="ignoreErrors")
+    page.reload()
+    is_showing(page, "axial 50 exact")
+    page.touchscreen.tap(*at(page, 144, 144))
+    near = phantom(Stage.PROGRESSION).volume.hu[143:146, 143:146, 50]
+    expect(pane(page).locator(".reading")).to_have_text(
+        re.compile("|".join(f"^{hu} HU" for hu in near.flat))
+    )
+
+
+def test_distances_a_key_image_and_words_follow_the_reader_to_another_desk(people, demo):
+    _, url = admit(demo, Stage.EARLY)
+    page = people.staff("radiologist")
+    page.goto(f"{url}#at=50,0,0")
+    is_showing(page, "axial 50 exact")
+    page.keyboard.press("r")
+    drag(page, (100, 100), (164, 148))
+    drag(page, (100, 100), (100, 120))
+    for key in "mk":
+        page.keyboard.press(key)
+    expect(pane(page).locator(".name")).to_have_text("Axial · MIP 10 mm")
+    page.get_by_role("button", name="Remove").last.click()
+    field(page, "findings").press_sequentially("A mass")  # Which holds the viewer's keys
+    is_showing(page, "axial 50 exact")
+    shows(page, "Draft saved.")
+    assert page.evaluate("Object.keys(sessionStorage).filter((key) => key.includes('/'))") == []
+
+    elsewhere, length = people.staff("radiologist", url), f"{80 * SIDE_MM // SIDE_PX} mm"
+    expect(elsewhere.locator("#annotations a")).to_have_text(
+        ["Key image (Axial 51)", f"{length} (Axial 51)"]
+    )
+    press(elsewhere, "Sign")
+    shows(elsewhere, "A mass")
+    elsewhere.get_by_role("link", name=f"{length} (Axial, slice 51)").click()
+    is_showing(elsewhere, "axial 50 exact")
+    key = elsewhere.get_by_alt_text("Key image")
+    expect(key).to_have_js_property("naturalWidth", 640)
+
 
 def test_a_link_in_the_discussion_opens_the_very_slice_and_view(people, admitted):
     referral = f"/referrals/{people.demo.refer(admitted[0]['episode'])['id']}/"
@@ -70,12 +129,12 @@ def test_a_link_in_the_discussion_opens_the_very_slice_and_view(people, admitted
     for label in ("Coronal", "Lobes", "Soft tissue"):
         choose(reader, label)
     for key in ("ArrowUp", "+"):
-        reader.locator("canvas").press(key)
+        canvas(reader).press(key)
     is_showing(reader, "coronal 159 exact")
     reader.get_by_role("button", name="Copy a link to this view").click()
     shows(reader, "Link copied")
-    link, seen = reader.evaluate("navigator.clipboard.readText()"), "e => e.toDataURL()"
-    picture = reader.locator("canvas").evaluate(seen)
+    link, seen = reader.evaluate("navigator.clipboard.readText()"), "(viewer) => viewer.state"
+    view = reader.locator("slice-viewer").evaluate(seen)
     reader.goto(referral)
     fill(reader, text=f"Look here: {link}")
     press(reader, "Post")
@@ -83,12 +142,13 @@ def test_a_link_in_the_discussion_opens_the_very_slice_and_view(people, admitted
     team = people.staff("team", referral)
     press(team, "Open this view of the CT")
     is_showing(team, "coronal 159 exact")
-    assert team.locator("canvas").evaluate(seen) == picture
+    assert team.locator("slice-viewer").evaluate(seen) == view
 
 
 IS_GREEN = """([x, y]) => {
   const canvas = document.querySelector("canvas");
-  const at = [x * canvas.width, y * canvas.height];
+  const side = Math.min(canvas.width, canvas.height);
+  const at = [canvas.width / 2 + (x - 0.5) * side, canvas.height / 2 + (y - 0.5) * side];
   const [red, green] = canvas.getContext("2d").getImageData(...at, 1, 1).data;
   return green > red + 40;
 }"""
@@ -134,10 +194,13 @@ def test_two_scans_scroll_together_beside_their_heat_map(people, admitted):
         lambda: people.demo.get("triage", f"comparisons/?scan={scan}")["results"][0]["result"]
     )
     page = people.staff("triage", admitted[1])
+    choose(page, "Earlier scan")
+    page.get_by_role("slider", name="Slice").fill("40")
+    expect(pane(page, "earlier")).to_have_attribute("data-shown", "axial 40 exact")
     press(page, "Change since the last scan")
     expect(page.locator(".verdict")).to_have_text("Worse")
     page.get_by_role("slider").fill("30")
-    expect(page.locator(".panes .number")).to_have_text(["31"] * 3)
-    page.locator(".panes").hover()
+    expect(page.locator(".triptych .number")).to_have_text(["31"] * 3)
+    page.locator(".triptych").hover()
     page.mouse.wheel(0, -100)
-    expect(page.locator(".panes .number")).to_have_text(["32"] * 3)
+    expect(page.locator(".triptych .number")).to_have_text(["32"] * 3)

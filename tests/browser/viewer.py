@@ -24,16 +24,28 @@ def is_showing(page, what):
 
 def at(page, x, y):
     """The place on screen of a pixel of the phantom, unzoomed."""
-    page.locator("canvas").scroll_into_view_if_needed()
-    box = page.locator("canvas").bounding_box()
-    return [box[axis] + (px + 0.5) / SIDE_PX * box["width"] for axis, px in (("x", x), ("y", y))]
+    canvas(page).scroll_into_view_if_needed()
+    box = canvas(page).bounding_box()
+    side = min(box["width"], box["height"])
+    return [
+        box[axis] + box[size] / 2 + ((px + 0.5) / SIDE_PX - 0.5) * side
+        for axis, size, px in (("x", "width", x), ("y", "height", y))
+    ]
 
 
-def drag(page, start, end):
+def pane(page, role="main"):
+    return page.locator(f".pane[data-role={role}]")
+
+
+def canvas(page, role="main"):
+    return pane(page, role).locator("canvas")
+
+
+def drag(page, start, end, button="left"):
     page.mouse.move(*at(page, *start))
-    page.mouse.down()
+    page.mouse.down(button=button)
     page.mouse.move(*at(page, *end), steps=4)
-    page.mouse.up()
+    page.mouse.up(button=button)
 
 
 def choose(page, label):

@@ -37,6 +37,7 @@ from backend.scans.models import Analysis, Scan, Upload
 from tests.scans import phantom_findings
 
 NOW = timezone.now()
+LONG_STAYS = (50, 500)  # Sets of observations of the third and fourth patient, in a large hospital
 VITALS = {"respiration": 22, "spo2": 94, "on_oxygen": False, "systolic": 120, "pulse": 95}
 VITALS |= {"consciousness": "alert", "temperature": 38, "spo2_scale": 1}
 
@@ -132,7 +133,16 @@ def fill_facility(number, patients, still_open, referrals):
         scan = Scan.objects.create(episode=episode, upload=upload, identity_check="matched")
         Analysis.objects.create(scan=scan, state="done", result=phantom_findings().result())
         people.append(keys(pass_issue(triage[0], episode).holder) | {"episode": str(episode.pk)})
+    for episode, sets in (
+        zip(episodes[2:4], LONG_STAYS, strict=True) if number == 0 and patients > 1000 else ()
+    ):
+        past = ({"taken_at": NOW - timedelta(hours=hours)} for hours in range(1, sets))
+        make(
+            Observation,
+            ({"episode": episode, "recorded_by": triage[0]} | VITALS | at for at in past),
+        )
     staff = {"triage": list(map(keys, triage)), "team": list(map(keys, members))}
+    staff["radiologist"] = [keys(hire(f"radiologist{number}", "radiologist", facility))]
     return staff | {"patients": people, "team_id": str(team.pk)}
 
 

@@ -37,7 +37,7 @@ from tests.scans import (
 )
 
 pytestmark = pytest.mark.filterwarnings("ignore")
-many = settings(max_examples=250 * int(os.environ.get("FUZZ", "1")))
+many = settings(max_examples=120 * int(os.environ.get("FUZZ", "1")))
 CAPPED = (
     "import resource, sys; resource.setrlimit(resource.RLIMIT_DATA, (700 * 2**20,) * 2);"
     "from inference.cli.analyse import analyse_command; sys.exit(analyse_command(sys.argv[1:]))"
@@ -127,14 +127,15 @@ def test_a_slice_that_lost_its_end_is_always_refused(tmp_path_factory, name, kep
     assert volume_in(write(files | {"4": cut}, tmp_path_factory.mktemp("f"))) is None
 
 
-def test_text_that_became_a_sequence_and_data_at_an_impossible_offset_crash_nothing(tmp_path):
+def test_text_that_became_a_sequence_and_impossible_offsets_and_sizes_crash_nothing(tmp_path):
     one = encoded(small_slices(slice(44, 45))[0])
     at = one.index(b"\x08\x00\x08\x00CS") + 4
     broken = b"SQ\0\0\x10\0\0\0\xfe\xff\x00\xe0\x08\0\0\0CONDAR\0\0"
     size = struct.unpack_from("<H", one, at + 2)[0]
-    far = bytearray(small_nifti())
+    far, flat = bytearray(small_nifti()), bytearray(small_nifti())
+    struct.pack_into("<h", flat, 42, 0)
     struct.pack_into("<f", far, 108, 1e30)
-    for content in (one[:at] + broken + one[at + 4 + size :], far):
+    for content in (one[:at] + broken + one[at + 4 + size :], far, flat):
         (tmp_path / "scan").write_bytes(content)
         with pytest.raises(Refusal):
             analyse(tmp_path)

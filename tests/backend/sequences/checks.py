@@ -164,9 +164,11 @@ class Checks(Charting):
         if not stay.closed and (person := next(iter(self.staff[self.party(stay)]), None)):
             page = person.page("/board/" if stay.team else "/worklist/")
             row = words_of(next(one for one in page.split("<li") if f"/episodes/{stay.id}/" in one))
-            assert f"Urgency {label} NEWS2" in row
+            assert re.search(rf"NEWS2 .* {label}\b", row)
             assert ("Critical finding" in row) == bool(findings)
-            assert re.findall(r"(\w+) Signed", row) == ([report["stage"].title()] if report else [])
+            assert re.findall(r"(\w+), signed", row) == (
+                [report["stage"].title()] if report else []
+            )
         if report:
             fhir = self.reader.api.get(f"/fhir/DiagnosticReport/{signed.id}").json()
             assert fhir["conclusionCode"][0]["coding"][0]["code"] == report["stage"]

@@ -1,0 +1,115 @@
+"""Thin slices, drafts, annotations, and what the patient is told of the course."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+
+from backend.operations.trash import drop_orphaned_copies
+from backend.reports.models import DraftReport
+from backend.scans.models import Scan
+from inference import Stage
+from inference.image.slices import Plane
+from tests.backend.test_reading import DAB, correct, pdf, upright, voxels
+from tests.scans import as_nifti, phantom
+
+pytestmark = pytest.mark.slow
+
+DISTANCE = {"plane": "axial", "index": 50, "ends_mm": [[100, 100], [130, 140]]}
+
+
+@pytest.mark.any_database
+def test_thin_slices_are_the_scans_own_and_upright_even_if_its_header_was_not(world, settings):
+    thick = phantom(Stage.PEAK).volume
+    hu = np.repeat(thick.hu, 2, 2)[..., :-1]
+    hu[..., ::2] += 7
+    stated = thick.lps_from_ijk @ np.diag([1, 1, 0.5, 1])
+    scan = world.worked(
+        world.upload(as_nifti(replace(thick, hu=hu[:, ::-1], lps_from_ijk=stated)).to_bytes())
+    )
+    world.triage.post(f"scans/{scan.pk}/confirm/")
+    true_zyx = thick.upright(hu)
+    for plane in Plane:
+        shown = voxels(world, scan, 101, f"plane={plane}&thin=true")[0]
+        np.testing.assert_array_equal(shown[plane != Plane.AXIAL :], upright(true_zyx, plane, 101))
+    assert voxels(world, scan, 101, "thin=true")[1].tolist() == voxels(world, scan, 50)[1].tolist()
+
+    assert list(settings.SCRATCH_DIR.glob(f"jobs_{scan.analysis.pk}_thin*"))
+    world.close()
+    world.admin.post(f"patients/{world.episode.patient_id}/erase/", record_number="R-100")
+    drop_orphaned_copies()
+    assert not list(settings.SCRATCH_DIR.glob(f"jobs_{scan.analysis.pk}*"))
+
+
+def test_every_plane_follows_each_correction_and_lists_never_read_the_strokes(
+    world, django_assert_max_num_queries
+):
+    scan = world.analysed()
+    for version, lesion in enumerate((2, 1)):
+        correct(world, scan, [DAB | {"lesion": lesion}], replaces=version)
+        labels = voxels(world, scan, 140, "plane=coronal")[1][::-1]
+        assert labels[55].tolist() == voxels(world, scan, 55)[1][140].tolist()
+        assert labels[55, 85] >> 2 & 3 == lesion
+    with django_assert_max_num_queries(200) as queries:
+        for url in ("/worklist/", "/reading/", world.episode.get_absolute_url()):
+            world.radiologist.page(url)
+    assert not [query for query in queries if '"strokes"' in query["sql"]]
+
+
+def test_a_draft_is_its_authors_alone_and_a_save_that_signing_overtook_is_dropped(world):
+    scan, colleague = world.analysed(), world.hire("second", "radiologist", world.home)
+    save = {"amends": 0, "typed": {"findings": "Half a thought", "release": False}}
+    world.radiologist.post(f"scans/{scan.pk}/draft-report/", **save)
+    assert "Half a thought" in world.radiologist.page(scan.get_absolute_url())
+    assert "Half a thought" not in colleague.page(scan.get_absolute_url())
+    for typed in ({"nonsense": "1"}, {"findings": "\0"}, {"findings": ["a"]}, ["findings"]):
+        path = f"scans/{scan.pk}/draft-report/"
+        assert world.radiologist.attempt(path, amends=0, typed=typed).status_code == 400
+    world.sign(scan)
+    world.radiologist.post(f"scans/{scan.pk}/draft-report/", **save)
+    assert not DraftReport.objects.exists()
+
+
+def test_distances_and_the_key_image_are_signed_printed_and_kept_by_an_amendment(world):
+    scan = world.analysed()
+    for wrong in ({"key_image": {"index": 96}}, {"distances": [DISTANCE | {"ends_mm": [[1, 2]]}]}):
+        refused = world.radiologist.attempt(f"scans/{scan.pk}/sign/", stage="peak", **wrong)
+        assert list(refused.json()) == list(wrong)
+    world.sign(scan, distances=[DISTANCE], key_image={"index": 50, "window": [40, 400]})
+    report = world.sign(scan, amends=1, amendment_reason="Words")
+    picture = world.triage.download(f"/api/v1/reports/{report['id']}/key-image.jpg")
+    blue, green, red = cv2.imdecode(np.frombuffer(picture, "u1"), 1)[213, 204].tolist()  # Midway
+    assert min(red, green) > blue + 100
+    words = pdf(world.triage, f"reports/{report['id']}.pdf")[1]
+    assert "50 mm (Axial, slice 51)" in words
+    assert "Key image" in words
+
+
+def test_the_patient_reads_the_course_that_was_signed_for_as_long_as_its_baseline_is_theirs(world):
+    earlier = world.analysed(stage=Stage.EARLY, made="2021-03-01T10:00")
+    scan, patient = world.worked(world.analysed(made="2021-03-05T10:00")), world.slip()
+    form = world.radiologist.form(f"/scans/{scan.pk}/sign/")
+    assert form.values["course"] == "worse"
+    assert patient.api.get("/api/v1/my/result.pdf").status_code == 404
+    form.send(findings="For clinicians")
+    assert patient.get("my/")["result"]["course"] == "worse"
+    printed = pdf(patient, "my/result.pdf")[1]
+    for words in (patient.page("/my/"), printed):
+        assert "Worse than last time" in words
+        assert "For clinicians" not in words
+
+    form = world.radiologist.form(f"/scans/{scan.pk}/sign/")
+    form.send(course="same", amendment_reason="Breath")
+    assert "About the same" in patient.page("/my/")
+    world.retract(earlier)
+    assert patient.get("my/")["result"]["course"] == ""
+
+
+def test_a_suggested_course_is_not_signed_once_the_marks_have_changed_under_it(world):
+    world.analysed(stage=Stage.EARLY, made="2021-03-01T10:00")
+    scan = world.worked(world.analysed(made="2021-03-05T10:00"))
+    form = world.radiologist.form(f"/scans/{scan.pk}/sign/")
+    correct(world, scan, [DAB])
+    assert form.send(correction="1").status_code == 302
+    assert Scan.objects.get(pk=scan.pk).reports.get().course == ""
