@@ -14,7 +14,7 @@ from backend.core.errors import require
 from backend.core.pages import REFRESH_HEADER, SignedIn
 from backend.desk.listing import listed_rows
 from backend.desk.rows import episode_row, referral_row, scan_row
-from backend.patients.models import Episode, Task, TaskKind
+from backend.patients.models import Episode, Patient, Task, TaskKind
 from backend.patients.severity import Urgency, most_urgent_first
 from backend.referrals.beds import free_beds
 from backend.referrals.models import Bed, Opinion, Referral
@@ -33,8 +33,9 @@ def worklist_episodes(user: User) -> QuerySet[Episode]:
     # Found first and apart, or the database would read every episode that the facility ever had.
     still_open = Episode.objects.filter(closed_at=None, responsible_team=None).order_by()
     with_triage = Task.open().filter(owner__role=Role.TRIAGE).order_by().values("episode")
+    is_here = Exists(Patient.objects.filter(pk=OuterRef("patient"), facility=user.facility_id))
     ours = Episode.visible_to(user).filter(
-        pk__in=still_open.values("pk").union(with_triage), patient__facility=user.facility_id
+        is_here, pk__in=still_open.values("pk").union(with_triage)
     )
     alerts = Task.open().filter(episode=OuterRef("pk"), kind=TaskKind.HOME_ALERT)
     marked = ours.alias(home_alert=Exists(alerts))

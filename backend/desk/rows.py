@@ -101,7 +101,8 @@ def referral_row(referral: Referral) -> Row:
 def scan_row(scan: Scan) -> Row:
     state = _("To read") if scan.status == Status.READY else scan.status.label
     what = _("Not yet released to the patient") if scan.is_signed else state
-    place = f"{_('Scan made')}: {scan.when}"
+    is_named = scan.pk == scan.episode.standing.scan_id and scan.status == Status.READY
+    place = "" if is_named else f"{_('Scan made')}: {scan.when}"
     return Row(scan.episode, scan.get_absolute_url(), [Wait(what, scan.created_at)], place)
 
 

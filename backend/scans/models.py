@@ -268,7 +268,7 @@ class OriginalSeries(Record):
 
     @classmethod
     def visible_to(cls, user: User) -> models.QuerySet["OriginalSeries"]:
-        scans = Scan.ready().filter(episode__patient__in=Patient.visible_to(user))
+        scans = Scan.ready().filter(Patient.seen_by(user, "episode__patient__"))
         return cls._default_manager.filter(scan__in=scans)
 
 

@@ -166,7 +166,11 @@ SUBSCRIBE_HERE = """PushManager.prototype.subscribe = async () => ({
     toJSON: () => ({ endpoint: `${location.origin}/gone/`, keys: { p256dh: "key", auth: "key" } }),
 })"""
 HEAR_TONES = """window.tones = [];
-    OscillatorNode.prototype.start = function () { tones.push(this.frequency.value) }"""
+    const { start } = OscillatorNode.prototype;
+    OscillatorNode.prototype.start = function (when) {
+        tones.push(this.frequency.value);
+        start.call(this, when);
+    }"""
 
 
 def test_a_new_message_sounds_and_a_push_shows(people, demo):

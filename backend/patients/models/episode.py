@@ -89,7 +89,7 @@ class Episode(Versioned):
     @classmethod
     def visible_to(cls, user: User) -> models.QuerySet["Episode"]:
         episodes = cls._default_manager.select_related("patient__facility")
-        return episodes.filter(patient__in=Patient.visible_to(user))
+        return episodes.filter(Patient.seen_by(user, "patient__"))
 
     @property
     def patient_pk(self) -> UUID:
@@ -153,7 +153,7 @@ class EpisodeRecord(Record):
     @classmethod
     def visible_to(cls, user: User) -> models.QuerySet[Self]:
         records = cls._default_manager.select_related("episode__patient__facility")
-        return records.filter(episode__patient__in=Patient.visible_to(user))
+        return records.filter(Patient.seen_by(user, "episode__patient__"))
 
     @property
     def patient_pk(self) -> UUID:

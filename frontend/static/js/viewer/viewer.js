@@ -48,6 +48,7 @@ class SliceViewer extends HTMLElement {
 
   disconnectedCallback() {
     this.#page.abort();
+    clearTimeout(this.#addressTimer);
   }
 
   get isPainting() {
@@ -134,7 +135,7 @@ class SliceViewer extends HTMLElement {
     if (!this.isStarted) return;
     this.#frame ??= requestAnimationFrame(() => {
       this.#frame = undefined;
-      this.#draw();
+      if (this.isConnected) this.#draw();
     });
   }
 
