@@ -19,7 +19,7 @@ from inference.reading.thin import slab_depth
 from inference.writing.rendering import fitted, jpeg, original, overlay
 
 MOST_DISTANCES = 50
-KEY_IMAGE_PX, RULER_COLOUR = 640, (255, 216, 61)
+KEY_IMAGE_PX, RULER_COLOUR, BLACK = 640, (255, 216, 61), (0, 0, 0)
 PLANE_NAMES = {
     Plane.AXIAL: gettext_lazy("Axial"),
     Plane.CORONAL: gettext_lazy("Coronal"),
@@ -90,8 +90,15 @@ def key_picture(report: Report) -> bytes:
     for one in report.distances:
         if one["plane"] == where.plane and round(one["index"]) == where.index // depth:
             start, end = np.rint(np.multiply(one["ends_mm"], px_per_mm)).astype(int).tolist()
-            label = f"{round(dist(*one['ends_mm']))} mm"
-            for colour, thickness in (((0, 0, 0), 4), (RULER_COLOUR, 2)):
-                cv2.line(picture, start, end, colour, thickness, cv2.LINE_AA)
-                cv2.putText(picture, label, (end[0] + 8, end[1]), 0, 0.7, colour, thickness)
+            _draw_ruler(picture, start, end, f"{round(dist(*one['ends_mm']))} mm")
     return jpeg(picture)
+
+
+def _draw_ruler(picture: Any, start: list[int], end: list[int], label: str) -> None:
+    """On black, since soft tissue is white in a lung window."""
+    (width, height), _baseline = cv2.getTextSize(label, 0, 0.7, 2)
+    x, y = min(end[0] + 8, picture.shape[1] - width), max(end[1], height)
+    cv2.line(picture, start, end, BLACK, 4, cv2.LINE_AA)
+    cv2.line(picture, start, end, RULER_COLOUR, 2, cv2.LINE_AA)
+    cv2.rectangle(picture, (x - 3, y + 4), (x + width + 3, y - height - 3), BLACK, cv2.FILLED)
+    cv2.putText(picture, label, (x, y), 0, 0.7, RULER_COLOUR, 2)

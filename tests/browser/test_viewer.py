@@ -81,7 +81,7 @@ def test_on_a_phone_fingers_scroll_and_zoom_without_waiting_for_the_network(peop
     choose(page, "Window")
     touch([(0, 0)], [(40, 20)])
     expect(pane(page).locator(".levels")).to_have_text("-540 / 1660")
-    page.get_by_role("button", name="Reset the window and zoom").tap()
+    page.get_by_role("button", name="Reset the window and zoom").click()  # A fling eats a tap.
     expect(pane(page).locator(".levels")).to_have_text("-600 / 1500")
     page.unroute_all(behavior="ignoreErrors")
     page.reload()

@@ -47,6 +47,8 @@ INTENDED = {
     ("orphaned referral", "owner"),
     ("draft referral", "oxygen_need"),
     *((name, "steps") for name in ("busy", "kept", "first twin", "second twin")),
+    ("carer", "steps"),  # They name the patient.
+    *((name, "viewer") for name in ("later", "undated scan")),  # Captions have no probability.
 }
 
 
@@ -201,7 +203,8 @@ def test_the_api_answers_as_it_did_but_for_what_is_intended(old, new):
             continue
         assert then.keys() <= now.keys()
         for key in (key for key in then if not holds(now[key], then[key])):
-            differences.add((kind, key) if (kind, key) in INTENDED else (names.get(pk, kind), key))
+            name = names.get(pk, kind) if pk else who
+            differences.add((kind if (kind, key) in INTENDED else name, key))
     assert differences == INTENDED
     assert holds(new.listed("admin", "audit", "record_number=busy"), old.audit)
 
