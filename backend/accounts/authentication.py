@@ -24,6 +24,11 @@ class Backend(AuthenticationBackend):
     def user_can_authenticate(self, user: User) -> bool:
         return user.can_sign_in
 
+    def get_user(self, user_id: Any) -> User | None:
+        """With the facility, whose time zone every page needs."""
+        user = User.objects.select_related("facility").filter(pk=user_id).first()
+        return user if user and self.user_can_authenticate(user) else None
+
 
 class Adapter(DefaultAccountAdapter):
     def get_logout_redirect_url(self, request: Any) -> str:

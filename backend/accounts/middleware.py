@@ -7,6 +7,7 @@ from typing import Any
 from allauth.mfa.utils import is_mfa_enabled
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
+from django.middleware.csrf import get_token
 from django.shortcuts import redirect
 from django.utils import timezone, translation
 
@@ -37,6 +38,8 @@ class SignedInMiddleware:
                 return self.get_response(request)
         if BACKGROUND_HEADER not in request.headers:
             _put_off_time_out(request, user.is_staff)
+        if settings.CSRF_COOKIE_NAME not in request.COOKIES:
+            get_token(request)  # Sets it. A page with no form posts from its scripts.
         with timezone.override(user.zone):
             response = self.get_response(request)
         language = translation.get_language()

@@ -31,12 +31,11 @@ PRESSING = (Urgency.URGENT, Urgency.EMERGENCY)
 def worklist_episodes(user: User) -> QuerySet[Episode]:
     """Most urgent first, then longest waiting. An unanswered alert from home comes before all."""
     # Found first and apart, or the database would read every episode that the facility ever had.
-    still_open = Episode.objects.filter(closed_at=None, responsible_team=None).order_by()
-    with_triage = Task.open().filter(owner__role=Role.TRIAGE).order_by().values("episode")
     is_here = Exists(Patient.objects.filter(pk=OuterRef("patient"), facility=user.facility_id))
-    ours = Episode.visible_to(user).filter(
-        is_here, pk__in=still_open.values("pk").union(with_triage)
-    )
+    still_open = Episode.objects.filter(is_here, closed_at=None, responsible_team=None)
+    with_triage = Task.open().filter(owner__role=Role.TRIAGE, owner__facility=user.facility_id)
+    found = still_open.order_by().values("pk").union(with_triage.order_by().values("episode"))
+    ours = Episode.visible_to(user).filter(pk__in=found)
     alerts = Task.open().filter(episode=OuterRef("pk"), kind=TaskKind.HOME_ALERT)
     marked = ours.alias(home_alert=Exists(alerts))
     return marked.order_by("-home_alert", most_urgent_first("standing__urgency"), "created_at")

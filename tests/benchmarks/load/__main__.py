@@ -29,10 +29,11 @@ async def run(mode, site, series):
         bench = Bench(mode, site, web, series)
         await pages.cost_of_a_list(bench)
         await pages.long_chart(bench)
+        # While no other chart has this study, or it would be held.
+        await asyncio.to_thread(scans.last_byte_to_screen, bench, series.with_name("out"))
         await pages.busy_pages(bench, scan_zip)
         await sockets.changes_shown(bench)
         await sockets.one_change_to_all(bench)
-        await asyncio.to_thread(scans.last_byte_to_screen, bench, series.with_name("out"))
         analysed = scans.analysed(bench, scan_zip)
         await scans.readers(bench, analysed)
         await scans.corrections(bench, analysed[0])

@@ -69,7 +69,7 @@ class Bench:
 
 
 def as_browser(person):
-    return {"Cookie": f"sessionid={person['session']}"}
+    return {"Cookie": f"sessionid={person['session']}; csrftoken={'a' * 32}"}
 
 
 def in_chunks(content):
