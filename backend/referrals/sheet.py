@@ -148,14 +148,18 @@ def changed_since_sent(referral: Referral) -> list[tuple[str, str]]:
         return []
     chart = from_chart(referral.episode, referral.sender)
     then, now = referral.as_sent["chart"], Referral(**chart)
-    return [now.labelled(name) for name in chart if chart[name] != then[name]]
+    changed = [name for name in chart if chart[name] != then[name]]
+    for language, _name in settings.LANGUAGES:  # The sender may since have chosen another.
+        worded = from_chart(referral.episode, referral.sender, language) if changed else {}
+        changed = [name for name in changed if worded[name] != then[name]]
+    return [now.labelled(name) for name in changed]
 
 
-def from_chart(episode: Episode, sender: User) -> dict[str, str]:
+def from_chart(episode: Episode, sender: User, language: str = "") -> dict[str, str]:
     """In the sender's language and the facility's time, so that it is the same whoever asks."""
     patient = episode.patient
     labs = episode.labresults.filter(struck_out_at=None)[:MOST_LABS]
-    language = sender.language or settings.LANGUAGE_CODE
+    language = language or sender.language or settings.LANGUAGE_CODE
     with translation.override(language), timezone.override(patient.facility.zone):
         lines = [f"{lab.test}: {lab.result} ({_when(lab.created_at)})" for lab in labs]
         return {

@@ -136,7 +136,7 @@ def test_a_reading_sent_after_the_session_ended_still_gets_advice(world, patient
     patient.browser.logout()
     page = form.send(spo2="88").text
     assert advice_shown(page) == ["emergency"]
-    assert 'data-state="unsent">' in page
+    assert re.search(r'data-state="unsent"\s*>', page)
     assert not HomeReading.objects.exists()
 
 

@@ -9,6 +9,7 @@ from backend.inbox.models import Notification
 from backend.pathway.clock import settle_due
 from backend.patients.models import Grant, Task
 from backend.referrals.models import Bed
+from backend.referrals.sheet import changed_since_sent
 from tests.backend.world import NEWS2_OF_8
 
 pytestmark = pytest.mark.slow
@@ -256,3 +257,13 @@ def test_deciding_acknowledges_and_the_sender_hears_of_it_once(world):
     assert world.tasks() == []
     late = world.team.attempt(f"referrals/{referral.pk}/advise/", decision="Stay")
     assert late.status_code == 409
+
+
+def test_a_sender_who_changes_language_changes_nothing_on_a_sent_sheet(world):
+    world.observe(on_oxygen=False)
+    referral = world.refer()
+    referral.sender.update(language="es")
+    assert changed_since_sent(referral) == []
+    world.observe(oxygen_flow="2", on_oxygen=True)
+    referral.refresh_from_db()
+    assert [now for _, now in changed_since_sent(referral)] == ["2 L/min"]
