@@ -41,7 +41,7 @@ UNLINKED = ["/accounts/logout/", "/accounts/inactive/", "/accounts/reauthenticat
 TARGETS = """[...document.querySelectorAll('a[href], form[action], [formaction]')]
     .map((element) => element.href ?? element.action ?? element.formAction)"""
 VIOLATIONS = "axe.run({resultTypes: ['violations']}).then((found) => found.violations)"
-SWAGGERS_OWN = ("api-docs", "heading-order")  # Swagger UI goes from h1 to h3.
+SWAGGERS_OWN = {("api-docs", "heading-order"), ("api-docs", "region")}  # In that library's markup
 NARROW = {"width": 320, "height": 640}
 GALLERY = os.environ.get("GALLERY")  # A folder for a picture of each page, in every look
 LOOKS = [(DESKTOP, "light"), (NARROW, "dark")]
@@ -151,7 +151,7 @@ class Inspector:
             self.problems += [
                 (route, viewport["width"], scheme, violation["id"], violation["nodes"][0]["html"])
                 for violation in page.evaluate(VIOLATIONS)
-                if (route, violation["id"]) != SWAGGERS_OWN
+                if (route, violation["id"]) not in SWAGGERS_OWN
             ]
             if page.evaluate(OVERFLOW) > 0:
                 self.problems.append((route, viewport["width"], "scrolls sideways"))
