@@ -1,3 +1,4 @@
+from typing import Any
 from zoneinfo import available_timezones
 
 from django import forms
@@ -38,6 +39,13 @@ class FacilityFields(forms.Form):
         Facility, "issuer", help_text=_("As in DICOM's Issuer of Patient ID. Only for a PACS.")
     )
 
+    video_url = field_of(
+        Facility,
+        "video_url",
+        assume_scheme="https",
+        help_text=_("Clinicians can send patients links to this site, and to no other."),
+    )
+
     def clean_time_zone(self) -> str:
         typed = self.cleaned_data["time_zone"].replace(" ", "_").casefold()
         for zone in available_timezones():
@@ -72,19 +80,16 @@ class EditTeam(TeamFields, Edit):
     model, slug, title = Team, "edit", _("Edit")
     service, permitted = services.details_edit, services.administers
 
+    @classmethod
+    def is_offered(cls, actor: User, subject: Any = None) -> bool:
+        return super().is_offered(actor, subject) and not subject.is_reading_group
+
 
 class ResetStaff(Action):
     model, slug, title = User, "reset", _("Reset sign-in")
     intro = _("This signs them out, and removes their authenticator app and their API tokens.")
     service, permitted = services.staff_reset, services.administers_other
     password = new_password()
-
-
-class SetOnCall(Edit):
-    model, slug, title = Membership, "on-call", _("Change on call")
-    intro = _("New referrals and alerts go first to whoever is on call.")
-    service, permitted = services.member_set_on_call, services.sets_on_call
-    on_call = field_of(Membership, "on_call")
 
 
 class SetLead(Edit):

@@ -13,14 +13,22 @@ class FacilitySerializer(serializers.ModelSerializer[Facility]):
         model = Facility
         fields = [
             *("id", "version", "name", "time_zone", "phone", "emergency_number", "issuer"),
-            *("keep_years", "erases_from"),
+            *("keep_years", "erases_from", "video_url"),
         ]
 
 
 class TeamSerializer(serializers.ModelSerializer[Team]):
     class Meta:
         model = Team
-        fields = ["id", "version", "facility", "name", "phone", "takes_referrals"]
+        fields = [
+            "id",
+            "version",
+            "facility",
+            "name",
+            "phone",
+            "takes_referrals",
+            "is_reading_group",
+        ]
 
 
 class MembershipSerializer(serializers.ModelSerializer[Membership]):
@@ -34,7 +42,10 @@ class MembershipSerializer(serializers.ModelSerializer[Membership]):
 class UserSerializer(serializers.ModelSerializer[User]):
     class Meta:
         model = User
-        fields = ["id", "version", "username", "name", "email", "role", "facility", "is_active"]
+        fields = [
+            *("id", "version", "username", "name", "email", "role", "facility", "also_at"),
+            "is_active",
+        ]
 
 
 class TokenSerializer(serializers.ModelSerializer[Token]):
@@ -82,7 +93,6 @@ urlpatterns = [
     *collection(Teams),
     action_endpoint(actions.EditTeam, TeamSerializer),
     *collection(Memberships),
-    action_endpoint(actions.SetOnCall, MembershipSerializer),
     action_endpoint(actions.SetLead, MembershipSerializer),
     action_endpoint(actions.ResetStaff, UserSerializer),
     *collection(Tokens),

@@ -16,6 +16,8 @@ from backend.core.errors import require
 # Sent with the fetches that keep a page live. They are not the user's activity.
 BACKGROUND_HEADER = "X-Lungline-Background"
 TOUCH_EVERY_SECONDS = 30
+# A session on a phone that a patient or carer asked us to remember lasts as long as their code.
+IS_REMEMBERED, REMEMBERED_SECONDS = "is_remembered", 365 * 24 * 3600
 OPEN_BEFORE_SECOND_FACTOR = {
     "mfa_activate_totp",
     "account_reauthenticate",
@@ -65,4 +67,6 @@ def _put_off_time_out(request: HttpRequest, is_staff: bool) -> None:
     if now - request.session.get("active_at", 0) > TOUCH_EVERY_SECONDS:
         request.session["active_at"] = now
         idle = settings.STAFF_IDLE_SECONDS if is_staff else settings.PATIENT_IDLE_SECONDS
-        request.session.set_expiry(idle)
+        request.session.set_expiry(
+            REMEMBERED_SECONDS if request.session.get(IS_REMEMBERED) else idle
+        )

@@ -24,7 +24,7 @@ class Role(models.TextChoices):
 
 
 CLINICAL_ROLES = frozenset({Role.TRIAGE, Role.RADIOLOGIST, Role.TEAM})
-DESK_ROLES = (Role.TRIAGE, Role.RADIOLOGIST)  # They see every patient of their own facility.
+DESK_ROLES = (Role.TRIAGE, Role.RADIOLOGIST)  # They see every patient where they work.
 
 
 class Facility(Versioned):
@@ -33,6 +33,7 @@ class Facility(Versioned):
     phone = models.CharField(_("phone number for patients"), max_length=40)
     emergency_number = models.CharField(_("emergency number"), max_length=20)
     issuer = models.CharField(_("issuer of its record numbers"), max_length=64, blank=True)
+    video_url = models.URLField(_("address of its video service"), blank=True)
     keep_years = models.PositiveSmallIntegerField(_("years to keep a chart"), null=True, blank=True)
     erases_from = models.DateTimeField(null=True)
 
@@ -80,6 +81,9 @@ class User(Versioned, AbstractBaseUser):
     facility = models.ForeignKey(
         Facility, models.PROTECT, null=True, blank=True, verbose_name=_("facility")
     )
+    also_at = models.ManyToManyField(
+        Facility, blank=True, related_name="+", verbose_name=_("also works at")
+    )
     language = models.CharField(_("language"), max_length=5, choices=settings.LANGUAGES, blank=True)
     is_active = models.BooleanField(default=True)
     expires_at = models.DateTimeField(null=True)
@@ -102,6 +106,13 @@ class User(Versioned, AbstractBaseUser):
     def visible_to(cls, user: "User") -> models.QuerySet["User"]:
         staff = cls._default_manager.exclude(role=Role.PATIENT)
         return staff if user.is_admin else staff.none()
+
+    @classmethod
+    def at_desk_of(cls, facility_id: UUID, *roles: str) -> models.QuerySet["User"]:
+        """Its triage and radiology, or those of them who have one of `roles`."""
+        visiting = cls.also_at.through.objects.filter(facility=facility_id).values("user")
+        here = models.Q(facility=facility_id) | models.Q(pk__in=visiting)
+        return cls._default_manager.filter(here, role__in=roles or DESK_ROLES, is_active=True)
 
     def get_session_auth_hash(self) -> str:
         """A session ends when this changes."""
@@ -139,6 +150,18 @@ class User(Versioned, AbstractBaseUser):
     def team_ids(self) -> set[UUID]:
         return {membership.team_id for membership in self.current_memberships}
 
+    @property
+    def care_teams(self) -> list["Team"]:
+        return [one.team for one in self.current_memberships if not one.team.is_reading_group]
+
+    @cached_property
+    def desk_ids(self) -> set[UUID]:
+        """The facilities at whose triage or radiology they work."""
+        if self.role not in DESK_ROLES or self.facility_id is None:
+            return set()
+        others = User.also_at.through.objects.filter(user=self).values_list("facility", flat=True)
+        return {self.facility_id, *others}
+
     @cached_property
     def current_memberships(self) -> list["Membership"]:
         return list(self.memberships.select_related("team")) if self.is_clinician else []
@@ -151,6 +174,8 @@ class Team(Versioned):
     takes_referrals = models.BooleanField(
         _("takes referrals"), default=True, help_text=_("Leave this off for a triage desk.")
     )
+    is_reading_group = models.BooleanField(default=False)
+    reads_for = models.ManyToManyField(Facility, related_name="+", verbose_name=_("reads for"))
 
     class Meta:
         ordering = ["name"]
@@ -166,10 +191,25 @@ class Team(Versioned):
         teams = cls._default_manager.select_related("facility")
         return teams if user.is_staff else teams.none()
 
+    @property
+    def is_desk(self) -> bool:
+        return not (self.takes_referrals or self.is_reading_group)
+
     def call_order(self) -> list[User]:
         """Whom to try, in turn: those on call, then the leads, then everyone else."""
         members = self.memberships.filter(user__is_active=True).select_related("user")
         return [member.user for member in members.order_by("-on_call", "-is_lead", "created_at")]
+
+
+class ReadingGroup(Team):
+    """A team of radiologists who read the scans of several facilities."""
+
+    class Meta:
+        proxy = True
+
+    @classmethod
+    def visible_to(cls, user: User) -> models.QuerySet[Any]:
+        return super().visible_to(user).filter(is_reading_group=True).prefetch_related("reads_for")
 
 
 class Membership(Versioned):

@@ -4,7 +4,7 @@ from django.shortcuts import render
 from django.urls import include, path
 
 from backend.accounts import actions
-from backend.accounts.models import Facility, Team, Token, User
+from backend.accounts.models import Facility, ReadingGroup, Team, Token, User
 from backend.core.errors import require
 from backend.core.pages import SignedIn, action_page
 
@@ -18,7 +18,8 @@ def network(request: SignedIn) -> HttpResponse:
     require(request.user.is_admin)
     context = {
         "facilities": Facility.visible_to(request.user),
-        "teams": Team.visible_to(request.user),
+        "teams": Team.visible_to(request.user).filter(is_reading_group=False),
+        "groups": ReadingGroup.visible_to(request.user),
         "staff": User.visible_to(request.user).filter(is_active=True).select_related("facility"),
     }
     return render(request, "accounts/network.html", context)
@@ -38,7 +39,6 @@ urlpatterns = [
     action_page(actions.CreateTeam),
     action_page(actions.EditTeam),
     action_page(actions.ResetStaff),
-    action_page(actions.SetOnCall),
     action_page(actions.SetLead),
     action_page(actions.IssueToken),
     action_page(actions.RevokeToken),

@@ -3,6 +3,7 @@
 Those that change who can own a task are called through `pathway.staff`.
 """
 
+from collections.abc import Iterable
 from typing import Any
 
 from allauth.core.internal import ratelimit
@@ -12,7 +13,7 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from backend.accounts.models import Facility, Membership, Role, Team, User
+from backend.accounts.models import Facility, Membership, ReadingGroup, Role, Team, User
 from backend.audit.trail import record
 from backend.core import live
 from backend.core.errors import require
@@ -49,6 +50,15 @@ def team_create(actor: User, **details: Any) -> Team:
 
 
 @transaction.atomic
+def group_create(actor: User, *, reads_for: Iterable[Facility], **details: Any) -> ReadingGroup:
+    require(administers(actor))
+    group = ReadingGroup.objects.create(is_reading_group=True, takes_referrals=False, **details)
+    group.reads_for.set(reads_for)
+    record(actor, "group_create", group)
+    return group
+
+
+@transaction.atomic
 def details_edit(actor: User, subject: Versioned, *, version: int, **details: Any) -> Versioned:
     """Edit a facility, a team or a membership."""
     require(administers(actor))
@@ -58,7 +68,9 @@ def details_edit(actor: User, subject: Versioned, *, version: int, **details: An
 
 
 @transaction.atomic
-def staff_create(actor: User, *, username: str, password: str, **details: Any) -> User:
+def staff_create(
+    actor: User, *, username: str, password: str, also_at: Iterable[Facility] = (), **details: Any
+) -> User:
     require(administers(actor))
     if User.objects.filter(username__iexact=username).exists():
         raise ValidationError({"username": _("Someone already has this username.")})
@@ -66,16 +78,21 @@ def staff_create(actor: User, *, username: str, password: str, **details: Any) -
     _check_post(user.role, user.facility)
     user.set_password(password)
     user.save()
+    user.also_at.set(also_at)
     record(actor, "staff_create", user)
     return user
 
 
 @transaction.atomic
-def staff_edit(actor: User, user: User, *, version: int, **details: Any) -> User:
+def staff_edit(
+    actor: User, user: User, *, version: int, also_at: Iterable[Facility], **details: Any
+) -> User:
     require(administers_other(actor, user))
     _check_post(details["role"], details["facility"])
     role, facility_id = user.role, user.facility_id
     user.edit(version, **details)
+    user.also_at.set(also_at)
+    live.hang_up(user.pk)
     if user.role != role:
         user.memberships.all().delete()
     if (user.role, user.facility_id) != (role, facility_id):
@@ -114,6 +131,8 @@ def deactivate(user: User) -> None:
 @transaction.atomic
 def member_add(actor: User, team: Team, *, user: User, on_call: bool, is_lead: bool) -> Membership:
     require(administers(actor))
+    if team.is_reading_group and user.role != Role.RADIOLOGIST:
+        raise ValidationError({"user": _("Only radiologists can join a reading group.")})
     duties = {"on_call": on_call, "is_lead": is_lead}
     membership, added = Membership.objects.get_or_create(team=team, user=user, defaults=duties)
     if not added:

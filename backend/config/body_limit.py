@@ -8,6 +8,7 @@ from django.conf import settings
 
 from backend.accounts.models import DESK_ROLES
 from backend.accounts.tokens import live_token
+from backend.patients.attachments import MOST_ATTACHMENT_BYTES
 from inference.reading.bounds import MOST_BYTES
 
 STOW_PATH = re.compile(r"/dicomweb/studies(/[0-9.]+)?")
@@ -19,6 +20,8 @@ def limited(application: Any) -> Any:
         most = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
         if STOW_PATH.fullmatch(scope["path"]) and await _may_store(headers):
             most = MOST_BYTES
+        elif scope["path"].endswith("/attachments/"):
+            most = 2 * MOST_ATTACHMENT_BYTES  # So that the form can refuse one, and say why.
 
         async def counted() -> Any:
             nonlocal seen

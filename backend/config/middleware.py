@@ -19,7 +19,9 @@ def private_responses(get_response: View) -> View:
         response = get_response(request)
         response["Cache-Control"] = "no-store"
         response["Content-Security-Policy"] = POLICY
-        if response.get("Content-Type") == "application/pdf":  # Browsers show it in a plug-in.
+        if response.get("Content-Disposition", "").startswith("attachment"):
+            response["Content-Security-Policy"] = "sandbox; default-src 'none'"
+        elif response.get("Content-Type") == "application/pdf":  # Browsers show it in a plug-in.
             response["Content-Security-Policy"] = POLICY.replace("object-src 'none'; ", "")
         if request.path == reverse("api-docs"):  # Swagger UI styles its own elements.
             response["Content-Security-Policy"] += "; style-src 'self' 'unsafe-inline'"

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from django import forms
 from django.core.exceptions import ValidationError
-from django.db.models import QuerySet
+from django.db.models import Manager, QuerySet
 from django.http import QueryDict
 from django.utils.translation import gettext_lazy as _
 
@@ -35,8 +35,11 @@ class Action(forms.Form):
     result_template: ClassVar[str] = ""  # For a secret or an answer, instead of a redirect
     changes_nothing: ClassVar[bool] = False  # A search, which can simply be made again
 
-    def __init__(self, data: Any = None, *, actor: Any, subject: Any = None) -> None:
-        super().__init__(data and _plain(data), label_suffix="", use_required_attribute=False)
+    def __init__(
+        self, data: Any = None, files: Any = None, *, actor: Any, subject: Any = None
+    ) -> None:
+        typed = data and _plain(data)
+        super().__init__(typed, files, label_suffix="", use_required_attribute=False)
         self.actor, self.subject = actor, subject
         self.conflict: Conflict | None = None
         for field in self.fields.values():  # A browser would cut pasted text without a word.
@@ -51,6 +54,10 @@ class Action(forms.Form):
     def route(cls) -> str:
         subject = "" if cls.creates else "<uuid:pk>/"
         return f"{cls.model.collection()}/{subject}{cls.slug}/"
+
+    @classmethod
+    def takes_files(cls) -> bool:
+        return any(isinstance(field, forms.FileField) for field in cls.base_fields.values())
 
     @classmethod
     def subjects(cls, actor: Any) -> QuerySet[Any]:
@@ -72,6 +79,9 @@ class Action(forms.Form):
 
     def prepare(self) -> None:
         """Fit choices and initial values to the actor and the subject."""
+
+    def choose_among(self, name: str, records: QuerySet[Any]) -> None:
+        self.fields[name].queryset = records  # type: ignore[attr-defined]
 
     def page_context(self) -> dict[str, Any]:
         shown = {name: getattr(self.subject, name, None) for name in ("patient", "episode")}
@@ -142,6 +152,9 @@ class Edit(Action):
         self.initial = {
             name: getattr(on, name) for name, on in holders.items() if hasattr(on, name)
         }
+        for name, value in self.initial.items():
+            if isinstance(value, Manager):
+                self.initial[name] = list(value.all())
 
     def holder_of(self, name: str) -> Any:
         """The record that stores a field."""
@@ -158,7 +171,8 @@ class Edit(Action):
         """Keep what was typed, show what is stored beside it, and let a second try through."""
         for name, mine in list(self.cleaned_data.items()):
             holder = self.holder_of(name)
-            if name != "version" and getattr(holder, name, mine) != mine:
+            is_plain = name != "version" and not isinstance(mine, QuerySet)
+            if is_plain and getattr(holder, name, mine) != mine:
                 theirs = holder.labelled(name)[1]
                 self.add_error(name, _("It now says: %(value)s") % {"value": theirs})
         self.data = self.data.copy()  # type: ignore[attr-defined]

@@ -23,6 +23,7 @@ from rest_framework import serializers, views, viewsets
 from rest_framework.decorators import api_view, renderer_classes
 from rest_framework.exceptions import ParseError, ValidationError
 from rest_framework.filters import BaseFilterBackend
+from rest_framework.parsers import JSONParser, MultiPartParser
 from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -63,6 +64,7 @@ class VisibleViewSet(viewsets.ReadOnlyModelViewSet[Any]):
     serializer_class: Any
     lookup_value_converter = "uuid"
     related: ClassVar[tuple[str, ...]] = ()  # Joined, so that a list's queries do not grow
+    prefetched: ClassVar[tuple[str, ...]] = ()
     filters: ClassVar[tuple[str, ...]] = ()  # Foreign keys that a list can be narrowed by
     filter_backends = [ByForeignKey]
 
@@ -70,7 +72,7 @@ class VisibleViewSet(viewsets.ReadOnlyModelViewSet[Any]):
         model: type[Record] = self.serializer_class.Meta.model
         if getattr(self, "swagger_fake_view", False):
             return model._default_manager.none()
-        visible = model.visible_to(self.request.user)
+        visible = model.visible_to(self.request.user).prefetch_related(*self.prefetched)
         return visible.select_related(*self.related) if self.related else visible
 
     def get_object(self) -> Any:
@@ -139,6 +141,8 @@ def _action_view(action: type[Action], returns: Any) -> Any:
     status = 200 if returns else 204
 
     class ActionView(views.APIView):
+        parser_classes = [MultiPartParser if action.takes_files() else JSONParser]
+
         @_documented(action, returns, status)
         def post(self, request: Request, pk: UUID | None = None) -> Response:
             return _run(action, returns, request, pk, status)
@@ -148,7 +152,7 @@ def _action_view(action: type[Action], returns: Any) -> Any:
 
 def once(request: Any, change: Callable[[], Any], returns: Any, status: int = 200) -> Response:
     """Answer a POST with the result of `change`, which a repeat of the request does not run."""
-    with attempting(request, request.data) as attempt:
+    with attempting(request, _fields_sent(request)) as attempt:
         if attempt.is_repeat:
             result = attempt.earlier_result(request.user)
         else:
@@ -164,8 +168,8 @@ def _run(
     def perform() -> Any:
         subject = find_among(action.subjects(request.user), request.user, pk) if pk else None
         require(action.is_allowed(request.user, subject, posting=True))
-        data = _as_form_data(action(actor=request.user, subject=subject), request.data)
-        form = action(data, actor=request.user, subject=subject)
+        data = _as_form_data(action(actor=request.user, subject=subject), _fields_sent(request))
+        form = action(data, request.FILES, actor=request.user, subject=subject)
         result = form.perform()
         if form.conflict:
             raise form.conflict
@@ -180,6 +184,11 @@ def _run(
     return once(request, perform, returns, status)
 
 
+def _fields_sent(request: Any) -> Any:
+    """Those of a JSON object, or those that came beside a file."""
+    return request.POST.dict() if isinstance(request.data, QueryDict) else request.data
+
+
 def _as_form_data(blank: Action, given: Any) -> QueryDict:
     if not isinstance(given, dict):
         raise ParseError("Send a JSON object.")
@@ -188,7 +197,10 @@ def _as_form_data(blank: Action, given: Any) -> QueryDict:
         try:
             if name not in defaults:
                 raise ValidationError("No such field.")
-            values = _as_typed(blank.fields[name], value) if name in given else [value]
+            if name in given:
+                values = _as_typed(blank.fields[name], value)
+            else:
+                values = value if isinstance(value, list) else [value]
             if texts := [str(one) for one in values if one is not None]:
                 data.setlist(name, texts)
         except ValidationError as error:
@@ -246,6 +258,7 @@ def _schema_field(action: type[Action], name: str) -> serializers.Field[Any, Any
     for form_type, schema_type in (
         (forms.BooleanField, serializers.BooleanField),
         (forms.JSONField, serializers.JSONField),
+        (forms.FileField, serializers.FileField),
         (forms.DateTimeField, serializers.DateTimeField),
         (forms.DateField, serializers.DateField),
         (forms.DecimalField, serializers.FloatField),

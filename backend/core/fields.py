@@ -15,6 +15,8 @@ from django.utils.translation import gettext, gettext_lazy
 from backend.core.dates import possible_dates
 
 OLDEST_YEARS = 125
+FURTHEST_AHEAD = timedelta(days=5 * 366)
+DATE_AND_TIME = forms.DateTimeInput({"type": "datetime-local"}, format="%Y-%m-%dT%H:%M")
 CLOCK_TIME = r"([01]?[0-9]|2[0-3])[:.h]([0-5][0-9])"
 CLOCKS_DIFFER_BY = timedelta(minutes=15)  # A device's or a scanner's, and ours
 
@@ -22,7 +24,9 @@ CLOCKS_DIFFER_BY = timedelta(minutes=15)  # A device's or a scanner's, and ours
 def field_of(model: type[models.Model], name: str, **overrides: Any) -> Any:
     """The form field for a model's field, so that its label and limits are stated once."""
     source: Any = model._meta.get_field(name)
-    if isinstance(source, models.TextField):
+    if isinstance(source, models.ManyToManyField):
+        overrides.setdefault("widget", forms.CheckboxSelectMultiple)
+    elif isinstance(source, models.TextField):
         overrides.setdefault("widget", forms.Textarea({"rows": 3}))
     elif source.choices and "widget" not in overrides:
         overrides |= {"widget": forms.RadioSelect, "choices": source.choices}
@@ -165,25 +169,69 @@ class PastDate(forms.DateField):
             return value or None
         if isinstance(value, list) and not all(re.fullmatch(r"\w+\.?", box) for box in value):
             raise ValidationError(gettext("Fill in the day, month and year, each in its own box."))
-        dates = possible_dates(" ".join(reversed(value)) if isinstance(value, list) else value)
-        if not dates or (isinstance(value, list) and len(value[2]) != 4):
-            raise ValidationError(gettext("Enter a real date, with all four digits of the year."))
-        if len(dates) > 1:
-            first, second = (date_format(day, "DATE_FORMAT") for day in dates)
-            raise ValidationError(
-                gettext("This could be %(first)s or %(second)s. Write the month's name.")
-                % {"first": first, "second": second}
-            )
-        today = timezone.localdate()
-        if dates[0] > today or today.year - dates[0].year > OLDEST_YEARS:
+        if isinstance(value, list):
+            value = " ".join(reversed(value)) if len(value[2]) == 4 else ""
+        day, today = _only_date(value), timezone.localdate()
+        if day > today or today.year - day.year > OLDEST_YEARS:
             raise ValidationError(gettext("This date is in the future, or too long ago."))
-        return dates[0]
+        return day
+
+
+class FutureDate(forms.DateField):
+    widget = forms.DateInput({"type": "date"}, format="%Y-%m-%d")
+
+    def to_python(self, value: Any) -> date | None:
+        if isinstance(value, date) or not value:
+            return value or None
+        if (day := _only_date(value)) > timezone.localdate() + FURTHEST_AHEAD:
+            raise ValidationError(gettext("This is more than five years away."))
+        return day
+
+
+def _only_date(typed: str) -> date:
+    if not (dates := possible_dates(typed)):
+        raise ValidationError(gettext("Enter a real date, with all four digits of the year."))
+    if len(dates) > 1:
+        first, second = (date_format(day, "DATE_FORMAT") for day in dates)
+        raise ValidationError(
+            gettext("This could be %(first)s or %(second)s. Write the month's name.")
+            % {"first": first, "second": second}
+        )
+    return dates[0]
+
+
+class FutureMoment(forms.DateTimeField):
+    """A date and time, or a time alone: the next one at which the clock will show it."""
+
+    widget = DATE_AND_TIME
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(input_formats=[], **options)
+
+    def to_python(self, value: Any) -> datetime | None:
+        now = timezone.now()
+        if today := _today_at(value):
+            moment = today if today >= now - CLOCKS_DIFFER_BY else today + timedelta(days=1)
+        elif (moment := super().to_python(value)) is None:  # type: ignore[assignment]
+            return None
+        if not now - CLOCKS_DIFFER_BY <= moment <= now + FURTHEST_AHEAD:
+            raise ValidationError(gettext("This time has passed, or is more than five years away."))
+        return moment.astimezone(UTC)
+
+
+def _today_at(typed: Any) -> datetime | None:
+    """None unless a time alone was typed."""
+    if not (isinstance(typed, str) and (clock := re.fullmatch(CLOCK_TIME, typed.strip()))):
+        return None
+    return timezone.localtime().replace(
+        hour=int(clock[1]), minute=int(clock[2]), second=0, microsecond=0
+    )
 
 
 class PastMoment(forms.DateTimeField):
     """A date and time, or a time alone: the last one at which the clock showed it."""
 
-    widget = forms.DateTimeInput({"type": "datetime-local"}, format="%Y-%m-%dT%H:%M")
+    widget = DATE_AND_TIME
 
     def __init__(self, *, within: timedelta, **options: Any) -> None:
         self.within = within
@@ -191,8 +239,7 @@ class PastMoment(forms.DateTimeField):
 
     def to_python(self, value: Any) -> datetime | None:
         now = timezone.localtime()
-        if isinstance(value, str) and (clock := re.fullmatch(CLOCK_TIME, value.strip())):
-            today = now.replace(hour=int(clock[1]), minute=int(clock[2]), second=0, microsecond=0)
+        if today := _today_at(value):
             moment = today if today <= now + CLOCKS_DIFFER_BY else today - timedelta(days=1)
         elif (moment := super().to_python(value)) is None:  # type: ignore[assignment]
             return None

@@ -8,7 +8,7 @@ from asgiref.sync import async_to_sync
 from channels.layers import get_channel_layer
 from django.db import transaction
 
-INBOX = "inbox"
+INBOX, SLICE = "inbox", "slice"  # The second: a presenter has moved through the images.
 HUBS = "hubs"  # The layer's one group. Each web process is in it, and knows its own sockets.
 SEND_SECONDS = 3
 
@@ -26,7 +26,7 @@ def facility_group(pk: UUID) -> str:
 
 
 def announce(groups: Iterable[str], topic: object) -> None:
-    """`topic` is an opaque id, or `INBOX`. Nothing else ever crosses the socket."""
+    """`topic` is an opaque id, `INBOX` or `SLICE`. Nothing else ever crosses the socket."""
     if groups := set(groups):
         _send_on_commit(groups, {"type": "changed", "topic": str(topic)})
 

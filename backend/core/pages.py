@@ -51,8 +51,8 @@ def listed(request: SignedIn, records: QuerySet[R]) -> "Page[R]":
     return page
 
 
-def page_number(request: HttpRequest, name: str = "page") -> int:
-    typed = request.GET.get(name, "")
+def page_number(request: HttpRequest) -> int:
+    typed = request.GET.get("page", "")
     return int(typed) if re.fullmatch("[1-9][0-9]{0,3}", typed) else 1
 
 
@@ -118,7 +118,8 @@ def _posted(action: type[Action], request: SignedIn, pk: UUID | None) -> HttpRes
 def _form(action: type[Action], request: SignedIn, pk: UUID | None, posted: Any) -> Action:
     subject = find_among(action.subjects(request.user), request.user, pk) if pk else None
     require(action.is_allowed(request.user, subject, posting=posted is not None))
-    return action(posted, actor=request.user, subject=subject)
+    files = request.FILES if posted is not None else None
+    return action(posted, files, actor=request.user, subject=subject)
 
 
 def _answer(request: SignedIn, form: Action, result: Any) -> HttpResponse:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
+from hashlib import sha256
 from typing import Any
 
 from django.apps import apps
@@ -56,7 +57,7 @@ def attempting(request: Any, body: object) -> Iterator[Attempt]:
     if len(key) > LONGEST_KEY or not key.isprintable():
         raise BadRequest(f"An {HEADER} has up to {LONGEST_KEY} printable characters.")
     # Keyed, since a body can hold a password.
-    asked = json.dumps([request.path, body], sort_keys=True)
+    asked = json.dumps([request.path, body, *map(_digest, request.FILES.values())], sort_keys=True)
     digest = salted_hmac("receipt", asked, algorithm="sha256").hexdigest()
     with transaction.atomic():
         _expired().filter(user_id=request.user.pk, key=key).delete()
@@ -74,6 +75,13 @@ def attempting(request: Any, body: object) -> Iterator[Attempt]:
 
 def forget_old_receipts() -> None:
     _expired().delete()
+
+
+def _digest(file: Any) -> str:
+    digest = sha256()
+    for chunk in file.chunks():
+        digest.update(chunk)
+    return digest.hexdigest()
 
 
 def _expired() -> Any:

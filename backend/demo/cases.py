@@ -16,8 +16,9 @@ from backend.patients import episodes
 from backend.patients.identity import patient_register
 from backend.patients.models import Ceiling, Episode, Isolation, Observation, Patient, Sex
 from backend.patients.models.patient import number_key
+from backend.portal.models import Pass
 from backend.portal.passes import pass_issue
-from backend.referrals.models import BedKind
+from backend.referrals.models import BedKind, Referral
 from backend.referrals.moves import referral_send
 from backend.referrals.sheet import referral_draft
 from backend.scans.identity import as_json
@@ -70,27 +71,33 @@ CASES = [
 
 
 def admit_fictional_patients(*, phantoms: bool) -> dict[str, str]:
-    """Returns the login of one patient: the first who has a scan."""
+    """Those in triage. Returns the login of one patient: the first who has a scan."""
     triage = User.objects.get(username="triage")
-    admitted = [_admit(triage, case, f"DEMO-{n}", phantoms) for n, case in enumerate(CASES, 1001)]
-    draft = referral_draft(triage, admitted[1])
-    referral_send(
+    admitted = [admit(triage, case, f"DEMO-{n}", phantoms) for n, case in enumerate(CASES, 1001)]
+    refer(triage, admitted[1], BedKind.HIGH_DEPENDENCY)
+    episode = (
+        Episode.objects.filter(scans__isnull=False).order_by("created_at").first() or admitted[0]
+    )
+    return slip_login(pass_issue(triage, episode), "patient")
+
+
+def slip_login(held: Pass, username: str) -> dict[str, str]:
+    held.holder.username = username
+    return give_login(held.holder) | {"code": held.code, "birth_date": str(held.patient.birth_date)}
+
+
+def refer(triage: User, episode: Episode, bed_kind: BedKind) -> Referral:
+    draft = referral_draft(triage, episode)
+    return referral_send(
         triage,
         draft,
         version=draft.version,
         team=Team.objects.get(name=RECEIVING_TEAM),
         reason="Suspected COVID-19 pneumonia with falling saturation.",
-        bed_kind=BedKind.HIGH_DEPENDENCY,
+        bed_kind=bed_kind,
         isolation=Isolation.AIRBORNE,
         ceiling=Ceiling.FULL,
     )
-    episode = (
-        Episode.objects.filter(scans__isnull=False).order_by("created_at").first() or admitted[0]
-    )
-    held = pass_issue(triage, episode)
-    held.holder.username = "patient"
-    slip = {"code": held.code, "birth_date": str(episode.patient.birth_date)}
-    return give_login(held.holder) | slip
 
 
 def admit_real_scans(folder: Path, say: Callable[[str], None]) -> None:
@@ -115,7 +122,7 @@ def admit_real_scans(folder: Path, say: Callable[[str], None]) -> None:
         say(f"Queued {path.name}.")
 
 
-def _admit(triage: User, case: Case, number: str, with_phantom: bool) -> Episode:
+def admit(triage: User, case: Case, number: str, with_phantom: bool) -> Episode:
     patient = patient_register(
         triage,
         record_number=number,

@@ -13,7 +13,12 @@ def found() -> dict[str, dict[str, str]]:
     """Create it all, and return the staff's logins."""
     general, north = (
         Facility.objects.create(
-            name=name, phone=phone, issuer=issuer, time_zone="Europe/Madrid", emergency_number="112"
+            name=name,
+            phone=phone,
+            issuer=issuer,
+            time_zone="Europe/Madrid",
+            emergency_number="112",
+            video_url="https://video.example/",
         )
         for name, phone, issuer in (
             ("Demo General Hospital", "555 0100", "DEMO-GENERAL"),
@@ -25,10 +30,20 @@ def found() -> dict[str, dict[str, str]]:
     )
     covid = Team.objects.create(facility=general, name=RECEIVING_TEAM, phone="555 0102")
     other = Team.objects.create(facility=north, name="Respiratory unit", phone="555 0151")
+    intensive = Team.objects.create(facility=north, name="Intensive care", phone="555 0152")
+    group = Team.objects.create(
+        facility=north,
+        name="Night readers",
+        phone="555 0153",
+        takes_referrals=False,
+        is_reading_group=True,
+    )
+    group.reads_for.set([general, north])
     for team, kind, names in (
         (covid, BedKind.WARD, ["W1", "W2", "W3", "W4"]),
         (covid, BedKind.HIGH_DEPENDENCY, ["H1", "H2"]),
         (covid, BedKind.INTENSIVE, ["ICU1"]),
+        (intensive, BedKind.INTENSIVE, ["I1", "I2"]),
         (other, BedKind.WARD, ["N1", "N2"]),
     ):
         Bed.objects.bulk_create(Bed(team=team, kind=kind, name=name) for name in names)
@@ -40,12 +55,16 @@ def found() -> dict[str, dict[str, str]]:
         ("team", "Dr Maya Okafor", Role.TEAM, general, covid),
         ("outsider", "Dr Otto Lind", Role.TEAM, north, other),
         ("admin", "Ada Moreau", Role.ADMIN, general, None),
+        ("nurse", "Noor Petrescu", Role.TEAM, general, covid),
+        ("reader", "Dr Wen Sorensen", Role.RADIOLOGIST, north, group),
+        ("intensivist", "Dr Ivo Mbeki", Role.TEAM, north, intensive),
     ):
         user = User.objects.create(
             username=username, name=f"{name} (fictional)", role=role, facility=facility
         )
         if member_of:
-            Membership.objects.create(team=member_of, user=user, on_call=True, is_lead=True)
+            leads = username not in ("nurse", "reader")
+            Membership.objects.create(team=member_of, user=user, on_call=leads, is_lead=leads)
         logins[username] = give_login(user)
     return logins
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
+from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
@@ -38,7 +39,7 @@ def kappa(pairs: list[tuple[str, str]]) -> float | None:
 
 
 def figures(user: User, scanner: str | None = None) -> dict[str, Any]:
-    """For a radiologist, their facility; for an administrator, the whole network."""
+    """For a radiologist, their own and their facilities'; for an administrator, all."""
     require(user.is_admin or user.role == Role.RADIOLOGIST)
     everything = _readings(user)
     readings = [one for one in everything if scanner in (None, one.scanner)]
@@ -73,7 +74,8 @@ def _readings(user: User) -> list[Reading]:
         created_at__gt=timezone.now() - PERIOD, scan__analysis__result__input="volume"
     )
     if not user.is_admin:
-        reports = reports.filter(scan__episode__patient__facility=user.facility_id)
+        at_desk = Q(scan__episode__patient__facility__in=user.desk_ids)
+        reports = reports.filter(at_desk | Q(signed_by=user))
     paths = ("stage", "series__scanner", "models__lesions", "models__segmentation")
     rows = reports.values_list(
         "created_at", "stage", *(f"scan__analysis__result__{path}" for path in paths)

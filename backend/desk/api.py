@@ -1,8 +1,10 @@
 import operator
+from collections.abc import Callable
 from functools import reduce
 from typing import Any
 
 from django.db.models import QuerySet
+from django.http import HttpResponse
 from django.urls import path
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
@@ -12,15 +14,17 @@ from rest_framework.response import Response
 
 from backend.audit.models import AuditEntry
 from backend.audit.trail import record
-from backend.desk import agreement, episode_api
+from backend.core.api import VisibleViewSet, serves
+from backend.core.errors import require
+from backend.core.printing import PAPER, PDF, pdf_response
+from backend.desk import agreement, episode_api, lists
 from backend.desk.audit import charts_numbered
 from backend.desk.dashboard import figures
 from backend.desk.episode_api import Episodes
+from backend.desk.handover_sheet import handover_document
 from backend.desk.listing import with_standing
-from backend.desk.lists import board_referrals, worklist_episodes
-from backend.patients.models import Episode
 from backend.referrals.api import Referrals
-from backend.referrals.models import Referral
+from backend.scans.api.scans import Scans
 
 
 class AuditEntrySerializer(serializers.ModelSerializer[AuditEntry]):
@@ -32,22 +36,24 @@ class AuditEntrySerializer(serializers.ModelSerializer[AuditEntry]):
         ]
 
 
-class Worklist(Episodes):
-    """The episodes that the user's desk is responsible for, most urgent first."""
+def listing(views: type[VisibleViewSet], name: str, rows: Callable[[Any], Any], about: str) -> Any:
+    """One of the staff's lists, in the order of its page."""
 
-    def get_queryset(self) -> QuerySet[Episode]:
+    def get_queryset(self: Any) -> QuerySet[Any]:
         if getattr(self, "swagger_fake_view", False):
-            return super().get_queryset()
-        return with_standing(worklist_episodes(self.request.user))  # type: ignore[arg-type]
+            return views.get_queryset(self)
+        found = rows(self.request.user)
+        return with_standing(found) if views is Episodes else found
+
+    view: Any = type(name, (views,), {"get_queryset": get_queryset, "__doc__": about})
+    return path(f"{name}/", view.as_view({"get": "list"}), name=name)
 
 
-class Board(Referrals):
-    """The referrals under way to the user's teams, most urgent first."""
-
-    def get_queryset(self) -> QuerySet[Referral]:
-        if getattr(self, "swagger_fake_view", False):
-            return super().get_queryset()
-        return board_referrals(self.request.user)  # type: ignore[arg-type]
+@serves(PDF, PAPER)
+def handover_sheet(request: Any) -> HttpResponse:
+    """The ward list on paper."""
+    require(request.user.is_clinician)
+    return pdf_response(request, handover_document(request.user), "handover")
 
 
 @extend_schema(parameters=[OpenApiParameter("record_number", required=True)])
@@ -81,8 +87,14 @@ def agreement_figures(request: Any) -> Response:
 
 urlpatterns = [
     path("agreement/", agreement_figures, name="agreement"),
-    path("worklist/", Worklist.as_view({"get": "list"}), name="worklist"),
-    path("board/", Board.as_view({"get": "list"}), name="board"),
+    listing(
+        Episodes, "worklist", lists.worklist_episodes, "What the user's desk is responsible for."
+    ),
+    listing(Scans, "reading-queue", lists.reading_queue, "What radiology has to sign or release."),
+    listing(Referrals, "board", lists.board_referrals, "The referrals under way to their teams."),
+    listing(Episodes, "ward", lists.episodes_in_care, "The patients who are with their teams."),
+    listing(Episodes, "at-home", lists.episodes_at_home, "Those whom their teams watch at home."),
+    path("ward.pdf", handover_sheet, name="ward-pdf"),
     *episode_api.urlpatterns,
     path("dashboard/", dashboard, name="dashboard"),
     path("audit/", AuditTrail.as_view(), name="audit"),

@@ -29,7 +29,7 @@ def figures(user: User) -> dict[str, Any]:
     reports = Report.in_force()
     if not user.is_admin:
         led = [member.team for member in user.current_memberships if member.is_lead]
-        desks = [team.facility_id for team in led if not team.takes_referrals]
+        desks = [team.facility_id for team in led if team.is_desk]
         teams = teams.filter(Q(pk__in=[team.pk for team in led]) | Q(facility__in=desks))
         referrals = referrals.filter(Q(team__in=led) | Q(episode__patient__facility__in=desks))
         reports = reports.filter(

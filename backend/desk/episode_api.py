@@ -45,6 +45,8 @@ class CtSerializer(serializers.ModelSerializer[Standing]):
 class EpisodeSerializer(serializers.ModelSerializer[Episode]):
     history = serializers.CharField(source="patient.history")
     allergies = serializers.CharField(source="patient.allergies")
+    next_of_kin = serializers.CharField(source="patient.next_of_kin")
+    next_of_kin_phone = serializers.CharField(source="patient.next_of_kin_phone")
     latest = serializers.SerializerMethodField(help_text="The set that was taken last.")
     vitals = VitalsSerializer(source="standing.severity.vitals")
     news2 = News2Serializer(source="standing.severity.news2", allow_null=True)
@@ -62,7 +64,8 @@ class EpisodeSerializer(serializers.ModelSerializer[Episode]):
             *("distress", "critical", "pregnant", "spo2_scale_2", "chosen_urgency"),
             *("home_seek_help_spo2", "home_emergency_spo2", "latest", "vitals", "news2"),
             *("why_no_news2", "who", "urgency", "observations_due_at", "ct", "responsible_team"),
-            *("closed_at", "outcome", "merged_into"),
+            *("closed_at", "outcome", "merged_into", "diagnosis", "named_clinician", "home_team"),
+            *("next_of_kin", "next_of_kin_phone", "died_at"),
         ]
 
     def get_latest(self, episode: Episode) -> UUID | None:

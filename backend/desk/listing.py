@@ -39,7 +39,7 @@ def with_standing(rows: QuerySet[M], via: str = "") -> QuerySet[M]:
     joined = rows.select_related(
         f"{via}patient__facility", *(f"{via}standing__{j}" for j in JOINED)
     )
-    tasks = Prefetch(f"{via}tasks", Task.open().select_related("owner"), to_attr="open_tasks")
+    tasks = Prefetch(f"{via}tasks", Task.pressing().select_related("owner"), to_attr="open_tasks")
     return joined.prefetch_related(f"{via}standing__sets", tasks)
 
 
@@ -48,17 +48,21 @@ def listed_rows(
     records: QuerySet[Any],
     row_of: Callable[[Any], Row],
     *also: str,
-    paged_by: str = "page",
 ) -> Listed:
     """`records` are episodes, or belong to one. `also` are columns that a row shows, and that can
     change while the episode does not."""
-    via, number = "" if records.model is Episode else "episode__", page_number(request, paged_by)
+    via, number = "" if records.model is Episode else "episode__", page_number(request)
     columns = records.values_list("pk", *(via + name for name in VERSIONS), *also)
     found = list(columns[(number - 1) * PAGE_ROWS : number * PAGE_ROWS + 1])
     shown, kind = found[:PAGE_ROWS], records.model._meta.model_name or ""
     record_mentions(request.user, LISTED, [Mention(kind, *values[:2]) for values in shown])
 
-    reader = (kind, translation.get_language(), timezone.get_current_timezone_name(), also)
+    reader = (
+        row_of.__name__,
+        translation.get_language(),
+        timezone.get_current_timezone_name(),
+        also,
+    )
     keys = {values[0]: _digest(repr((reader, values)), 16) for values in shown}
     drawn = caches["rows"].get_many(keys.values())
     if missing := [pk for pk, key in keys.items() if key not in drawn]:

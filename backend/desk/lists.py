@@ -1,10 +1,11 @@
-"""Triage's worklist, a team's board and radiology's list."""
+"""Triage's worklist, radiology's queue, and a team's board, ward and patients at home."""
 
 from typing import Any, TypeVar
 
-from django.db.models import Exists, Model, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Case, Exists, F, Model, OuterRef, Q, QuerySet, Subquery, When
+from django.db.models.functions import Coalesce
 from django.http import HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
@@ -13,8 +14,8 @@ from backend.audit.trail import LISTED, record_reads
 from backend.core.errors import require
 from backend.core.pages import REFRESH_HEADER, SignedIn
 from backend.desk.listing import listed_rows
-from backend.desk.rows import episode_row, referral_row, scan_row
-from backend.patients.models import Episode, Patient, Task, TaskKind
+from backend.desk.rows import episode_row, home_row, referral_row, scan_row
+from backend.patients.models import Episode, Grant, Patient, Task, TaskKind
 from backend.patients.severity import Urgency, most_urgent_first
 from backend.referrals.beds import free_beds
 from backend.referrals.models import Bed, Opinion, Referral
@@ -31,13 +32,14 @@ PRESSING = (Urgency.URGENT, Urgency.EMERGENCY)
 def worklist_episodes(user: User) -> QuerySet[Episode]:
     """Most urgent first, then longest waiting. An unanswered alert from home comes before all."""
     # Found first and apart, or the database would read every episode that the facility ever had.
-    is_here = Exists(Patient.objects.filter(pk=OuterRef("patient"), facility=user.facility_id))
+    is_here = Exists(Patient.objects.filter(pk=OuterRef("patient"), facility__in=user.desk_ids))
     still_open = Episode.objects.filter(is_here, closed_at=None, responsible_team=None)
-    with_triage = Task.open().filter(owner__role=Role.TRIAGE, owner__facility=user.facility_id)
-    found = still_open.order_by().values("pk").union(with_triage.order_by().values("episode"))
-    ours = Episode.visible_to(user).filter(pk__in=found)
-    alerts = Task.open().filter(episode=OuterRef("pk"), kind=TaskKind.HOME_ALERT)
-    marked = ours.alias(home_alert=Exists(alerts))
+    with_triage = Task.pressing().filter(owner__role=Role.TRIAGE)
+    coming_back = Referral.objects.filter(team__in=user.team_ids, state__in=UNDER_WAY)
+    others = (rows.order_by().values("episode") for rows in (with_triage, coming_back))
+    found = still_open.order_by().values("pk").union(*others)
+    ours = Episode.visible_to(user).filter(pk__in=found, patient__facility__in=user.desk_ids)
+    marked = ours.alias(home_alert=_has_task(TaskKind.HOME_ALERT))
     return marked.order_by("-home_alert", most_urgent_first("standing__urgency"), "created_at")
 
 
@@ -53,22 +55,37 @@ def episodes_in_care(user: User) -> QuerySet[Episode]:
     return in_beds.order_by(most_urgent_first("standing__urgency"), "created_at")
 
 
-def unread_scans(user: User) -> QuerySet[Scan]:
-    """Scans that radiology has yet to sign, or to release."""
+def episodes_at_home(user: User) -> QuerySet[Episode]:
+    """Those with an alert first, then those who have missed a reading, or asked for something."""
+    ours = Episode.visible_to(user).filter(home_team__in=user.team_ids)
+    kinds = (TaskKind.HOME_ALERT, TaskKind.MISSED_READING, TaskKind.RING, TaskKind.MESSAGE)
+    return ours.order_by(*(_has_task(kind).desc() for kind in kinds), "closed_at")
+
+
+def reading_queue(user: User) -> QuerySet[Scan]:
+    """Scans to sign, by urgency and then by deadline, and after them those yet to be released."""
+    require(user.role == Role.RADIOLOGIST)
+    unsigned = Scan.objects.filter(is_signed=False, retracted_at=None).order_by().values("pk")
+    unreleased = Report.in_force().filter(released_at=None).order_by().values("scan")
+    granted = Grant.held_by(user).filter(team__is_reading_group=True).values("episode")
     scans = Scan.visible_to(user).filter(
-        episode__patient__facility=user.facility_id,
-        retracted_at=None,
+        Q(episode__patient__facility__in=user.desk_ids) | Q(episode__in=granted),
+        pk__in=unsigned.union(unreleased),
         analysis__state__in=[JobState.QUEUED, JobState.RUNNING, JobState.DONE],
     )
-    latest = Report.objects.filter(scan=OuterRef("pk")).order_by("-version")
-    waiting = scans.alias(released=Subquery(latest.values("released_at")[:1])).filter(released=None)
-    return waiting.order_by(most_urgent_first("episode__standing__urgency"), "created_at")
+    task = Task.open().filter(subject_id=OuterRef("pk"))
+    # One that has been missed has a new deadline, and was due long before that.
+    due_at = Case(When(times_missed=0, then="due_at"), default="created_at")
+    return scans.alias(
+        urgency=Coalesce(Subquery(task.values("urgency")[:1]), "episode__standing__urgency"),
+        due_at=Subquery(task.values(at=due_at)[:1]),
+    ).order_by("is_signed", most_urgent_first(), F("due_at").asc(nulls_last=True), "created_at")
 
 
 def worklist(request: SignedIn) -> HttpResponse:
     user = request.user
     require(user.role in DESK_ROLES)
-    episodes = _narrowed(request, worklist_episodes(user), mine=Q(opened_by=user))
+    episodes = _narrowed(request, worklist_episodes(user), mine=Q(named_clinician=user))
     return _answer(request, "worklist", {"episodes": listed_rows(request, episodes, episode_row)})
 
 
@@ -84,22 +101,45 @@ def board(request: SignedIn) -> HttpResponse:
         opinions = list(visible.select_related("referral__episode__patient__facility", "asked_by"))
         record_reads(user, opinions, LISTED)
     referrals = _narrowed(request, board_referrals(user), mine=Q(owner=user))
-    admitted = _narrowed(request, episodes_in_care(user), mine=Q(standing__referral__owner=user))
     context = {
         "referrals": listed_rows(request, referrals, referral_row, "bed__name"),
-        "admitted": listed_rows(request, admitted, episode_row, "bed_name", paged_by="ward"),
         "opinions": opinions,
         "beds": free_beds(Bed.visible_to(user)),
     }
     return _answer(request, "board", context)
 
 
+def ward(request: SignedIn) -> HttpResponse:
+    user = request.user
+    require(user.is_clinician)
+    episodes = _narrowed(request, episodes_in_care(user), mine=Q(named_clinician=user))
+    rows = listed_rows(request, episodes, episode_row, "bed_name")
+    return _answer(request, "ward", {"episodes": rows})
+
+
+def at_home(request: SignedIn) -> HttpResponse:
+    require(request.user.is_clinician)
+    rows = listed_rows(request, episodes_at_home(request.user), home_row, "home_team")
+    return _answer(request, "at_home", {"episodes": rows})
+
+
 def reading_list(request: SignedIn) -> HttpResponse:
-    require(request.user.role == Role.RADIOLOGIST)
-    drafts = DraftReport.objects.filter(scan=OuterRef("pk"), author=request.user)
-    scans = _narrowed(request, unread_scans(request.user), mine=Q(Exists(drafts)))
+    user = request.user
+    drafts = DraftReport.objects.filter(scan=OuterRef("pk"), author=user)
+    scans = _narrowed(request, reading_queue(user), mine=Q(Exists(drafts)))
     rows = listed_rows(request, scans, scan_row, "analysis__state")
     return _answer(request, "reading_list", {"scans": rows})
+
+
+def next_to_read(request: SignedIn) -> HttpResponse:
+    """The first in the queue that no colleague is reading. Its page then claims it."""
+    taken = Q(claimed_until__gt=timezone.now()) & ~Q(claimed_by=request.user)
+    scan = reading_queue(request.user).filter(pk__in=Scan.unread()).exclude(taken).first()
+    return redirect(f"{scan.get_absolute_url()}?claim" if scan else "reading-list")
+
+
+def _has_task(kind: TaskKind) -> Exists:
+    return Exists(Task.open().filter(episode=OuterRef("pk"), kind=kind))
 
 
 def _narrowed(request: SignedIn, records: QuerySet[M], mine: Q) -> QuerySet[M]:
@@ -109,10 +149,14 @@ def _narrowed(request: SignedIn, records: QuerySet[M], mine: Q) -> QuerySet[M]:
         return records.filter(Q(("urgency__in" if via else "standing__urgency__in", PRESSING)))
     if show not in ("mine", "overdue"):
         return records
-    tasks = Task.open().filter(episode=OuterRef(f"{via}pk"))
+    tasks = Task.pressing().filter(episode=OuterRef(f"{via}pk"))
+    if records.model is Scan:
+        tasks = tasks.filter(subject_id=OuterRef("pk"))
     if show == "mine":
         return records.filter(mine | Exists(tasks.filter(owner=request.user)))
     late = Exists(tasks.filter(Q(times_missed__gt=0) | Q(due_at__lte=now)))
+    if records.model is Scan:
+        return records.filter(late)
     return records.filter(Q((f"{via}standing__observations_due_at__lte", now)) | late)
 
 

@@ -23,7 +23,11 @@ FIRST_PAGES = {
 PLACES = {
     "reading-list": (_("To read"), "scan-eye"),
     "worklist": (_("Worklist"), "clipboard-list"),
-    "board": (_("Board"), "bed"),
+    "board": (_("Board"), "send"),
+    "ward": (_("Ward"), "bed"),
+    "at-home": (_("At home"), "house"),
+    "meetings": (_("Meetings"), "users"),
+    "tasks": (_("Tasks"), "list-checks"),
     "network": (_("Network"), "building-2"),
     "patient-search": (_("Patients"), "search"),
     "audit": (_("Audit"), "scroll-text"),
@@ -33,7 +37,9 @@ PLACES = {
     "agreement": (_("Agreement"), "scale"),
     "account": (_("Account"), "circle-user"),
 }
-ON_EVERY_BAR = ("patient-search", "audit", "arrivals", "inbox", "account")
+# After their first page, a phone's bar has as many of these as they have and it can hold.
+ON_THE_BAR = ("account", "inbox", "arrivals", "ward", "patient-search", "audit", "tasks")
+BAR_HOLDS = 5
 
 
 @dataclass(frozen=True)
@@ -57,6 +63,10 @@ def places_of(user: User, unread_count: int) -> list[Place]:
     offered = {
         "worklist": user.role in DESK_ROLES,
         "board": user.takes_referrals,
+        "ward": user.takes_referrals,
+        "at-home": bool(user.care_teams),
+        "meetings": user.takes_referrals,
+        "tasks": user.is_clinician,
         "patient-search": user.is_clinician,
         "audit": user.is_admin,
         "arrivals": bool(unmatched),
@@ -66,10 +76,8 @@ def places_of(user: User, unread_count: int) -> list[Place]:
         "account": True,
     }
     names = dict.fromkeys([first, *(name for name, is_theirs in offered.items() if is_theirs)])
-    return [
-        Place(name, *PLACES[name], name == first or name in ON_EVERY_BAR, counts.get(name, 0))
-        for name in names
-    ]
+    on_bar = [first, *(name for name in ON_THE_BAR if name in names)][:BAR_HOLDS]
+    return [Place(name, *PLACES[name], name in on_bar, counts.get(name, 0)) for name in names]
 
 
 def navigation_context(request: HttpRequest) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from django.shortcuts import redirect, render
 from django.urls import path
 
 from backend.core.pages import SignedIn
-from backend.desk import agreement, audit, chart, dashboard, lists
+from backend.desk import agreement, audit, chart, dashboard, lists, meetings, tasks
 from backend.desk.navigation import FIRST_PAGES
 
 
@@ -26,6 +26,14 @@ urlpatterns = [
     path("worklist/", lists.worklist, name="worklist"),
     path("board/", lists.board, name="board"),
     path("reading/", lists.reading_list, name="reading-list"),
+    path("reading/next/", lists.next_to_read, name="reading-next"),
+    path("ward/", lists.ward, name="ward"),
+    path("at-home/", lists.at_home, name="at-home"),
+    path("tasks/", tasks.tasks_page, name="tasks"),
+    path("recalls/", tasks.recalls_page, name="recalls"),
+    path("meetings/", meetings.meetings_page, name="meetings"),
+    path("meetings/<uuid:pk>/", meetings.meeting_page, name="meeting"),
+    path("meetings/<uuid:pk>/view/", meetings.meeting_view, name="meeting-view"),
     path("patients/<uuid:pk>/", chart.patient_page, name="patient"),
     path("episodes/<uuid:pk>/", chart.episode_page, name="episode"),
     path("dashboard/", dashboard.dashboard, name="dashboard"),

@@ -5,15 +5,20 @@ from datetime import datetime
 from typing import Any
 
 from django.utils import timezone
+from django.utils.formats import date_format, localize
 from django.utils.translation import gettext as _
 
+from backend.home.advice import standing_advice
+from backend.home.models import HomeReading, MonitoringPlan
 from backend.patients.models import Episode, TaskKind
 from backend.patients.oxygen import oxygen_in_words
-from backend.patients.severity import Urgency
+from backend.patients.severity import Urgency, is_urgent
 from backend.referrals.models import Referral
 from backend.referrals.states import OPEN, UNDECIDED, State
 from backend.reports.stages import SignedStage
 from backend.scans.models import Scan, Status
+
+READINGS_COMPARED, WORSE_BY_POINTS = 6, 3
 
 
 @dataclass(frozen=True)
@@ -25,12 +30,21 @@ class Wait:
 
 
 @dataclass(frozen=True)
+class AtHome:
+    spo2: int  # The last, or 0
+    direction: str
+    is_worse: bool
+    signs: list[str]  # Of the last reading
+
+
+@dataclass(frozen=True)
 class Row:
     episode: Episode  # As `with_standing` loads it
     url: str
     waits: list[Wait]  # The most pressing first
     place: object = ""
-    urgency_floor: str = ""  # A referral's own, which its sender may have raised
+    urgency_floor: str = ""  # A referral's or a request's own, which may be above the patient's
+    at_home: "AtHome | None" = None  # Shown in place of the last scores in hospital
 
     @property
     def urgency(self) -> str:
@@ -50,8 +64,11 @@ class Row:
         return " · ".join(map(str, [*owner, *(wait.what for wait in self.waits[1:])]))
 
     @property
-    def oxygen(self) -> str:
-        return oxygen_in_words(self.episode.standing.severity.vitals)
+    def state(self) -> list[object]:
+        if self.at_home:
+            return [*self.at_home.signs, self.place]
+        oxygen = oxygen_in_words(self.episode.standing.severity.vitals)
+        return [words for words in (self.place, oxygen, *self.ct) if words]
 
     @property
     def ct(self) -> list[str]:
@@ -86,6 +103,8 @@ def episode_row(episode: Any) -> Row:
     waits += _observation_waits(episode)
     bed = getattr(episode, "bed_name", None)
     place = episode.get_outcome_display() or (bed and _("Bed %(bed)s") % {"bed": bed})
+    if not place and hasattr(episode, "bed_name"):
+        place = _("Awaiting a bed")
     return Row(episode, episode.get_absolute_url(), _overdue_first(waits), place or "")
 
 
@@ -101,9 +120,53 @@ def referral_row(referral: Referral) -> Row:
 def scan_row(scan: Scan) -> Row:
     state = _("To read") if scan.status == Status.READY else scan.status.label
     what = _("Not yet released to the patient") if scan.is_signed else state
+    task = next((task for task in _tasks(scan.episode) if task.subject_id == scan.pk), None)
+    wait = Wait(what, scan.created_at)
+    if task:
+        what = _("%(name)s is reading it") % {"name": scan.reader} if scan.reader else what
+        at = task.created_at if task.is_overdue else task.due_at
+        wait = Wait(what, at, task.is_overdue, task.owner or "")
     is_named = scan.pk == scan.episode.standing.scan_id and scan.status == Status.READY
     place = "" if is_named else f"{_('Scan made')}: {scan.when}"
-    return Row(scan.episode, scan.get_absolute_url(), [Wait(what, scan.created_at)], place)
+    place = " · ".join(filter(None, (scan.patient.facility.name, place)))
+    urgency = task.urgency if task and is_urgent(task.urgency) else ""
+    return Row(scan.episode, scan.get_absolute_url(), [wait], place, urgency)
+
+
+def home_row(episode: Episode) -> Row:
+    plan = MonitoringPlan.running().filter(episode=episode).first()
+    waits = _task_waits(episode)
+    if episode.patient.open_episode:
+        waits.append(Wait(_("Back in hospital"), episode.patient.open_episode.created_at))
+    elif (
+        plan
+        and plan.reading_due_at
+        and TaskKind.MISSED_READING not in (t.kind for t in _tasks(episode))
+    ):
+        waits.append(Wait(_("Next reading"), plan.reading_due_at))
+    until = plan and _("Until %(day)s") % {"day": date_format(plan.until, "j M")}
+    url = episode.get_absolute_url()
+    return Row(episode, url, _overdue_first(waits), until or "", at_home=_at_home(episode))
+
+
+def _at_home(episode: Episode) -> AtHome:
+    """Worse is a reading whose advice stands, or a fall in SpO2 that is still within the limits."""
+    since = HomeReading.measured().filter(episode=episode, taken_at__gte=episode.closed_at)
+    readings = list(since[:READINGS_COMPARED])
+    spo2, *earlier = [one.spo2 for one in readings if one.spo2] or [0]
+    direction, has_fallen, signs = "", False, []
+    if spo2 and earlier:
+        direction = "up" if spo2 > earlier[0] else "down" if spo2 < earlier[0] else "level"
+        has_fallen = max(earlier) - spo2 >= WORSE_BY_POINTS
+    for last in readings[:1]:
+        signs = [
+            last.pulse and f"{_('Pulse')} {last.pulse}",
+            last.temperature and f"{localize(last.temperature)} °C",
+            last.drinking and ": ".join(last.labelled("drinking")),
+            date_format(timezone.localtime(last.taken_at), "SHORT_DATETIME_FORMAT"),
+        ]
+    is_worse = has_fallen or standing_advice(episode) is not None
+    return AtHome(spo2, direction, is_worse, [str(sign) for sign in signs if sign])
 
 
 def _tasks(episode: Any) -> list[Any]:
@@ -111,9 +174,10 @@ def _tasks(episode: Any) -> list[Any]:
 
 
 def _task_waits(episode: Episode) -> list[Wait]:
-    first_of_kind = {task.kind: task for task in reversed(_tasks(episode))}
-    ordered = sorted(first_of_kind.values(), key=lambda task: task.due_at)
-    return [Wait(t.get_kind_display(), t.created_at, t.is_overdue, t.owner or "") for t in ordered]
+    """Radiology's come last, since they are not for whoever has the patient to do."""
+    distinct = {task.title: task for task in reversed(_tasks(episode))}
+    ordered = sorted(distinct.values(), key=lambda task: (task.kind == TaskKind.READ, task.due_at))
+    return [Wait(t.title, t.created_at, t.is_overdue, t.owner or "") for t in ordered]
 
 
 def _referral_waits(referral: Referral | None) -> list[Wait]:

@@ -7,20 +7,26 @@ from typing import Any
 from django.db.models import Q
 
 from backend.accounts.models import User
+from backend.home import events as home
 from backend.patients import events as chart
 from backend.patients.models import Episode
+from backend.referrals import events as team
 from backend.referrals.models import Entry
 from backend.reports import events as report
 from backend.scans import events as scan
 
 PER_PAGE = 15
-# Observations, results and readings are shown from their own rows, and a referral's moves only to
+# Entries, readings and messages are shown from their own rows, and a referral's moves only to
 # those who may see that referral.
 TOLD = (
     *(chart.ChartEdited, chart.GotWorse, chart.Reviewed, chart.IdentityCorrected),
     *(chart.ChartsMerged, chart.ChartsParted, chart.EpisodeClosed),
     *(scan.ScanFiled, scan.ScanRefused, scan.ScanFailed, scan.ScanDisputed, scan.ScanRetracted),
-    *(report.ReportSigned, report.CriticalAcknowledged),
+    *(report.ReportSigned, report.CriticalAcknowledged, scan.CtRequested, scan.RequestCancelled),
+    *(report.RecallMade, report.RecallWithdrawn, report.RecallClosed),
+    *(chart.TaskGiven, chart.TaskDone, chart.HandedOver),
+    *(team.BedChanged, team.CaseListed, team.CaseRemoved, team.CaseDecided),
+    *(home.PlanStarted, home.PlanChanged, home.PlanEnded),
 )
 
 
@@ -45,7 +51,10 @@ def timeline(user: User, episode: Episode, number: int) -> Timeline:
         (episode.events.filter(told).select_related("actor"), "created_at"),
         (episode.observations.select_related("recorded_by"), "taken_at"),
         (episode.labresults.select_related("recorded_by"), "created_at"),
-        (episode.homereadings.select_related("answered_by"), "taken_at"),
+        (episode.notes.select_related("author"), "created_at"),
+        (episode.attachments.select_related("author"), "created_at"),
+        (episode.homereadings.select_related("answered_by", "sent_by__portal_pass"), "taken_at"),
+        (episode.messages.select_related("author"), "created_at"),
     ]
     end = number * PER_PAGE
     moments = [

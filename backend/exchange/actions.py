@@ -81,7 +81,7 @@ class AtPacs(Action):
     )
 
     def prepare(self) -> None:
-        archives = self.fields["peer"].queryset = Peer.archives_of(self.actor.facility_id)  # type: ignore[attr-defined]
+        archives = self.fields["peer"].queryset = Peer.archives_of(self.subject.patient.facility_id)  # type: ignore[attr-defined]
         self.initial = {
             "peer": archives.values_list("pk", flat=True).first(),
             "record_number": self.subject.patient.record_number,

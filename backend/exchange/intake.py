@@ -20,7 +20,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from backend.accounts.models import DESK_ROLES, Facility, Role, User
+from backend.accounts.models import Facility, Role, User
 from backend.audit.trail import record
 from backend.core import live
 from backend.core.errors import Conflict, require
@@ -126,7 +126,7 @@ def _settle(still_quiet: QuerySet[Arrival]) -> None:
             file_under(change, arrival)
             return
         if not arrival.doubt:
-            triage = User.objects.filter(role=Role.TRIAGE, facility=arrival.facility_id)
+            triage = User.at_desk_of(arrival.facility_id, Role.TRIAGE)
             url = arrival.get_absolute_url()
             notify(triage, Notice.UNMATCHED, label=arrival.sender, about=arrival.pk, url=url)
         arrival.update(complete_at=None, doubt=match)
@@ -185,7 +185,7 @@ def is_filed_under(arrival: Arrival, episode: Episode) -> bool:
 
 
 def may_settle(actor: User, arrival: Arrival) -> bool:
-    return actor.role in DESK_ROLES and actor.facility_id == arrival.facility_id
+    return arrival.facility_id in actor.desk_ids
 
 
 def arrival_file(actor: User, arrival: Arrival, *, record_number: str) -> Scan:

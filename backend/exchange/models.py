@@ -5,7 +5,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from backend.accounts.models import DESK_ROLES, Facility, User
+from backend.accounts.models import Facility, User
 from backend.core.models import Record, Versioned
 from backend.patients.models import EpisodeRecord
 from backend.reports.models import Report
@@ -92,9 +92,7 @@ class Arrival(Record):
     @classmethod
     def visible_to(cls, user: User) -> models.QuerySet["Arrival"]:
         """Only while it waits. Once filed, it is a scan."""
-        if user.role not in DESK_ROLES:
-            return super().visible_to(user)
-        return cls._default_manager.filter(facility=user.facility_id, doubt__in=Doubt.values)
+        return cls._default_manager.filter(facility__in=user.desk_ids, doubt__in=Doubt.values)
 
 
 class Image(Record):

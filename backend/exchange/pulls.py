@@ -54,15 +54,16 @@ class Found:
 
 
 def may_pull(actor: User, episode: Episode) -> bool:
-    has_archive = settings.DICOM_ADDRESS and Peer.archives_of(actor.facility_id).exists()
-    return may_upload(actor, episode) and bool(has_archive)
+    has_archive = settings.DICOM_ADDRESS and Peer.archives_of(episode.patient.facility_id).exists()
+    is_at_desk = episode.patient.is_at_desk_of(actor)
+    return is_at_desk and may_upload(actor, episode) and bool(has_archive)
 
 
 def pacs_search(
     actor: User, episode: Episode, *, peer: Peer, record_number: str, family_name: str
 ) -> Found:
     """CT studies by exact record number, by the start of the family name, or by both."""
-    require(may_pull(actor, episode) and peer.facility_id == actor.facility_id)
+    require(may_pull(actor, episode) and peer.facility_id == episode.patient.facility_id)
     if not (record_number or family_name):
         raise ValidationError(_("Give a record number or a family name."))
     query = _query(**dict.fromkeys(RETURNED, ""), ModalitiesInStudy="CT", PatientID=record_number)
@@ -88,7 +89,7 @@ def pacs_search(
 
 def pull_request(actor: User, episode: Episode, *, peer: Peer, study_uid: str) -> Pull:
     with changing(episode, actor) as change:
-        require(may_pull(actor, episode) and peer.facility_id == actor.facility_id)
+        require(may_pull(actor, episode) and peer.facility_id == episode.patient.facility_id)
         pull = episode.pulls.filter(study_uid=study_uid, due_at__isnull=False).first()
         if pull is None:
             pull = episode.pulls.create(peer=peer, study_uid=study_uid, asked_by=actor)

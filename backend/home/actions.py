@@ -1,12 +1,29 @@
+from datetime import timedelta
 from typing import Any
 
+from django import forms
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from backend.core.actions import Action
-from backend.core.fields import field_of
-from backend.home import readings
-from backend.home.models import HomeReading
+from backend.accounts.models import Team, User
+from backend.core.actions import Action, Edit
+from backend.core.fields import FutureDate, Measure, Temperature, field_of
+from backend.home import messages, plans, readings
+from backend.home.models import Ending, HomeReading, Letter, Message, MonitoringPlan
+from backend.patients.access import looks_after
+from backend.patients.actions.ward import Writing
+from backend.patients.episodes import may_close
+from backend.patients.models import Episode
 from backend.patients.responsibility import answers_for
+
+USUAL_PLAN = timedelta(days=14)
+LIMITS = ("home_seek_help_spo2", "home_emergency_spo2")
+ABOUT_A_READING = ("taken_at", "patient")
+FOR_STAFF = {
+    "spo2": _("SpO₂, %"),
+    "danger_signs": _("Reports a danger sign."),
+    "feels_worse": _("Feels worse."),
+}
 
 
 class AnswerHomeReading(Action):
@@ -17,4 +34,147 @@ class AnswerHomeReading(Action):
 
     @classmethod
     def may_be_late(cls, actor: Any, subject: HomeReading) -> bool:
+        return answers_for(actor, subject.episode)
+
+
+class Signs(Action):
+    spo2 = Measure(label=_("Oxygen level on your oximeter, %"), units="%", possible=(20, 100))
+    pulse = Measure(label=_("Pulse a minute"), units=r"/\s*min|[bl]pm", possible=(20, 300))
+    temperature = Temperature(label=_("Temperature, °C"))
+    drinking = field_of(HomeReading, "drinking")
+    danger_signs = forms.BooleanField(label=_("I have one of the danger signs"), required=False)
+    feels_worse = forms.BooleanField(label=_("I feel worse or more breathless"), required=False)
+
+    def clean(self) -> dict[str, Any]:
+        told = (value for name, value in self.cleaned_data.items() if name not in ABOUT_A_READING)
+        if not self.errors and not any(told):
+            raise forms.ValidationError(_("Enter at least one value."))
+        return self.cleaned_data
+
+
+class TakeReading(Signs):
+    model, slug, title = Episode, "home-readings", _("Take a reading by phone")
+    service, permitted = readings.home_reading_take, readings.may_take_by_phone
+
+    comment = field_of(HomeReading, "comment", widget=forms.Textarea({"rows": 2}))
+
+    def prepare(self) -> None:
+        for name, label in FOR_STAFF.items():
+            self.fields[name].label = label
+
+
+class TeamAtHome(forms.ModelChoiceField):
+    def __init__(self, **options: Any) -> None:
+        teams = Team.objects.filter(is_reading_group=False).select_related("facility")
+        super().__init__(teams, widget=forms.RadioSelect, **options)
+
+
+class PlanFields(Action):
+    times_a_day = field_of(MonitoringPlan, "times_a_day")
+    until = FutureDate(label=_("Last day"))
+    home_seek_help_spo2 = field_of(Episode, "home_seek_help_spo2", min_value=70, max_value=99)
+    home_emergency_spo2 = field_of(Episode, "home_emergency_spo2", min_value=70, max_value=99)
+
+
+class NewPlan(PlanFields):
+    model = Episode
+
+    def prepare(self) -> None:
+        episode = self.subject
+        self.initial = {name: getattr(episode, name) for name in LIMITS}
+        self.initial |= {"until": timezone.localdate() + USUAL_PLAN}
+        if episode.spo2_scale_2:
+            self.fields[LIMITS[0]].help_text = _("This patient's target is 88 to 92%.")
+
+    @classmethod
+    def may_be_late(cls, actor: User, subject: Episode) -> bool:
+        return subject.closed_at is not None and looks_after(actor, subject)
+
+
+class Discharge(NewPlan):
+    slug, title, button = "discharge", _("Discharge home"), _("Discharge")
+    intro = _(
+        "This ends the episode and frees the bed. The patient reads the letter, so use plain words."
+    )
+    template = "home/discharge.html"
+    service, permitted = plans.discharge, may_close
+
+    summary = field_of(Letter, "summary")
+    medicines = field_of(Letter, "medicines")
+    instructions = field_of(Letter, "instructions")
+    team = TeamAtHome(
+        label=_("Who will watch them at home"), required=False, blank=True, empty_label=_("Nobody")
+    )
+
+    def prepare(self) -> None:
+        super().prepare()
+        self.fields["until"].required = False
+
+
+class StartPlan(NewPlan):
+    slug, title = "monitoring-plans", _("Watch at home")
+    service, permitted = plans.plan_start, plans.may_start
+
+    team = TeamAtHome(label=_("Who will watch them at home"))
+    field_order = ["team"]
+
+
+class OnPlan(Action):
+    model, permitted = MonitoringPlan, plans.may_change
+
+    @classmethod
+    def may_be_late(cls, actor: User, subject: MonitoringPlan) -> bool:
+        return subject.ended_at is not None and subject.team_id in actor.team_ids
+
+
+class EditPlan(OnPlan, PlanFields, Edit):
+    slug, title = "edit", _("Change the plan")
+    service = plans.plan_edit
+
+    def holder_of(self, name: str) -> Any:
+        return self.subject.episode if name in LIMITS else self.subject
+
+
+class EndPlan(OnPlan):
+    slug, title, button = "end", _("End the plan"), _("End the plan")
+    intro = _("The patient is told that nobody is watching any more, and whom to call.")
+    service = plans.plan_end
+
+    ending = field_of(
+        MonitoringPlan,
+        "ending",
+        required=True,
+        widget=forms.RadioSelect,
+        choices=[choice for choice in Ending.choices if choice[0] != Ending.RAN_OUT],
+    )
+
+
+class ToHome(Action):
+    button = _("Send")
+
+    text = field_of(
+        Message, "text", required=True, help_text=_("The patient and their carers will read this.")
+    )
+    video_url = field_of(Message, "video_url", assume_scheme="https")
+
+    def prepare(self) -> None:
+        if not messages.video_services(self.actor, self.subject.episode):
+            self.fields["video_url"].widget = forms.HiddenInput()
+
+
+class SendMessage(ToHome, Writing):
+    slug, title = "messages", _("Write to the patient")
+    service = messages.message_send
+
+
+class AnswerMessage(ToHome):
+    model, slug, title = Message, "answer", _("Answer")
+    intro = _("If you have rung them, say what was agreed.")
+    service, permitted = messages.message_answer, messages.may_answer
+
+    def page_context(self) -> dict[str, Any]:
+        return super().page_context() | {"about": self.subject.text}
+
+    @classmethod
+    def may_be_late(cls, actor: User, subject: Message) -> bool:
         return answers_for(actor, subject.episode)

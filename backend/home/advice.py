@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from backend.home.models import Advice, HomeReading
+from backend.home.models import Advice, Drinking, HomeReading
 from backend.patients.models import Episode
 
 SYMPTOMS = ("danger_signs", "feels_worse")
-SIGNS = ("spo2", "pulse", *SYMPTOMS)
+SIGNS = ("spo2", "pulse", "temperature", "drinking", *SYMPTOMS)
 
 
 @dataclass(frozen=True)
@@ -16,8 +16,8 @@ class Limit:
     """A sign from `low` to `high` calls for `advice`. A ticked box counts as 1."""
 
     sign: str
-    low: int
-    high: int
+    low: float
+    high: float
     advice: Advice
 
 
@@ -39,13 +39,16 @@ def limits_for(episode: Episode | None) -> list[Limit]:
         Limit("feels_worse", 1, 1, Advice.SEEK_HELP),
         Limit("spo2", 0, spo2.home_seek_help_spo2, Advice.SEEK_HELP),
         Limit("pulse", 111, 130, Advice.SEEK_HELP),
+        Limit("temperature", 0, 35, Advice.SEEK_HELP),
+        Limit("temperature", 39.1, 99, Advice.SEEK_HELP),
+        Limit("drinking", Drinking.HARDLY, Drinking.HARDLY, Advice.SEEK_HELP),
     ]
     return [one for one in limits if one.sign != "pulse" or not (episode and episode.is_child)]
 
 
 def advise(limits: list[Limit], signs: dict[str, Any]) -> Advice:
     for limit in limits:
-        if (value := signs.get(limit.sign)) is not None and limit.low <= value <= limit.high:
+        if (value := signs.get(limit.sign)) is not None and limit.low <= float(value) <= limit.high:
             return limit.advice
     return Advice.CARRY_ON
 
@@ -57,7 +60,7 @@ def standing_advice(episode: Episode) -> StandingAdvice | None:
         for sign in SIGNS:
             if getattr(reading, sign) or (sign in SYMPTOMS and reading.feels_better):
                 latest.setdefault(sign, reading)
-    limits = limits_for(episode.patient.open_episode or episode)
+    limits = limits_for(episode.patient.watched_episode or episode)
     # What was sent while nobody watched has been answered by the patient's coming back.
     came_at = episode.patient.episodes.latest("created_at").created_at
     standing = {

@@ -1,8 +1,8 @@
 from rest_framework import serializers
 
 from backend.core.api import VisibleViewSet, action_endpoint, collection
-from backend.home.actions import AnswerHomeReading
-from backend.home.models import HomeReading
+from backend.home import actions
+from backend.home.models import HomeReading, Letter, Message, MonitoringPlan
 
 
 class HomeReadingSerializer(serializers.ModelSerializer[HomeReading]):
@@ -11,7 +11,7 @@ class HomeReadingSerializer(serializers.ModelSerializer[HomeReading]):
         fields = [
             *("id", "created_at", "episode", "sent_by", "taken_at", "spo2", "pulse"),
             *("danger_signs", "feels_worse", "feels_better", "wants_call", "comment", "advice"),
-            *("answered_by", "answer"),
+            *("answered_by", "answer", "temperature", "drinking"),
         ]
 
 
@@ -20,4 +20,65 @@ class HomeReadings(VisibleViewSet):
     filters = ("episode",)
 
 
-urlpatterns = [*collection(HomeReadings), action_endpoint(AnswerHomeReading, HomeReadingSerializer)]
+class LetterSerializer(serializers.ModelSerializer[Letter]):
+    class Meta:
+        model = Letter
+        fields = ["id", "created_at", "episode", "author", "summary", "medicines", "instructions"]
+
+
+class Letters(VisibleViewSet):
+    serializer_class = LetterSerializer
+    filters = ("episode",)
+
+
+class PlanSerializer(serializers.ModelSerializer[MonitoringPlan]):
+    home_seek_help_spo2 = serializers.IntegerField(source="episode.home_seek_help_spo2")
+    home_emergency_spo2 = serializers.IntegerField(source="episode.home_emergency_spo2")
+
+    class Meta:
+        model = MonitoringPlan
+        fields = [
+            *("id", "created_at", "version", "episode", "team", "started_by", "times_a_day"),
+            *("until", *actions.LIMITS, "reading_due_at", "ended_at", "ending"),
+        ]
+
+
+class MonitoringPlans(VisibleViewSet):
+    serializer_class = PlanSerializer
+    filters = ("episode", "team")
+
+
+class MessageSerializer(serializers.ModelSerializer[Message]):
+    author_name = serializers.CharField(source="author.name", help_text="Empty if it is from home.")
+    is_from_home = serializers.BooleanField()
+    wants_call = serializers.BooleanField()
+
+    class Meta:
+        model = Message
+        fields = [
+            *("id", "created_at", "episode", "author", "author_name", "text", "video_url"),
+            *("is_from_home", "wants_call", "carer_name", "relation", "phone", "answered_by"),
+        ]
+
+
+class Messages(VisibleViewSet):
+    """Newest first. A patient or carer gets their own thread."""
+
+    serializer_class = MessageSerializer
+    filters = ("episode",)
+
+
+urlpatterns = [
+    *collection(HomeReadings),
+    action_endpoint(actions.AnswerHomeReading, HomeReadingSerializer),
+    action_endpoint(actions.TakeReading, HomeReadingSerializer),
+    *collection(Letters),
+    action_endpoint(actions.Discharge, LetterSerializer),
+    *collection(MonitoringPlans),
+    action_endpoint(actions.StartPlan, PlanSerializer),
+    action_endpoint(actions.EditPlan, PlanSerializer),
+    action_endpoint(actions.EndPlan, PlanSerializer),
+    *collection(Messages),
+    action_endpoint(actions.SendMessage, MessageSerializer),
+    action_endpoint(actions.AnswerMessage, MessageSerializer),
+]

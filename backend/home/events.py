@@ -1,3 +1,10 @@
+from datetime import date
+from typing import Any
+
+from django.utils.formats import localize
+from django.utils.translation import gettext_lazy as _
+
+from backend.home.models import Ending, MonitoringPlan
 from backend.patients.happenings import Happening
 
 
@@ -7,3 +14,51 @@ class HomeReadingSent(Happening):
 
 class HomeReadingAnswered(Happening):
     code = "home_reading_answer"
+
+
+class LetterWritten(Happening):
+    code = "letter_write"
+
+
+class PlanStarted(Happening):
+    subject: MonitoringPlan
+
+    code = "plan_start"
+    headline = _("%(team)s watches the patient at home until %(until)s. Readings a day: %(times)s.")
+
+    def values(self) -> dict[str, Any]:
+        plan = self.subject
+        return {"team": plan.team.name, "until": plan.until.isoformat(), "times": plan.times_a_day}
+
+    @classmethod
+    def worded(cls, values: dict[str, Any]) -> str:
+        return super().worded(values | {"until": localize(date.fromisoformat(values["until"]))})
+
+
+class PlanChanged(PlanStarted):
+    code = "plan_edit"
+
+
+class PlanEnded(Happening):
+    subject: MonitoringPlan
+
+    code = "plan_end"
+
+    def values(self) -> dict[str, Any]:
+        return {"ending": self.subject.ending}
+
+    @classmethod
+    def worded(cls, values: dict[str, Any]) -> str:
+        return _("Monitoring at home has ended. %(why)s.") % {"why": Ending(values["ending"]).label}
+
+
+class ReadingDue(Happening):
+    code, is_automatic = "reading_due", True
+
+
+class MessageReceived(Happening):
+    code = "message_receive"
+
+
+class MessageSent(Happening):
+    code = "message_send"

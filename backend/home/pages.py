@@ -1,4 +1,13 @@
 from backend.core.pages import action_page
-from backend.home.actions import AnswerHomeReading
+from backend.home import actions
 
-urlpatterns = [action_page(AnswerHomeReading)]
+urlpatterns = [
+    action_page(actions.AnswerHomeReading),
+    action_page(actions.TakeReading),
+    action_page(actions.Discharge),
+    action_page(actions.StartPlan),
+    action_page(actions.EditPlan),
+    action_page(actions.EndPlan),
+    action_page(actions.SendMessage),
+    action_page(actions.AnswerMessage),
+]

@@ -61,10 +61,10 @@ def _groups_of(user_pks: list[UUID]) -> dict[UUID, frozenset[str]]:
         teams[user].append(live.team_group(team))
     lasting = Q(expires_at=None) | Q(expires_at__gt=timezone.now())
     users = User.objects.filter(lasting, pk__in=user_pks, is_active=True).order_by()
-    groups = {}
-    for pk, role, facility in users.values_list("pk", "role", "facility"):
-        desk = [live.facility_group(facility)] if facility and role in DESK_ROLES else []
-        groups[pk] = frozenset([live.user_group(pk), *teams[pk], *desk])
+    groups: dict[UUID, frozenset[str]] = {}
+    for pk, role, *places in users.values_list("pk", "role", "facility", "also_at"):
+        desks = [live.facility_group(place) for place in places if place and role in DESK_ROLES]
+        groups[pk] = frozenset([live.user_group(pk), *teams[pk], *desks, *groups.get(pk, ())])
     return groups
 
 

@@ -20,7 +20,6 @@ from py_vapid import Vapid
 from pywebpush import WebPushException, webpush
 
 from backend.inbox.models import Notification, PushSubscription
-from backend.inbox.wording import Notice
 
 logger = logging.getLogger(__name__)
 
@@ -62,7 +61,7 @@ def _relay(notification: Notification) -> bool:
     recipient, urgent = notification.recipient, notification.urgent
     with translation.override(recipient.language or settings.LANGUAGE_CODE):
         line = _("Something urgent is in your inbox.") if urgent else _("You have a new message.")
-        line = line if recipient.is_staff else str(Notice.NEWS.label)
+        line = line if recipient.is_staff else notification.text
     devices = recipient.push_subscriptions.all() if settings.PUSH_CONTACT else []
     sent = [_push(device, line, urgent) for device in devices]
     if urgent and recipient.email and settings.EMAIL_HOST:

@@ -17,14 +17,33 @@ from backend.inbox.wording import Notice
 MOST_DEVICES = 20
 
 
-def notify(recipients: Iterable[User], notice: Notice, **details: Any) -> None:
+def notify(
+    recipients: Iterable[User], notice: Notice, *, is_pushed: bool = True, **details: Any
+) -> None:
     """`details` are a `Notification`'s fields. Notices about an episode go through `pathway`."""
+    relay_after = timezone.now() if is_pushed else None
     rows = Notification.objects.bulk_create(
-        Notification(recipient=recipient, code=notice, relay_after=timezone.now(), **details)
+        Notification(recipient=recipient, code=notice, relay_after=relay_after, **details)
         for recipient in set(recipients)
         if recipient.is_active
     )
     live.announce((live.user_group(row.recipient_id) for row in rows), live.INBOX)
+
+
+def notify_about(
+    recipients: Iterable[User], notice: Notice, record: Any, *, urgent: bool = False, **values: str
+) -> None:
+    """Of a record that is no patient's, such as a team. The line leads to its page."""
+    url = record.get_absolute_url()
+    notify(
+        recipients,
+        notice,
+        about=record.pk,
+        label=str(record),
+        url=url,
+        urgent=urgent,
+        values=values,
+    )
 
 
 def quieten(notifications: QuerySet[Notification], *, unlink: bool = False) -> bool:

@@ -22,6 +22,15 @@ class Notice(models.TextChoices):
     RING = "ring", _("A patient at home asks to be rung.")
     MESSAGE = "message", _("A patient at home has written. Read it and answer.")
 
+    MISSED_READING = "missed_reading", _("A patient at home has missed a reading. Phone them.")
+    PLAN_STARTED = "plan_started", _("Your team is to watch this patient at home.")
+    TODO = "todo", _("You have been given a task.")
+    TODO_OVERDUE = "todo_overdue", _("A task is overdue, and is now yours.")
+    PHONE_FAMILY = "phone_family", _("The patient has died. Phone their family.")
+    RECALL = "recall", _("A finding on a CT needs a follow-up. It is yours to arrange.")
+    RECALL_OVERDUE = "recall_overdue", _("The follow-up of a finding on a CT is due.")
+    TAKE_CT = "take_ct", _("A CT has been requested. See that it is taken.")
+    CT_OVERDUE = "ct_overdue", _("A requested CT has not arrived. Find out why.")
     SCAN_READY = "scan_ready", _("The CT has been analysed.")
     SCAN_HELD = "scan_held", _("The CT is held. Check whose scan it is.")
     SCAN_REFUSED = "scan_refused", _("The CT could not be analysed.")
@@ -36,6 +45,8 @@ class Notice(models.TextChoices):
         _("A CT on this chart was another patient's. Disregard it and its report."),
     )
     TO_READ = "to_read", _("A CT is ready to read.")
+    READ_OVERDUE = "read_overdue", _("A CT has not been read in time, and is now yours.")
+    UNREAD = "unread", _("Nobody has read an urgent CT yet. Phone radiology.")
     TO_READ_NOW = (
         "to_read_now",
         _("A CT that was moved to this chart had a critical finding. Report it here now."),
@@ -75,9 +86,22 @@ class Notice(models.TextChoices):
     MENTIONED = "mentioned", _("%(name)s mentioned you.")
     OPINION_ASKED = "opinion_asked", _("Your second opinion is asked for.")
     OPINION_GIVEN = "opinion_given", _("%(team)s gave a second opinion.")
+    MEETING_DECIDED = "meeting_decided", _("%(team)s has discussed the patient. Read its decision.")
     EPISODE_ENDED = "episode_ended", _("The episode has ended. The outcome is on the chart.")
 
-    NEWS = "news", _("There is news on your page.")  # All that a patient or carer is ever told
+    # All that a patient or carer is ever told.
+    NEWS = "news", _("There is news on your page.")
+    REMINDER = "reminder", _("It is time to open your page.")
+
+    MEETING_STARTED = "meeting_started", _("Your team's meeting has started.")
+    HANDOVER_OFFERED = "handover_offered", _("%(name)s asks you to take over from them.")
+    HANDOVER_ACCEPTED = "handover_accepted", _("%(name)s has taken over from you.")
+    HANDOVER_REFUSED = (
+        "handover_refused",
+        _("%(name)s has not taken over. Your patients and tasks are still yours."),
+    )
+    STILL_YOURS = "still_yours", _("Some patients or tasks are still yours. Hand them over.")
+    NOBODY_ON_CALL = "nobody_on_call", _("Nobody is on call in %(team)s.")
 
     # For someone who has lost a task or a patient. These have no link.
     LOST_TO_DEADLINE = (

@@ -47,7 +47,8 @@ def lasting_models(migrations: list[tuple[str, str]]) -> dict[str, type[Model]]:
     """As they were after these migrations, which is how the tables are."""
     state = MigrationLoader(None).project_state(migrations)
     models = state.apps.get_models(include_auto_created=True)
-    return {m._meta.label_lower: m for m in models if m._meta.app_label not in PASSING}
+    lasting = (m for m in models if not (m._meta.proxy or m._meta.app_label in PASSING))
+    return {model._meta.label_lower: model for model in lasting}
 
 
 def back_up(path: Path) -> Manifest:

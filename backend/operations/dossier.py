@@ -10,7 +10,7 @@ from django.db.models import Model, Q
 from backend.core.downloads import blocks_of
 from backend.core.printing import typeset
 from backend.pathway.models import Standing
-from backend.patients.models import Patient
+from backend.patients.models import Attachment, Patient
 from backend.referrals.models import Bed
 from backend.reports.models import Report
 from backend.reports.printing import report_document
@@ -19,7 +19,7 @@ from backend.scans.originals import opened
 
 Rows = dict[type[Model], set[Any]]
 
-SECRETS = ("digest",)
+SECRETS = ("digest", "session_key")
 
 
 def rows_under(*roots: Model, but: Rows | None = None) -> Rows:
@@ -48,7 +48,7 @@ def rows_under(*roots: Model, but: Rows | None = None) -> Rows:
 
 
 def exported_files(patient: Patient) -> Iterator[tuple[str, Iterable[bytes]]]:
-    """The records, reports and original scans. A scan that is or may be someone else's is not."""
+    """The records, reports, attachments and scans, less any that may be someone else's."""
     theirs = Scan.ready().filter(episode__patient=patient)
     uploads = Upload.objects.filter(episode__patient=patient)
     scans = Scan.objects.filter(Q(episode__patient=patient) | Q(upload__in=uploads))
@@ -66,6 +66,8 @@ def exported_files(patient: Patient) -> Iterator[tuple[str, Iterable[bytes]]]:
     yield "records.json", [json.dumps(records, default=str, indent=1, ensure_ascii=False).encode()]
     for report in Report.objects.filter(scan__in=theirs):
         yield f"reports/{report.pk}.pdf", [typeset(report_document(report))]
+    for attachment in Attachment.objects.filter(pk__in=rows[Attachment], struck_out_at=None):
+        yield f"attachments/{attachment.file_name}", blocks_of(attachment.file.open("rb"))
     for upload in Upload.objects.filter(pk__in=rows[Upload]):
         with opened(upload) as originals:
             for name, file in originals.files.items():

@@ -21,7 +21,7 @@ from backend.exchange.models import Arrival, Image
 from backend.inbox.models import Notification
 from backend.operations.dossier import Rows, rows_under
 from backend.patients.changes import holding, settle_again
-from backend.patients.models import Episode, Patient
+from backend.patients.models import Attachment, Episode, Patient, Task, TaskKind
 from backend.patients.models.patient import number_key, similar_number_keys
 from backend.referrals.models import Bed, Referral
 from backend.scans.jobs import KINDS
@@ -45,6 +45,8 @@ def patient_erase(
             raise ValidationError({"record_number": _("This is not the number of this chart.")})
         if patient.open_episode:
             raise ValidationError(_("The patient has an open episode. It must be ended first."))
+        if patient.watched_episode:
+            raise ValidationError(_("The patient is being watched at home. End that plan first."))
         _erase(actor, patient, [one for one in unmatched_studies(patient)[1] if one in studies])
 
 
@@ -59,13 +61,14 @@ def retention_set(
 
 
 def expired(facility: Facility, at: datetime) -> QuerySet[Patient]:
-    """Those whose every episode will then have been closed for longer than the retention."""
+    """Those whose every episode will then have been closed for longer than the retention, and for
+    whom no plan or recall is still running."""
     if facility.keep_years is None:
         return Patient.objects.none()
     since = at - facility.keep_years * YEAR
-    recent = Episode.objects.filter(
-        Q(closed_at=None) | Q(closed_at__gt=since), patient=OuterRef("pk")
-    )
+    recalls = Task.open().filter(kind=TaskKind.RECALL).values("episode")
+    unfinished = Q(closed_at=None) | Q(home_team__isnull=False) | Q(pk__in=recalls)
+    recent = Episode.objects.filter(unfinished | Q(closed_at__gt=since), patient=OuterRef("pk"))
     return Patient.objects.filter(~Exists(recent), facility=facility, merged_into=None)
 
 
@@ -132,7 +135,7 @@ def _files_of(rows: Rows) -> set[str]:
     """An image that was moved to another patient's chart is theirs now, and stays."""
     names = {f"uploads/{pk}/" for pk in rows[Upload]}
     names |= {f"jobs/{pk}/" for kind in KINDS for pk in rows[kind]}
-    for model in (Chunk, Image):
+    for model in (Chunk, Image, Attachment):
         names.update(model.objects.filter(pk__in=rows[model]).values_list("file", flat=True))
     for model in (Chunk, Image):
         kept = model.objects.filter(file__in=names).exclude(pk__in=rows[model])

@@ -2,19 +2,22 @@ from typing import Any
 
 from django import forms
 from django.contrib.auth.validators import ASCIIUsernameValidator
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.formats import localize
 from django.utils.translation import gettext_lazy as _
 
 from backend.accounts.actions import new_password
-from backend.accounts.models import CLINICAL_ROLES, Membership, Role, Team, User
-from backend.accounts.services import administers, administers_other
-from backend.core.actions import Action, Edit
+from backend.accounts.models import CLINICAL_ROLES, Membership, ReadingGroup, Role, Team, User
+from backend.accounts.services import administers, administers_other, sets_on_call
+from backend.core.actions import Action, Edit, Question
 from backend.core.fields import field_of
-from backend.pathway import merging, staff
+from backend.pathway import handovers, merging, staff
+from backend.pathway.models import Handover
+from backend.patients.access import is_clinician
 from backend.patients.actions.identity import OtherChart
 from backend.patients.identity import keeps_chart
-from backend.patients.models import Episode, Merge, Patient
+from backend.patients.models import Episode, Merge, Patient, Task
 
 STAFF_ROLES = [choice for choice in Role.choices if choice[0] != Role.PATIENT]
 
@@ -79,6 +82,9 @@ class StaffFields(forms.Form):
     name = field_of(User, "name")
     role = field_of(User, "role", widget=forms.RadioSelect, choices=STAFF_ROLES)
     facility = field_of(User, "facility")
+    also_at = field_of(
+        User, "also_at", help_text=_("For triage and radiology, who see every patient there.")
+    )
     email = field_of(User, "email", help_text=_("For urgent alerts. They name no patient."))
 
 
@@ -118,3 +124,92 @@ class RemoveMember(Action):
     model, slug, title, button = Membership, "remove", _("Remove"), _("Remove")
     intro = _("They lose sight of this team's patients at once.")
     service, permitted = staff.member_remove, administers
+
+
+class GroupFields(forms.Form):
+    name = field_of(Team, "name")
+    phone = field_of(Team, "phone")
+    reads_for = field_of(Team, "reads_for")
+
+
+class CreateGroup(GroupFields, Action):
+    model, slug, creates, title = ReadingGroup, "new", True, _("Add a reading group")
+    intro = _(
+        "Its radiologists see the patients of these facilities who have a scan, and no others."
+    )
+    service, permitted = staff.group_create, administers
+
+    facility = field_of(Team, "facility", label=_("Based at"))
+
+
+class EditGroup(GroupFields, Edit):
+    model, slug, title = ReadingGroup, "edit", _("Edit")
+    service, permitted = staff.group_edit, administers
+
+    @classmethod
+    def is_offered(cls, actor: User, subject: Any = None) -> bool:
+        return super().is_offered(actor, subject) and subject.is_reading_group
+
+
+class SetOnCall(Edit):
+    model, slug, title = Membership, "on-call", _("Change on call")
+    intro = _("New referrals and alerts go first to whoever is on call.")
+    template = "pathway/on_call.html"
+    service, permitted = handovers.member_set_on_call, sets_on_call
+
+    on_call = field_of(Membership, "on_call")
+    keeps_work = Question(label=_("Go off call without handing over"))
+    leaves_nobody = Question(label=_("Leave nobody on call"))
+
+    def clean(self) -> dict[str, Any]:
+        member = self.subject
+        if not member.on_call or self.cleaned_data.get("on_call"):
+            return self.cleaned_data
+        if count := handovers.owned_by(member.user, Task.pressing()).count():
+            question = _("Patients who are still in the hands of %(name)s: %(count)s.")
+            self.confirms("keeps_work", question % {"name": member.user, "count": count})
+        if handovers.is_last_on_call(member):
+            question = _("Nobody else is on call in %(team)s.")
+            self.confirms("leaves_nobody", question % {"team": member.team.name})
+        return self.cleaned_data
+
+    def api_defaults(self) -> dict[str, Any]:
+        """A rota's program cannot be asked. The people concerned are told in their inboxes."""
+        return super().api_defaults() | {"keeps_work": True, "leaves_nobody": True}
+
+
+class OfferHandover(Action):
+    model, slug, creates, title = Handover, "new", True, _("Hand over")
+    button = _("Ask them to take over")
+    intro = _(
+        "Your patients, tasks and referrals stay yours until they accept. "
+        "Where you are on call, they then take your place."
+    )
+    service, permitted = handovers.handover_offer, is_clinician
+
+    taker = field_of(Handover, "taker", widget=forms.RadioSelect)
+
+    def prepare(self) -> None:
+        self.choose_among("taker", handovers.colleagues_of(self.actor))
+
+    def back_url(self) -> str:
+        return reverse("tasks")
+
+
+class AcceptHandover(Action):
+    model, slug, title, button = Handover, "accept", _("Take over"), _("Take over")
+    service, permitted = handovers.handover_accept, handovers.may_accept
+
+    @classmethod
+    def may_be_late(cls, actor: User, subject: Handover) -> bool:
+        return subject.taker == actor
+
+
+class RefuseHandover(Action):
+    model, slug, title = Handover, "refuse", _("Call off the handover")
+    button = _("Call off the handover")
+    service, permitted = handovers.handover_refuse, handovers.may_refuse
+
+    @classmethod
+    def may_be_late(cls, actor: User, subject: Handover) -> bool:
+        return True

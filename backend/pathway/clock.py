@@ -5,6 +5,7 @@ import logging
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
+from backend.pathway.handovers import lapse_old_offers
 from backend.pathway.models import Standing
 from backend.pathway.notices import withdraw_links_to
 from backend.pathway.settling import settle
@@ -21,6 +22,7 @@ UPGRADE_BATCH = 200  # Episodes to a transaction
 
 def settle_due() -> None:
     """Look again at each episode in which a task, a value, a birthday or a grant has come due."""
+    lapse_old_offers()
     now = timezone.now()
     overdue = Task.open().filter(due_at__lte=now).order_by().values("episode")
     aged = Standing.objects.filter(look_at__lte=now).values("episode")

@@ -41,7 +41,10 @@ def fold(actor: User, rivals: list[Episode], into: Episode) -> list[dict[str, An
         with changing(episode, actor) as change:
             cancel_open(change, _("The patient was registered twice, and is in other hands."))
     into.refresh_from_db()
-    into.update(responsible_team=rivals[0].responsible_team)
+    furthest = rivals[0]
+    into.update(responsible_team=furthest.responsible_team)
+    if furthest.responsible_team:
+        into.update(named_clinician=furthest.named_clinician)
     return [_fold(episode, into) for episode in rivals if episode != into]
 
 
@@ -109,6 +112,7 @@ def _joined(ours: Episode, theirs: Episode) -> dict[str, Any]:
     return {
         "onset_date": min((one.onset_date for one in both if one.onset_date), default=None),
         "condition": united(ours.condition, theirs.condition),
+        "diagnosis": united(ours.diagnosis, theirs.diagnosis),
         "treatments": united(ours.treatments, theirs.treatments),
         "pneumonia": max(
             (one.pneumonia for one in both if one.pneumonia is not None), default=None
@@ -128,6 +132,8 @@ def _bring_offspring(episode: Episode, host: Episode) -> None:
     host.scans.filter(family__in=episode.scans.values("family")).update(episode=episode)
     Upload.objects.filter(episode=host, scans__episode=episode).update(episode=episode)
     host.homereadings.filter(sent_by__in=episode.followers.all()).update(episode=episode)
+    host.messages.filter(author__in=episode.followers.all()).update(episode=episode)
+    host.recalls.filter(report__scan__episode=episode).update(episode=episode)
     reports = episode.scans.exclude(reports=None).values_list("reports", flat=True)
     own = [*reports, *(pk for model in _episode_records() for pk in _pks(model, episode))]
     for about in (host.tasks, host.events):

@@ -19,6 +19,8 @@ from backend.patients.happenings import Happening
 from backend.patients.identity import chart_numbered, keeps_chart
 from backend.patients.models import Episode, Merge, Patient
 
+NEXT_OF_KIN = ("next_of_kin", "next_of_kin_phone")
+
 
 def may_undo(actor: User, merge: Merge) -> bool:
     return triages(actor, merge.kept) and merge.undone_at is None
@@ -53,6 +55,8 @@ def patient_merge(
             "allergies": united_allergies(kept.allergies, duplicate.allergies),
             "history": united(kept.history, duplicate.history),
         }
+        if not (kept.next_of_kin or kept.next_of_kin_phone):
+            joined |= {name: getattr(duplicate, name) for name in NEXT_OF_KIN}
         merge.update(rewritten=folding.rewrite(kept, joined))
         duplicate.episodes.update(patient=kept)
         duplicate.update(merged_into=kept)

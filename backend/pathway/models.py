@@ -1,7 +1,11 @@
 from functools import cached_property
 
 from django.db import models
+from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
 
+from backend.accounts.models import User
+from backend.core.models import Record
 from backend.patients.models import Episode, Observation
 from backend.patients.severity import Severity, Urgency
 from backend.referrals.models import Referral
@@ -58,3 +62,29 @@ class Standing(models.Model):
     @property
     def draft(self) -> Scan | None:
         return self.scan if self.scan and not self.scan.is_signed else None
+
+
+class Handover(Record):
+    """An offer of all that someone owns. It names no patient: what moves is found on acceptance."""
+
+    giver = models.ForeignKey(User, models.PROTECT, related_name="+")
+    taker = models.ForeignKey(User, models.PROTECT, related_name="+", verbose_name=_("colleague"))
+    answered_at = models.DateTimeField(null=True)
+    is_accepted = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ["-created_at"]
+        indexes = [
+            models.Index(fields=["created_at"], condition=models.Q(answered_at=None), name="offers")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.giver} → {self.taker}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("tasks")
+
+    @classmethod
+    def visible_to(cls, user: User) -> models.QuerySet["Handover"]:
+        handovers = cls._default_manager.select_related("giver", "taker")
+        return handovers.filter(models.Q(giver=user) | models.Q(taker=user))

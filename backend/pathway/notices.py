@@ -1,6 +1,7 @@
 """Put a line about a patient in an inbox, and take its link away when the reader loses sight."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from django.db.models import Q, QuerySet
 from django.urls import reverse
@@ -27,6 +28,7 @@ def send(
     urgent: bool = False,
     task: Task | None = None,
     even_to_actor: bool = False,
+    is_pushed: bool = True,
     **values: str,
 ) -> None:
     """Only to those who can open `subject`. Nobody needs telling of what they did themselves."""
@@ -39,6 +41,7 @@ def send(
         url=subject.get_absolute_url(),
         task_id=task and task.pk,
         urgent=urgent,
+        is_pushed=is_pushed,
         values=values,
     )
 
@@ -92,5 +95,5 @@ def withdraw_links(user: User, among: QuerySet[Notification]) -> bool:
     return quieten(linked.filter(closed), unlink=True)
 
 
-def _about(episode: Episode) -> dict[str, object]:
+def _about(episode: Episode) -> dict[str, Any]:
     return {"about": episode.patient_id, "episode_id": episode.pk, "label": episode.patient.label}

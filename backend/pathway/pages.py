@@ -9,4 +9,10 @@ urlpatterns = [
     action_page(actions.RemoveStaff),
     action_page(actions.AddMember),
     action_page(actions.RemoveMember),
+    action_page(actions.CreateGroup),
+    action_page(actions.EditGroup),
+    action_page(actions.SetOnCall),
+    action_page(actions.OfferHandover),
+    action_page(actions.AcceptHandover),
+    action_page(actions.RefuseHandover),
 ]

@@ -2,17 +2,19 @@
 
 from backend.patients.changes import Change
 from backend.patients.models import Task
-from backend.patients.severity import Severity
+from backend.patients.severity import Severity, raised_urgency
 from backend.referrals.events import ReferralHandedOn
-from backend.referrals.sheet import follow_chart, raised_urgency
+from backend.referrals.sheet import follow_chart
 from backend.referrals.states import OPEN, UNDER_WAY, State
 
 
 def keep_referrals_current(change: Change, severity: Severity) -> None:
     for referral in change.episode.referrals.filter(state__in=OPEN):
+        if referral.from_team_id != change.episode.responsible_team_id:  # A merge, or its undoing
+            referral.update(from_team=change.episode.responsible_team)
         if referral.state == State.DRAFT:
             follow_chart(change.episode, referral)
-        elif (urgency := raised_urgency(referral.urgency, severity)) != referral.urgency:
+        elif (urgency := raised_urgency(referral.urgency, severity.urgency)) != referral.urgency:
             referral.update(urgency=urgency)
 
 

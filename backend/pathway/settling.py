@@ -5,21 +5,31 @@ from backend.pathway import notices
 from backend.pathway.duties import duties_of
 from backend.pathway.models import Standing
 from backend.pathway.reactions import REACTIONS
+from backend.pathway.reading import keep_readers
 from backend.pathway.referring import keep_referrals_current, keep_referrals_owned
 from backend.pathway.standing import keep_standing
 from backend.pathway.tasks import keep_tasks
+from backend.pathway.watching import keep_plans
 from backend.patients.changes import Change
+from backend.patients.models import Task
+from backend.scans.requesting import keep_requests_matched
 
 
 def settle(change: Change) -> None:
     """Each step works from what is stored, not from what just happened, so none is missed."""
     standing = Standing.objects.get_or_create(episode=change.episode)[0]
+    standing.episode = change.episode
     is_upgrade = standing.version == 0 and not change.events  # Which alerts nobody
+    keep_readers(change.episode)
+    keep_requests_matched(change)
+    keep_plans(change)
     reacted_to = _react(change)
 
     severity = keep_standing(change, standing, alerts=not is_upgrade)
     keep_referrals_current(change, severity)
-    keep_tasks(change, duties_of(change, severity), escalates=not is_upgrade)
+    tasks = list(Task.open().filter(episode=change.episode).select_related("owner"))
+    duties = duties_of(change, standing, severity, tasks)
+    keep_tasks(change, tasks, duties, escalates=not is_upgrade)
     keep_referrals_owned(change)
 
     if not is_upgrade:

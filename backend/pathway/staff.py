@@ -1,21 +1,23 @@
 """Changes of staff. Whatever someone owned moves on in the same transaction."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from django.db.models import Q
 from django.utils import timezone
 
 from backend.accounts import services
-from backend.accounts.models import Membership, Role, Team, User
+from backend.accounts.models import Facility, Membership, ReadingGroup, Role, Team, User
 from backend.inbox.models import Notification
 from backend.inbox.services import notify, quieten
 from backend.inbox.wording import Notice
 from backend.pathway.notices import withdraw_links
-from backend.patients.changes import changing, holding_everyone
+from backend.patients.changes import changing, holding_everyone, settle_again
 from backend.patients.events import StaffChanged
 from backend.patients.models import Episode, Grant, Task
 from backend.referrals.models import Referral
 from backend.referrals.states import UNDER_WAY
+from backend.scans.models import Scan
 
 
 def staff_create(actor: User, **details: Any) -> User:
@@ -51,20 +53,46 @@ def member_remove(actor: User, membership: Membership) -> None:
         _restaffed(membership.user)
 
 
+def group_create(actor: User, **details: Any) -> ReadingGroup:
+    with holding_everyone():
+        return _regrouped(services.group_create(actor, **details))
+
+
+def group_edit(
+    actor: User, group: ReadingGroup, *, reads_for: Iterable[Facility], **details: Any
+) -> ReadingGroup:
+    with holding_everyone():
+        services.details_edit(actor, group, **details)
+        group.reads_for.set(reads_for)
+        return _regrouped(group)
+
+
+def _regrouped(group: ReadingGroup) -> ReadingGroup:
+    """Settle each episode that the group saw, and each that it may now have a part in."""
+    places = list(group.reads_for.all())
+    covered = Q(patient__facility__in=places) | Q(responsible_team__facility__in=places)
+    scanned = Q(closed_at=None, pk__in=Scan.objects.values("episode"))
+    unread = Q(pk__in=Scan.unread().values("episode"))
+    seen = Q(pk__in=Grant.current().filter(team=group).values("episode"))
+    for episode in Episode.objects.filter(seen | (covered & (scanned | unread))):
+        settle_again(episode, None)
+    return group
+
+
 def _restaffed(changed: User) -> User:
     """Settle each episode in which they had something to do, or which may be waiting for one."""
     user, began_at = User.objects.get(pk=changed.pk), timezone.now()
     if user.is_active:  # Their party now has someone.
-        desks = [user.facility_id] if user.role == Role.TRIAGE and user.facility_id else []
-        parties = [*user.team_ids, *desks]
+        parties = [*user.team_ids, *(user.desk_ids if user.role == Role.TRIAGE else ())]
         quieten(Notification.objects.filter(code=Notice.NOBODY_LEFT, about__in=parties))
     lost_links = withdraw_links(user, Notification.objects.all())
     owned = Q(owner=user) | Q(owner=None)
     of_their_teams = Q(episode__patient__in=Grant.held_by(user).values("episode__patient"))
     tasks = Task.open().filter(owned | of_their_teams)
     referrals = Referral.objects.filter(owned, state__in=UNDER_WAY)
+    named = Q(named_clinician=user, closed_at=None)
     for episode in Episode.objects.filter(
-        Q(pk__in=tasks.values("episode")) | Q(pk__in=referrals.values("episode"))
+        Q(pk__in=tasks.values("episode")) | Q(pk__in=referrals.values("episode")) | named
     ):
         with changing(episode, None) as change:
             change.happened(StaffChanged(episode, user))

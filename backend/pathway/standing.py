@@ -6,6 +6,7 @@ from django.db.models import Min
 from django.utils import timezone
 
 from backend.pathway.models import Standing
+from backend.pathway.watching import moments_of_plans
 from backend.patients.changes import Change
 from backend.patients.events import GotWorse
 from backend.patients.models import Ceiling, Episode, Observation
@@ -37,10 +38,11 @@ def keep_standing(change: Change, standing: Standing, *, alerts: bool) -> Severi
     standing.is_withdrawn, standing.drafted_stage = ct.is_withdrawn, ct.drafted_stage
     standing.referral = episode.referrals.first()
     standing.look_at, standing.version = _next_look(episode, severity), standing.version + 1
+    standing.has_critical_finding = critical_findings(episode.patient).exists()
     standing.save()
     standing.sets.set(sets)
     Standing.objects.filter(episode__patient=episode.patient_id).update(
-        has_critical_finding=critical_findings(episode.patient).exists()
+        has_critical_finding=standing.has_critical_finding
     )
     return severity
 
@@ -69,6 +71,8 @@ def _next_look(episode: Episode, severity: Severity) -> datetime | None:
     """Tasks have due times of their own."""
     now = timezone.now()
     moments = [episode.grants.filter(expires_at__gt=now).aggregate(at=Min("expires_at"))["at"]]
+    moments += episode.scans.filter(claimed_until__gt=now).values_list("claimed_until", flat=True)
+    moments += moments_of_plans(episode)
     if episode.closed_at is None:
         moments += [severity.vitals.lapses_at, severity.observations_due_at]
         if episode.is_child:  # Any midnight may be the sixteenth birthday's.

@@ -24,15 +24,22 @@ def is_clinician(actor: User) -> bool:
 
 
 def triages(actor: User, patient: Patient) -> bool:
-    return is_triage(actor) and actor.facility_id == patient.facility_id
+    return is_triage(actor) and patient.is_at_desk_of(actor)
 
 
 def looks_after(actor: User, episode: Episode) -> bool:
-    return triages(actor, episode.patient) or episode.responsible_team_id in actor.team_ids
+    teams = {episode.responsible_team_id, episode.home_team_id}
+    return triages(actor, episode.patient) or not teams.isdisjoint(actor.team_ids)
 
 
 def may_chart(actor: User, episode: Episode) -> bool:
     return episode.closed_at is None and looks_after(actor, episode)
+
+
+def may_write(actor: User, episode: Episode) -> bool:
+    """Notes and papers also come while the patient is watched at home."""
+    is_watched = episode.closed_at is None or episode.home_team_id is not None
+    return is_watched and looks_after(actor, episode)
 
 
 def grant_team(

@@ -1,15 +1,22 @@
 from typing import Any
+from uuid import UUID
 
 from django.db.models import QuerySet
+from django.http import StreamingHttpResponse
+from django.urls import path
 from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_view
 from rest_framework import serializers
 
-from backend.core.api import VisibleViewSet, action_endpoint, collection, creation
-from backend.patients.actions import chart, entries, identity
+from backend.core.api import VisibleViewSet, action_endpoint, collection, creation, serves
+from backend.core.downloads import blocks_of, streamed
+from backend.core.pages import find_among
+from backend.patients.actions import chart, entries, identity, ward
 from backend.patients.models import (
+    Attachment,
     Episode,
     Grant,
     LabResult,
+    Note,
     Observation,
     Patient,
     Task,
@@ -32,7 +39,7 @@ class PatientSerializer(serializers.ModelSerializer[Patient]):
         fields = [
             *("id", "created_at", "version", "facility", "record_number", "family_name"),
             *("given_name", "birth_date", "estimated_age", "sex", "phone", "history", "allergies"),
-            *("is_temporary", "merged_into", "episodes"),
+            *("is_temporary", "merged_into", "episodes", "next_of_kin", "next_of_kin_phone"),
         ]
 
 
@@ -54,15 +61,38 @@ class LabResultSerializer(serializers.ModelSerializer[LabResult]):
         fields = ["id", "created_at", "episode", "recorded_by", "test", "result", "struck_out_at"]
 
 
+class NoteSerializer(serializers.ModelSerializer[Note]):
+    class Meta:
+        model = Note
+        fields = ["id", "created_at", "episode", "author", "text", "is_for_family", "struck_out_at"]
+
+
+class AttachmentSerializer(serializers.ModelSerializer[Attachment]):
+    class Meta:
+        model = Attachment
+        fields = [
+            *("id", "created_at", "episode", "author", "name", "media_type", "size"),
+            "struck_out_at",
+        ]
+
+
 class TaskSerializer(serializers.ModelSerializer[Task]):
-    title = serializers.CharField(source="get_kind_display")
+    title = serializers.CharField()
     is_overdue = serializers.BooleanField()
 
     class Meta:
         model = Task
         fields = [
             *("id", "created_at", "episode", "kind", "title", "subject_id", "owner", "due_at"),
-            *("is_overdue", "closed_at", "closed_by", "closed_with", "review"),
+            *(
+                "is_overdue",
+                "closed_at",
+                "closed_by",
+                "closed_with",
+                "review",
+                "asked_by",
+                "urgency",
+            ),
         ]
 
 
@@ -98,6 +128,25 @@ class LabResults(VisibleViewSet):
     filters = ("episode",)
 
 
+class Notes(VisibleViewSet):
+    serializer_class = NoteSerializer
+    filters = ("episode",)
+
+
+class Attachments(VisibleViewSet):
+    serializer_class = AttachmentSerializer
+    filters = ("episode",)
+
+
+@serves("application/octet-stream")
+def attachment_file(request: Any, pk: UUID) -> StreamingHttpResponse:
+    """Always as a download. One that was struck out may be another patient's, and is withheld."""
+    standing = Attachment.visible_to(request.user).filter(struck_out_at=None)
+    attachment = find_among(standing, request.user, pk)
+    blocks = blocks_of(attachment.file.open("rb"))
+    return streamed(blocks, attachment.media_type, attachment.file_name)
+
+
 @extend_schema_view(list=extend_schema(parameters=[OpenApiParameter("open", bool)]))
 class Tasks(VisibleViewSet):
     """What someone must do, or had to, soonest due first."""
@@ -125,6 +174,16 @@ urlpatterns = [
     action_endpoint(entries.StrikeOutObservation, ObservationSerializer),
     *collection(LabResults),
     action_endpoint(entries.StrikeOutLab, LabResultSerializer),
+    *collection(Notes),
+    action_endpoint(ward.WriteNote, NoteSerializer),
+    action_endpoint(ward.UpdateFamily, NoteSerializer),
+    action_endpoint(ward.StrikeOutNote, NoteSerializer),
+    *collection(Attachments),
+    path("attachments/<uuid:pk>/file", attachment_file, name="attachment-file"),
+    action_endpoint(ward.Attach, AttachmentSerializer),
+    action_endpoint(ward.StrikeOutAttachment, AttachmentSerializer),
     *collection(Tasks),
+    action_endpoint(ward.AddTask, TaskSerializer),
+    action_endpoint(ward.TickOffTask, TaskSerializer),
     action_endpoint(chart.RecordReview, TaskSerializer),
 ]

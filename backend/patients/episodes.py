@@ -13,12 +13,22 @@ from django.utils.translation import gettext as _
 from backend.accounts.models import User
 from backend.core.errors import Conflict, Overtaken, require
 from backend.patients import events
-from backend.patients.access import may_chart, triages
+from backend.patients.access import looks_after, may_chart, may_write, triages
 from backend.patients.changes import Change, InEpisode, changing, holding
-from backend.patients.models import Episode, LabResult, Observation, Patient, Task, TaskKind
+from backend.patients.models import (
+    ChartEntry,
+    Episode,
+    LabResult,
+    Note,
+    Observation,
+    Outcome,
+    Patient,
+    Task,
+    TaskKind,
+)
 from backend.patients.responsibility import answers_for, responsible_for
 
-OF_THE_PATIENT = ("allergies", "history")  # They outlast an episode.
+OF_THE_PATIENT = ("allergies", "history", "next_of_kin", "next_of_kin_phone")
 
 
 def may_open(actor: User, patient: Patient) -> bool:
@@ -30,8 +40,10 @@ def may_close(actor: User, episode: Episode) -> bool:
     return episode.closed_at is None and responsible_for(episode).includes(actor)
 
 
-def may_strike_out(actor: User, entry: Observation | LabResult) -> bool:
-    return may_chart(actor, entry.episode) and entry.struck_out_at is None
+def may_strike_out(actor: User, entry: ChartEntry) -> bool:
+    """A note or a paper that is another patient's can be struck out at any time."""
+    permitted = may_chart if isinstance(entry, Observation | LabResult) else looks_after
+    return permitted(actor, entry.episode) and entry.struck_out_at is None
 
 
 def may_review(actor: User, task: Task) -> bool:
@@ -42,7 +54,7 @@ def may_review(actor: User, task: Task) -> bool:
 def episode_open(actor: User, patient: Patient) -> Episode:
     with holding(patient):
         require(may_open(actor, patient))
-        episode = Episode.objects.create(patient=patient, opened_by=actor)
+        episode = Episode.objects.create(patient=patient, opened_by=actor, named_clinician=actor)
         with changing(episode, actor) as change:
             change.happened(events.EpisodeOpened(episode))
     return episode
@@ -54,8 +66,6 @@ def episode_edit(actor: User, episode: Episode, *, version: int, **details: Any)
             raise Overtaken
         write_on_chart(change, **details)
         episode.update(version=version + 1)
-        if episode.home_emergency_spo2 > episode.home_seek_help_spo2:
-            raise ValidationError({"home_emergency_spo2": _("This must be the lower of the two.")})
     return episode
 
 
@@ -67,6 +77,8 @@ def write_on_chart(change: Change, **details: Any) -> None:
         if getattr(holder, name) != value:
             holder.update(**{name: value})
             changed.append(holder.labelled(name))
+    if episode.home_emergency_spo2 > episode.home_seek_help_spo2:
+        raise ValidationError({"home_emergency_spo2": _("This must be the lower of the two.")})
     if changed:
         episode.patient.episodes.filter(closed_at=None).update(version=F("version") + 1)
         change.happened(events.ChartEdited(episode, changed))
@@ -101,8 +113,23 @@ def labs_record(actor: User, episode: Episode, *, results: dict[str, str]) -> Ep
     return episode
 
 
-def entry_strike_out(actor: User, entry: Observation | LabResult) -> Observation | LabResult:
-    with _charting(entry, actor) as change:
+def note_write(actor: User, episode: Episode, *, text: str, is_for_family: bool = False) -> Note:
+    with changing(episode, actor) as change:
+        require_writable(actor, episode)
+        note = episode.notes.create(author=actor, text=text, is_for_family=is_for_family)
+        change.happened((events.FamilyUpdated if is_for_family else events.NoteWritten)(note))
+    return note
+
+
+def require_writable(actor: User, episode: Episode) -> None:
+    require(looks_after(actor, episode))
+    if not may_write(actor, episode):
+        raise Conflict(_("This episode has been closed."))
+
+
+def entry_strike_out(actor: User, entry: ChartEntry) -> ChartEntry:
+    is_scored = isinstance(entry, Observation | LabResult)
+    with (_charting if is_scored else changing)(entry, actor) as change:
         require(may_strike_out(actor, entry))
         entry.update(struck_out_at=timezone.now())
         change.happened(events.EntryStruckOut(entry))
@@ -121,10 +148,24 @@ def review_record(actor: User, task: Task, *, review: str) -> Task:
 
 def episode_close(actor: User, episode: Episode, *, outcome: str) -> Episode:
     with _charting(episode, actor) as change:
-        require(may_close(actor, episode))
-        episode.update(closed_at=timezone.now(), outcome=outcome)
-        change.happened(events.EpisodeClosed(episode))
+        close(change, outcome)
     return episode
+
+
+def close(change: Change, outcome: str) -> None:
+    episode, actor = change.episode, change.actor
+    if episode.closed_at:
+        raise Conflict(_("This episode has been closed."))
+    require(actor is not None and may_close(actor, episode))
+    episode.update(closed_at=timezone.now(), outcome=outcome)
+    change.happened(events.EpisodeClosed(episode))
+    if outcome == Outcome.DIED:
+        record_death(change)
+
+
+def record_death(change: Change) -> None:
+    change.episode.update(died_at=timezone.now())
+    change.happened(events.PatientDied(change.episode))
 
 
 def _add_lab(change: Change, actor: User, test: str, result: str) -> LabResult:

@@ -1,5 +1,5 @@
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
@@ -7,6 +7,9 @@ from django.utils.translation import gettext_lazy as _
 from backend.accounts.models import User
 from backend.patients.happenings import Happening
 from backend.patients.models import Episode, Grant, LabResult, Observation, Patient, Task
+
+if TYPE_CHECKING:
+    from backend.patients.responsibility import Party
 
 
 class EpisodeOpened(Happening):
@@ -19,6 +22,10 @@ class EpisodeClosed(Happening):
 
     def values(self) -> dict[str, Any]:
         return {"text": self.subject.get_outcome_display()}
+
+
+class PatientDied(Happening):
+    code = "patient_death"
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +62,18 @@ class LabRecorded(Happening):
         return {"test": self.subject.test, "result": self.subject.result}
 
 
+class NoteWritten(Happening):
+    code = "note_write"
+
+
+class FamilyUpdated(Happening):
+    code = "family_update"
+
+
+class Attached(Happening):
+    code = "attachment_add"
+
+
 class EntryStruckOut(Happening):
     code, headline = "entry_strike_out", _("An entry in the chart was struck out as a mistake.")
 
@@ -85,6 +104,17 @@ class StaffChanged(Happening):
     code, is_automatic = "staff_change", True
 
 
+@dataclass(frozen=True, eq=False)
+class HandedOver(Happening):
+    giver: User
+    taker: User
+
+    code, headline = "handover", _("%(taker)s took over from %(giver)s.")
+
+    def values(self) -> dict[str, Any]:
+        return {"giver": self.giver.name, "taker": self.taker.name}
+
+
 class GotWorse(Happening):
     code, headline, is_automatic = "patient_worse", _("The patient is getting worse."), True
 
@@ -105,13 +135,32 @@ class AboutTask(Happening):
         return {"kind": self.subject.kind, "owner": str(self.subject.owner_id or "")}
 
 
+class TaskGiven(AboutTask):
+    code, headline, is_automatic = "task_give", _("A task was set."), False
+
+    def values(self) -> dict[str, Any]:
+        return super().values() | {"text": f"{self.subject.what} ({self.subject.owner})"}
+
+
+class TaskDone(AboutTask):
+    code, headline, is_automatic = "task_done", _("A task was done."), False
+
+    def values(self) -> dict[str, Any]:
+        return super().values() | {"text": f"{self.subject.title}\n{self.subject.review}".strip()}
+
+
+@dataclass(frozen=True, eq=False)
 class TaskOpened(AboutTask):
+    subject: Task
+    party: "Party"  # Whose duty it is
+
     code = "task_open"
 
 
 @dataclass(frozen=True, eq=False)
 class TaskMoved(AboutTask):
     subject: Task
+    party: "Party"
     former: User | None
     code = "task_move"
 
@@ -119,6 +168,7 @@ class TaskMoved(AboutTask):
 @dataclass(frozen=True, eq=False)
 class TaskMissed(AboutTask):
     subject: Task
+    party: "Party"
     former: User | None
     code = "task_escalate"
 

@@ -10,11 +10,11 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from backend.accounts.models import User
+from backend.accounts.models import Facility, User
 from backend.audit.trail import record
 from backend.core.errors import require
 from backend.core.text import folded_words
-from backend.patients.access import is_triage, triages
+from backend.patients.access import triages
 from backend.patients.changes import changing, holding
 from backend.patients.episodes import episode_open
 from backend.patients.events import IdentityCorrected
@@ -27,10 +27,12 @@ def keeps_chart(actor: User, patient: Patient) -> bool:
 
 
 @transaction.atomic
-def patient_register(actor: User, *, record_number: str, **details: Any) -> Patient:
-    """Create the chart and open its first episode."""
-    require(is_triage(actor))
-    patient = Patient(facility=actor.facility, record_number=record_number, **details)
+def patient_register(
+    actor: User, *, record_number: str, facility: Facility | None = None, **details: Any
+) -> Patient:
+    """Create the chart and open its first episode. With no `facility`, at the actor's main one."""
+    patient = Patient(facility=facility or actor.facility, record_number=record_number, **details)
+    require(triages(actor, patient))
     patient.record_number = record_number or _new_number("LL")
     _check_number(patient, patient.record_number)
     patient.save()
@@ -39,14 +41,13 @@ def patient_register(actor: User, *, record_number: str, **details: Any) -> Pati
     return patient
 
 
-def patient_register_unknown(actor: User, *, estimated_age: int, sex: str) -> Patient:
+def patient_register_unknown(actor: User, **details: Any) -> Patient:
     """A temporary identity, to be edited or merged once the patient is known."""
     return patient_register(
         actor,
         record_number=_new_number("TEMP"),
         family_name=_("Unknown"),
-        estimated_age=estimated_age,
-        sex=sex,
+        **details,
     )
 
 

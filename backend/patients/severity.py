@@ -56,6 +56,11 @@ def is_urgent(urgency: str) -> bool:
     return urgency in (Urgency.URGENT, Urgency.EMERGENCY)
 
 
+def raised_urgency(urgency: str, by_patient: str) -> str:
+    """What is asked for a patient is never less urgent than they are."""
+    return most_urgent(urgency, by_patient) if is_urgent(by_patient) else urgency
+
+
 @dataclass(frozen=True)
 class Who:
     at_least: WhoClass

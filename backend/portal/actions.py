@@ -9,13 +9,15 @@ from django.utils.translation import gettext_lazy as _
 from backend.accounts.models import User
 from backend.core.actions import Action
 from backend.core.errors import require
-from backend.core.fields import Measure, PastDate, PastMoment, field_of
+from backend.core.fields import PastDate, PastMoment, field_of
+from backend.home.actions import Signs
 from backend.home.advice import advise, limits_for, standing_advice
-from backend.home.models import Advice, HomeReading
+from backend.home.messages import message_receive
+from backend.home.models import Advice, HomeReading, Message
 from backend.home.readings import home_reading_send
 from backend.patients.models import Episode, Patient
-from backend.portal import passes
-from backend.portal.models import Pass
+from backend.portal import passes, phones
+from backend.portal.models import Pass, Phone
 from backend.portal.offline import advice_kit
 
 FOR_A_CARER = {
@@ -25,10 +27,6 @@ FOR_A_CARER = {
 }
 
 
-def has_pass(actor: User) -> bool:
-    return hasattr(actor, "portal_pass")
-
-
 class OpenPage(forms.Form):
     code = forms.CharField(
         label=_("The code on your slip"),
@@ -36,9 +34,21 @@ class OpenPage(forms.Form):
         widget=forms.TextInput({"autocapitalize": "characters", "autocomplete": "off"}),
     )
     birth_date = PastDate(label=_("The patient's date of birth"))
+    remember = forms.BooleanField(
+        label=_("Remember this phone"),
+        help_text=_("You will not need the slip again. Clear this on a device that others use."),
+        required=False,
+        initial=True,
+    )
 
 
-class IssuePass(Action):
+class CarerFields(forms.Form):
+    carer_name = field_of(Pass, "carer_name", required=True)
+    relation = field_of(Pass, "relation", help_text=_("Such as daughter, or neighbour."))
+    phone = field_of(Pass, "phone", widget=forms.TelInput)
+
+
+class IssuePass(CarerFields, Action):
     model, slug, title, button = Episode, "slip", _("Print a slip"), _("Make the slip")
     intro = _(
         "A new slip for the patient stops their last one, and every carer's. "
@@ -54,7 +64,21 @@ class IssuePass(Action):
         return reverse("episode-passes", args=[self.subject.pk])
 
 
-class RevokePass(Action):
+class Revoking(Action):
+    def back_url(self) -> str:
+        return super().back_url() if self.actor.is_staff else reverse("portal")
+
+    def next_url(self, result: object) -> str:
+        return self.back_url()
+
+
+class ForgetPhone(Revoking):
+    model, slug, title, button = Phone, "forget", _("Sign it out"), _("Sign it out")
+    intro = _("That phone will need the slip again. If the slip is lost too, ask for a new one.")
+    service, permitted = phones.phone_forget, phones.may_forget
+
+
+class RevokePass(Revoking):
     model, slug, title, button = Pass, "revoke", _("Take access away"), _("Take access away")
     intro = _(
         "The code stops working, and any page that it opened closes. "
@@ -62,35 +86,24 @@ class RevokePass(Action):
     )
     service, permitted = passes.pass_revoke, passes.may_revoke
 
-    def back_url(self) -> str:
-        return super().back_url() if self.actor.is_staff else reverse("portal")
 
-    def next_url(self, result: Pass) -> str:
-        return self.back_url()
-
-
-class InviteCarer(Action):
+class InviteCarer(CarerFields, Action):
     model, slug, creates, title = Pass, "carer", True, _("Give a carer access")
     intro = _("They will see all that you see here, and can send readings for you.")
     button = _("Make their code")
     service, permitted = passes.carer_invite, passes.is_patient
     result_template = "portal/slip.html"
-    carer_name = field_of(Pass, "carer_name", required=True)
 
     def next_url(self, result: Pass) -> str:
         return reverse("portal")
 
 
-class SendReading(Action):
+class SendReading(Signs):
     model, slug, creates, title = HomeReading, "new", True, _("Tell us how you are")
     button = _("Send")
-    permitted = has_pass
+    permitted = passes.is_following
     template = "portal/reading.html"
     advice_levels = Advice.values
-    spo2 = Measure(label=_("Oxygen level on your oximeter, %"), units="%", possible=(20, 100))
-    pulse = Measure(label=_("Pulse a minute"), units=r"/\s*min|[bl]pm", possible=(20, 300))
-    danger_signs = forms.BooleanField(label=_("I have one of the danger signs"), required=False)
-    feels_worse = forms.BooleanField(label=_("I feel worse or more breathless"), required=False)
     feels_better = forms.BooleanField(
         label=_("The danger sign or worsening that I told you of is over"), required=False
     )
@@ -115,7 +128,7 @@ class SendReading(Action):
 
     @property
     def episode(self) -> Episode | None:
-        return self.actor.portal_pass.episode if has_pass(self.actor) else None
+        return self.actor.portal_pass.episode if hasattr(self.actor, "portal_pass") else None
 
     def prepare(self) -> None:
         self.initial = {"patient": self.episode and self.episode.patient_id}
@@ -143,15 +156,57 @@ class SendReading(Action):
     def clean(self) -> dict[str, Any]:
         values = self.cleaned_data
         # An emergency gets its advice and its alert even if a number beside it was mistyped.
-        current = self.episode and (self.episode.patient.open_episode or self.episode)
+        current = self.episode and (self.episode.patient.watched_episode or self.episode)
         if advise(limits_for(current), values) == Advice.EMERGENCY:
-            for name in {"spo2", "pulse"} & self.errors.keys():
+            for name in {"spo2", "pulse", "temperature"} & self.errors.keys():
                 del self.errors[name]
                 values[name] = None
-        told = [values[name] for name in values.keys() - {"taken_at", "patient"}]
-        if not self.errors and not any(told):
-            raise forms.ValidationError(_("Enter at least one value."))
-        return values
+        return super().clean()
 
     def next_url(self, result: HomeReading) -> str:
         return reverse("portal") + "#advice"
+
+
+class WriteToTeam(Action):
+    model, slug, creates, title = Message, "new", True, _("Write to the team")
+    button = _("Send")
+    template = "portal/write.html"
+
+    text = field_of(Message, "text", widget=forms.Textarea({"rows": 4}))
+    wants_call = forms.BooleanField(label=_("Please ring me"), required=False)
+    phone = field_of(Message, "phone", widget=forms.TelInput)
+
+    @staticmethod
+    def permitted(actor: User) -> bool:
+        return passes.is_following(actor) and bool(actor.portal_pass.patient.watched_episode)
+
+    @classmethod
+    def may_be_late(cls, actor: User, subject: None) -> bool:
+        return passes.is_following(actor)
+
+    @staticmethod
+    def service(actor: User, **message: Any) -> Message:
+        held = actor.portal_pass
+        message |= {"carer_name": held.carer_name, "relation": held.relation}
+        return message_receive(actor, held.episode, **message)
+
+    def prepare(self) -> None:
+        held = self.actor.portal_pass
+        self.initial = {"phone": held.phone if held.carer_name else held.patient.phone}
+
+    def page_context(self) -> dict[str, Any]:
+        return {"kit": advice_kit(self.actor.portal_pass.episode)}
+
+    def clean(self) -> dict[str, Any]:
+        values = self.cleaned_data
+        if values.get("wants_call") and not (values.get("phone") or self.has_error("phone")):
+            self.add_error("phone", _("Give a number that we can ring."))
+        elif not (self.errors or values["text"] or values["wants_call"]):
+            self.add_error("text", _("Write a message, or ask to be rung."))
+        return values
+
+    def back_url(self) -> str:
+        return reverse("portal")
+
+    def next_url(self, result: Message) -> str:
+        return reverse("portal") + "#messages"

@@ -1,8 +1,11 @@
 from typing import Any
+from uuid import UUID
 
+from django.conf import settings
 from django.http import Http404, HttpResponse
 from django.urls import path
-from drf_spectacular.utils import extend_schema
+from django.utils import translation
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import (
     api_view,
@@ -16,15 +19,16 @@ from rest_framework.response import Response
 from backend.accounts.api import TokenSerializer
 from backend.accounts.tokens import token_issue
 from backend.core.api import VisibleViewSet, action_endpoint, collection, serves
+from backend.core.pages import find
 from backend.core.printing import PAPER, PDF, pdf_response
-from backend.home.api import HomeReadingSerializer
-from backend.home.models import Advice
+from backend.home.api import HomeReadingSerializer, MessageSerializer
+from backend.home.models import Advice, Letter
 from backend.portal import actions
-from backend.portal.models import Pass
+from backend.portal.models import Pass, Phone
 from backend.portal.overview import overview_of
 from backend.portal.pages import CodeThrottle, own_pass
 from backend.portal.passes import pass_holder
-from backend.portal.printing import result_document
+from backend.portal.printing import letter_document, result_document
 from backend.reports.models import Course
 
 
@@ -46,7 +50,25 @@ class ResultSerializer(serializers.Serializer[Any]):
     left_percent = serializers.IntegerField(allow_null=True)
 
 
+class UpdateSerializer(serializers.Serializer[Any]):
+    created_at = serializers.DateTimeField()
+    author = serializers.CharField()
+    text = serializers.CharField()
+
+
+class OwnPlanSerializer(serializers.Serializer[Any]):
+    team = serializers.CharField()
+    times_a_day = serializers.IntegerField()
+    until = serializers.DateField()
+    reading_due_at = serializers.DateTimeField(allow_null=True)
+
+
 class OverviewSerializer(serializers.Serializer[Any]):
+    says_only_to_ring = serializers.BooleanField(help_text="Then show only `steps` and `phone`.")
+    updates = UpdateSerializer(many=True, help_text="For the family, newest first.")
+    follow_ups = serializers.ListField(child=serializers.DateField())
+    letter = serializers.UUIDField(source="letter.pk", default=None, help_text="At my/letter.pdf")
+    plan = OwnPlanSerializer(allow_null=True)
     place = serializers.CharField(help_text="Who has the patient now. Empty afterwards.")
     steps = StepSerializer(many=True, help_text="The last is where things stand.")
     result = ResultSerializer(allow_null=True, help_text="Null until signed and released.")
@@ -58,7 +80,9 @@ class OverviewSerializer(serializers.Serializer[Any]):
     is_watched = serializers.BooleanField(help_text="Whether anyone is told of a reading.")
     phone = serializers.CharField()
     emergency_number = serializers.CharField()
-    emergency_spo2 = serializers.IntegerField(help_text="At this or less, call that number.")
+    emergency_spo2 = serializers.IntegerField(
+        allow_null=True, help_text="At this or less, call that number."
+    )
 
 
 class PassSerializer(serializers.ModelSerializer[Pass]):
@@ -68,7 +92,7 @@ class PassSerializer(serializers.ModelSerializer[Pass]):
 
     class Meta:
         model = Pass
-        fields = ["id", "episode", "carer_name", "code", "works", "expires_at"]
+        fields = ["id", "episode", "carer_name", "relation", "phone", "code", "works", "expires_at"]
 
 
 class SentReadingSerializer(HomeReadingSerializer):
@@ -88,6 +112,19 @@ class Passes(VisibleViewSet):
     filters = ("episode",)
 
 
+class PhoneSerializer(serializers.ModelSerializer[Phone]):
+    class Meta:
+        model = Phone
+        fields = ["id", "created_at", "held", "name"]
+
+
+class Phones(VisibleViewSet):
+    """The remembered phones of patients and carers. `held` is the pass that each signed in with."""
+
+    serializer_class = PhoneSerializer
+    filters = ("held",)
+
+
 @extend_schema(responses=OverviewSerializer)
 @api_view(["GET"])
 def my_overview(request: Any) -> Response:
@@ -102,6 +139,23 @@ def my_report(request: Any) -> HttpResponse:
     if overview.result is None:
         raise Http404
     return pdf_response(request, result_document(held.patient, overview, overview.result), "result")
+
+
+@serves(PDF, PAPER)
+def my_letter(request: Any) -> HttpResponse:
+    """For a patient or carer: the discharge letter."""
+    if (letter := overview_of(own_pass(request.user)).letter) is None:
+        raise Http404
+    return pdf_response(request, letter_document(letter), "letter")
+
+
+@serves(PDF, PAPER, OpenApiParameter("language", enum=list(dict(settings.LANGUAGES))))
+def letter_pdf(request: Any, pk: UUID) -> HttpResponse:
+    """Its fixed words are in the patient's `language`, if that is not the user's."""
+    letter, language = find(Letter, request.user, pk), request.query_params.get("language")
+    is_known = language in dict(settings.LANGUAGES)
+    with translation.override(language if is_known else translation.get_language()):
+        return pdf_response(request, letter_document(letter), f"letter-{letter.pk}")
 
 
 @extend_schema(request=CodeSerializer, responses=TokenSerializer)
@@ -124,10 +178,15 @@ def open_with_code(request: Any) -> Response:
 urlpatterns = [
     path("my/", my_overview, name="portal"),
     path("my/result.pdf", my_report, name="portal-pdf"),
+    path("my/letter.pdf", my_letter, name="portal-letter"),
+    path("letters/<uuid:pk>.pdf", letter_pdf, name="letter-pdf"),
     path("open/", open_with_code, name="portal-open"),
     *collection(Passes),
     action_endpoint(actions.IssuePass, PassSerializer),
     action_endpoint(actions.RevokePass, PassSerializer),
     action_endpoint(actions.InviteCarer, PassSerializer),
     action_endpoint(actions.SendReading, SentReadingSerializer),
+    action_endpoint(actions.WriteToTeam, MessageSerializer),
+    *collection(Phones),
+    action_endpoint(actions.ForgetPhone),
 ]

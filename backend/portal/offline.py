@@ -12,11 +12,12 @@ def advice_kit(episode: Episode | None) -> dict[str, Any]:
     """Limits and numbers to ring. It names nobody, and with no episode it is the usual limits."""
     if episode is None:
         return {"limits": list(map(asdict, limits_for(None)))}
-    current = episode.patient.open_episode or episode
+    watched = episode.patient.watched_episode
+    current = watched or episode
     return {
         "limits": list(map(asdict, limits_for(current))),
         "patient": str(episode.patient_id),
-        "is_watched": current.closed_at is None,
+        "is_watched": watched is not None,
         "phone": responsible_for(episode).phone,
         "emergency_number": episode.patient.facility.emergency_number,
         "emergency_spo2": current.home_emergency_spo2,

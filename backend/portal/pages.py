@@ -15,20 +15,21 @@ from backend.accounts.models import User
 from backend.audit.trail import record_reads
 from backend.core.errors import require
 from backend.core.pages import SignedIn, action_page, action_view, find
-from backend.core.trend import trends
 from backend.home.advice import advise, limits_for
-from backend.home.models import HomeReading
+from backend.home.models import HomeReading, Message
+from backend.home.trends import home_trends
 from backend.inbox.relay import push_public_key
 from backend.patients.access import looks_after
 from backend.patients.models import Episode
-from backend.portal import actions, installing
-from backend.portal.models import Pass
+from backend.portal import actions, installing, phones
+from backend.portal.models import Pass, Phone
 from backend.portal.offline import advice_kit
 from backend.portal.overview import overview_of
-from backend.portal.passes import pass_holder
+from backend.portal.passes import is_following, pass_holder
+from backend.portal.printing import follow_up_in_words
 
 RECEIPT_SHOWN_FOR = timedelta(hours=12)
-READINGS_SHOWN = 14
+MESSAGES_SHOWN = 10
 
 
 class CodeThrottle(SimpleRateThrottle):
@@ -52,20 +53,23 @@ def own_pass(user: User) -> Pass:
 
 @login_required(login_url="portal-open", redirect_field_name=None)
 def portal(request: SignedIn) -> HttpResponse:
-    held = own_pass(request.user)
-    readings = list(HomeReading.objects.filter(episode__patient=held.patient_pk)[:READINGS_SHOWN])
-    series = {
-        _("Oxygen level, %"): [one.spo2 for one in reversed(readings)],
-        _("Pulse a minute"): [one.pulse for one in reversed(readings)],
-    }
+    overview = overview_of(held := own_pass(request.user))
+    if overview.says_only_to_ring:
+        return render(request, "portal/ring.html", {"overview": overview})
+    messages = list(Message.visible_to(request.user)[:MESSAGES_SHOWN])
     since = timezone.now() - RECEIPT_SHOWN_FOR
     context = {
         "patient": held.patient,
-        "overview": overview_of(held),
+        "overview": overview,
+        "follow_ups": list(map(follow_up_in_words, overview.follow_ups)),
+        "thread": messages[::-1],
+        "phones": Phone.visible_to(request.user),
         "name": held.cared_for,
         "kit": advice_kit(held.episode),
-        "reading": next((one for one in readings if one.created_at > since), None),
-        "trends": trends([one.taken_at for one in reversed(readings)], series),
+        "reading": HomeReading.objects.filter(
+            episode__patient=held.patient_pk, created_at__gt=since
+        ).first(),
+        "trends": home_trends(held.patient),
         "carers": [one for one in Pass.visible_to(request.user) if one.holder.can_sign_in],
         "push_key": push_public_key(),
     }
@@ -81,8 +85,10 @@ def open_page(request: HttpRequest) -> HttpResponse:
         if not CodeThrottle().allow_request(request, None):  # type: ignore[arg-type]
             form.add_error(None, _("There have been too many tries. Wait a minute and try again."))
             status = 429
-        elif holder := pass_holder(**form.cleaned_data):
+        elif holder := pass_holder(form.cleaned_data["code"], form.cleaned_data["birth_date"]):
             login(request, holder)
+            if form.cleaned_data["remember"]:
+                phones.remember(request, holder.portal_pass)
             return redirect("portal")
         else:
             form.add_error(
@@ -95,6 +101,8 @@ def open_page(request: HttpRequest) -> HttpResponse:
 def reading_page(request: HttpRequest) -> HttpResponse:
     """Someone whose session has ended still gets advice, by the usual limits."""
     if request.user.is_authenticated:
+        if hasattr(request.user, "portal_pass") and not is_following(request.user):
+            return redirect("portal")
         return action_view(actions.SendReading)(request)
     form = actions.SendReading(request.POST or None, actor=None)
     advice = advise(limits_for(None), form.cleaned_data) if form.is_valid() else None
@@ -109,7 +117,9 @@ def passes_page(request: SignedIn, pk: UUID) -> HttpResponse:
     episode = find(Episode, request.user, pk)
     require(looks_after(request.user, episode))
     held = Pass.visible_to(request.user).filter(episode=episode)
-    return render(request, "portal/passes.html", {"episode": episode, "passes": held})
+    remembered = Phone.visible_to(request.user).filter(held__episode=episode)
+    context = {"episode": episode, "passes": held, "phones": remembered}
+    return render(request, "portal/passes.html", context)
 
 
 @login_not_required
@@ -130,5 +140,7 @@ urlpatterns = [
     action_page(actions.IssuePass),
     action_page(actions.RevokePass),
     action_page(actions.InviteCarer),
+    action_page(actions.ForgetPhone),
+    action_page(actions.WriteToTeam),
     path(actions.SendReading.route(), reading_page, name=actions.SendReading.route_name()),
 ]

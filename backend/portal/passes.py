@@ -15,6 +15,7 @@ from backend.accounts.models import Role, User
 from backend.accounts.services import deactivate
 from backend.audit.trail import record
 from backend.core.errors import require
+from backend.home.plans import access_lasts_until
 from backend.patients.access import looks_after
 from backend.patients.changes import Change, changing, holding
 from backend.patients.models import Episode, Outcome
@@ -29,12 +30,18 @@ MOST_CARERS = 10
 
 
 def may_issue(actor: User, episode: Episode) -> bool:
-    return looks_after(actor, episode) and episode.outcome not in (Outcome.DIED, Outcome.MERGED)
+    is_over = episode.outcome == Outcome.MERGED or episode.patient.last_illness
+    return looks_after(actor, episode) and not is_over
+
+
+def is_following(actor: User) -> bool:
+    """A patient or a carer. After a death their page says only whom to ring."""
+    return hasattr(actor, "portal_pass") and actor.portal_pass.patient.last_illness is None
 
 
 def is_patient(actor: User) -> bool:
     """The patient in person, not a carer."""
-    return hasattr(actor, "portal_pass") and not actor.portal_pass.carer_name
+    return is_following(actor) and not actor.portal_pass.carer_name
 
 
 def may_revoke(actor: User, held: Pass) -> bool:
@@ -43,20 +50,20 @@ def may_revoke(actor: User, held: Pass) -> bool:
     return is_theirs and held.holder.can_sign_in
 
 
-def pass_issue(actor: User, episode: Episode, *, carer_name: str = "") -> Pass:
+def pass_issue(actor: User, episode: Episode, *, carer_name: str = "", **carer: str) -> Pass:
     """A new slip for the patient replaces their last one, which may have been lost."""
     with changing(episode, actor) as change:
         require(may_issue(actor, episode))
         if not carer_name and _passes_of(episode).filter(carer_name="").exists():
             _revoke_all(change)
-        return _issue(change, carer_name)
+        return _issue(change, carer_name, **carer)
 
 
-def carer_invite(actor: User, *, carer_name: str) -> Pass:
+def carer_invite(actor: User, *, carer_name: str, **carer: str) -> Pass:
     require(is_patient(actor))
     with changing(actor.portal_pass, actor) as change:
         require(actor.portal_pass.holder.can_sign_in)  # The slip may just have been replaced.
-        return _issue(change, carer_name)
+        return _issue(change, carer_name, **carer)
 
 
 def pass_revoke(actor: User, held: Pass) -> Pass:
@@ -103,7 +110,7 @@ def _revoke(change: Change, held: Pass) -> None:
     change.happened(PassRevoked(held))
 
 
-def _issue(change: Change, carer_name: str) -> Pass:
+def _issue(change: Change, carer_name: str, **carer: str) -> Pass:
     episode = change.episode
     if episode.patient.is_temporary:
         raise ValidationError(
@@ -115,14 +122,14 @@ def _issue(change: Change, carer_name: str) -> Pass:
         username=f"{'carer' if carer_name else 'patient'}-{uuid4().hex[:12]}",
         role=Role.PATIENT,
         facility=episode.patient.facility,
-        expires_at=timezone.now() + CODE_LASTS,
+        expires_at=access_lasts_until(episode.patient, at_least=timezone.now() + CODE_LASTS),
     )
     holder.set_unusable_password()
     holder.save()
     episode.followers.add(holder)
     code = "".join(secrets.choice(ALPHABET) for _letter in range(CODE_LENGTH))
     held = Pass.objects.create(
-        episode=episode, holder=holder, carer_name=carer_name, digest=_digest(code)
+        episode=episode, holder=holder, carer_name=carer_name, digest=_digest(code), **carer
     )
     held.code = f"{code[:4]}-{code[4:]}"
     change.happened(PassIssued(held))

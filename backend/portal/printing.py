@@ -1,12 +1,25 @@
-"""The patient's report on paper. It says what their page says, and no more."""
+"""The patient's result and discharge letter on paper. They say no more than the page does."""
+
+from datetime import date, datetime
+from html import unescape
 
 from django.template.loader import render_to_string
+from django.utils import timezone
+from django.utils.formats import localize
+from django.utils.html import strip_tags
 from django.utils.translation import gettext as _
 
 from backend.core.printing import Document, Figure, Section
+from backend.core.text import lines_of
+from backend.home.models import Letter, MonitoringPlan
 from backend.patients.models import Patient
+from backend.patients.responsibility import Party, responsible_for
 from backend.portal.overview import Overview, Result
+from backend.portal.wording import IN_PLAIN_WORDS
 from backend.reports.printing import footer, moment, patient_line
+from backend.reports.recalls import released_dates
+from backend.reports.selectors import released_ct
+from backend.reports.stages import SignedStage
 
 
 def result_document(patient: Patient, overview: Overview, result: Result) -> Document:
@@ -42,3 +55,53 @@ def result_document(patient: Patient, overview: Overview, result: Result) -> Doc
         notes=notes,
     )
     return Document(_("Scan result"), patient_line(patient), footer(patient), [section])
+
+
+def letter_document(letter: Letter) -> Document:
+    """With the plan, the follow-ups and the result as they stand, and only what is released."""
+    episode, patient = letter.episode, letter.patient
+    names = ("summary", "medicines", "instructions")
+    facts = [(_("In our care"), f"{day(episode.created_at)} \N{EN DASH} {day(letter.created_at)}")]
+    facts += [letter.labelled(name) for name in names if getattr(letter, name)]
+    facts += [patient.labelled("allergies")] if patient.allergies else []
+    report, is_withdrawn = released_ct(episode)
+    if report and not is_withdrawn:
+        words = IN_PLAIN_WORDS[SignedStage(report.stage)].of("")
+        facts.append((_("Chest CT"), f"{report.scan.when}: {words}"))
+    facts += [(_("Follow-up"), follow_up_in_words(on)) for on in released_dates(patient)]
+    facts.append(
+        (_("Written by"), f"{letter.author}, {Party(episode, episode.responsible_team).name}")
+    )
+    sections = [Section(facts=facts)]
+    if plan := MonitoringPlan.running().filter(episode=episode).first():
+        watching = [
+            plan.labelled("team"),
+            (_("Send a reading at"), plan.hours),
+            plan.labelled("until"),
+        ]
+        sections.append(Section(_("Monitoring at home"), facts=watching))
+    numbers = {"number": patient.facility.emergency_number, "limit": episode.home_emergency_spo2}
+    danger = strip_tags(
+        render_to_string("portal/danger_signs.html", numbers | {"is_at_home": True})
+    )
+    seek_help = _(
+        "Get medical help today if you feel worse, or at an oxygen level of %(limit)s%% or less."
+    )
+    worse = [
+        (_("Getting worse"), seek_help % {"limit": episode.home_seek_help_spo2}),
+        (_("Worried?"), responsible_for(episode).phone),
+    ]
+    alert = unescape("\n".join(lines_of(danger)))
+    sections.append(Section(_("If you get worse"), alert=alert, facts=worse))
+    return Document(_("Discharge letter"), patient_line(patient), footer(patient), sections)
+
+
+def follow_up_in_words(on: date) -> str:
+    sentence = _(
+        "Something on the scan should be checked again by %(day)s. Ring us if you hear nothing."
+    )
+    return sentence % {"day": localize(on)}
+
+
+def day(at: datetime) -> str:
+    return str(localize(timezone.localdate(at)))

@@ -134,6 +134,15 @@ AT_HOME = (
     Said(_("You have gone home"), _("%(name)s has gone home")),
     Said(_("Keep watching for the danger signs.")),
 )
+WATCHED = (
+    Said(_("We are watching over you at home"), _("We are watching over %(name)s at home")),
+    Said(_("Send a reading each time that one is due. If you miss one, we will ring.")),
+)
+NO_LONGER_WATCHED = (
+    Said(_("Monitoring at home has ended")),
+    Said(_("You need not send any more readings. Keep watching for the danger signs.")),
+)
+RING_US = (Said(_("Please ring the ward")), Said(_("This page is no longer being updated.")))
 MOVED_ON = (
     Said(_("Your care goes on elsewhere"), _("%(name)s's care goes on elsewhere")),
     Said(

@@ -1,7 +1,7 @@
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 from django import forms
-from django.db.models import Count, Q
+from django.db.models import Count, Q, QuerySet
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
@@ -30,11 +30,15 @@ SENDERS_OWN = (
 class TeamChoice(forms.ModelChoiceField):
     def __init__(self, **options: Any) -> None:
         free = Count("beds", filter=Q(beds__in_service=True, beds__held_for=None))
-        teams = Team.objects.filter(takes_referrals=True).annotate(free_beds=free)
-        ordered = teams.select_related("facility").order_by("name")
-        super().__init__(ordered, widget=forms.RadioSelect, **options)
+        teams = Team.objects.annotate(free_beds=free).select_related("facility").order_by("name")
+        super().__init__(teams, widget=forms.RadioSelect, **options)
+
+    def narrow(self, teams: QuerySet[Team]) -> None:
+        self.queryset = self.queryset.filter(pk__in=teams)  # type: ignore[union-attr]
 
     def label_from_instance(self, team: Any) -> str:
+        if team.is_desk:
+            return _("Back to %(team)s") % {"team": team}
         return _("%(team)s (free beds: %(count)s)") % {"team": team, "count": team.free_beds}
 
 
@@ -45,7 +49,7 @@ class DraftReferral(Action):
 
     @classmethod
     def may_be_late(cls, actor: User, subject: Episode) -> bool:
-        return triages(actor, subject.patient)
+        return triages(actor, subject.patient) or sheet.is_theirs_to_refer(actor, subject)
 
 
 class RedirectReferral(Action):
@@ -119,6 +123,7 @@ class SaveDraft(Move, Edit):
 
     def prepare(self) -> None:
         super().prepare()
+        cast("TeamChoice", self.fields["team"]).narrow(sheet.destinations(self.subject))
         self.initial = {**self.initial, "chart_shown": sheet.chart_digest(self.subject)}
 
     def api_defaults(self) -> dict[str, Any]:
@@ -245,8 +250,8 @@ class AskOpinion(Action):
     )
 
     def prepare(self) -> None:
-        field: Any = self.fields["team"]
-        field.queryset = field.queryset.exclude(pk=self.subject.team_id)
+        others = Team.objects.filter(takes_referrals=True).exclude(pk=self.subject.team_id)
+        cast("TeamChoice", self.fields["team"]).narrow(others)
 
 
 class AnswerOpinion(Action):
@@ -275,6 +280,27 @@ class EditBed(BedFields, Edit):
     service, permitted = beds.bed_edit, beds.keeps
 
 
+class BedByName(forms.ModelChoiceField):
+    def label_from_instance(self, bed: Any) -> str:
+        return f"{bed.name} · {bed.get_kind_display()}"
+
+
+class MoveBed(Action):
+    model, slug, title, button = Episode, "bed", _("Move to another bed"), _("Move")
+    intro = _("Only free beds are listed.")
+    service, permitted = beds.bed_move, beds.may_move
+
+    bed = BedByName(Bed.objects.none(), label=_("Bed"), widget=forms.RadioSelect)
+
+    def prepare(self) -> None:
+        """One that was taken meanwhile is still read, so that the answer can say so."""
+        among = Bed.objects.all() if self.is_bound else Bed.free()
+        self.choose_among("bed", among.filter(team=self.subject.responsible_team_id))
+
+    def next_url(self, result: Bed) -> str:
+        return self.back_url()
+
+
 class VacateBed(Action):
     model, slug, title, button = Bed, "vacate", _("Free the bed"), _("Free the bed")
     intro = _("The patient has moved on, and the bed can be held for someone else.")
@@ -285,4 +311,4 @@ ON_REFERRALS = (
     *(DraftReferral, RedirectReferral, SaveDraft, SendReferral, Acknowledge, TakeOver),
     *(Accept, HoldBed, Advise, Decline, Depart, Arrive, Cancel),
 )
-ON_BEDS = (AddBed, EditBed, VacateBed)
+ON_BEDS = (AddBed, EditBed, MoveBed, VacateBed)

@@ -7,11 +7,12 @@ from django.utils import timezone
 from rest_framework import serializers
 
 from backend.core.api import VisibleViewSet, action_endpoint, collection, serves
-from backend.core.pages import find
+from backend.core.pages import find, find_among
 from backend.core.printing import PAPER, PDF, pdf_response
-from backend.referrals import actions
-from backend.referrals.models import SHEET_FIELDS, Bed, Entry, Opinion, Referral
-from backend.referrals.printing import referral_document
+from backend.referrals import actions, meeting_actions
+from backend.referrals.models import SHEET_FIELDS, Bed, Case, Entry, Meeting, Opinion, Referral
+from backend.referrals.printing import admission_document, referral_document
+from backend.referrals.states import State
 
 
 class ReferralSerializer(serializers.ModelSerializer[Referral]):
@@ -22,7 +23,7 @@ class ReferralSerializer(serializers.ModelSerializer[Referral]):
         fields = [
             *("id", "created_at", "version", "episode", "request_id", "team", *SHEET_FIELDS),
             *("as_sent", "state", "urgency", "sender", "owner", "decision", "bed", "overdue"),
-            *("due_at", "sent_at", "acknowledged_at"),
+            *("due_at", "sent_at", "acknowledged_at", "from_team"),
         ]
 
 
@@ -56,6 +57,44 @@ class BedSerializer(serializers.ModelSerializer[Bed]):
         fields = ["id", "created_at", "version", "team", "name", "kind", "in_service", "held_for"]
 
 
+class MeetingSerializer(serializers.ModelSerializer[Meeting]):
+    class Meta:
+        model = Meeting
+        fields = [
+            "id",
+            "created_at",
+            "team",
+            "presenter",
+            "attendees",
+            "case_id",
+            "view",
+            "ended_at",
+        ]
+
+
+class CaseSerializer(serializers.ModelSerializer[Case]):
+    class Meta:
+        model = Case
+        fields = [
+            *("id", "created_at", "episode", "team", "listed_by", "question", "closed_at"),
+            *("meeting", "decision", "decided_by", "present"),
+        ]
+
+
+class Meetings(VisibleViewSet):
+    serializer_class = MeetingSerializer
+    prefetched = ("attendees",)
+    filters = ("team",)
+
+
+class Cases(VisibleViewSet):
+    """The patients on the agendas of meetings, and what was decided."""
+
+    serializer_class = CaseSerializer
+    prefetched = ("present",)
+    filters = ("episode", "team", "meeting")
+
+
 class Referrals(VisibleViewSet):
     serializer_class = ReferralSerializer
     related = ("bed",)
@@ -86,7 +125,16 @@ def referral_pdf(request: Any, pk: UUID) -> HttpResponse:
         return pdf_response(request, referral_document(referral), f"referral-{referral.pk}")
 
 
+@serves(PDF, PAPER)
+def admission_pdf(request: Any, pk: UUID) -> HttpResponse:
+    """Of a referral that has arrived."""
+    arrived = Referral.visible_to(request.user).filter(state=State.ARRIVED)
+    referral = find_among(arrived, request.user, pk)
+    return pdf_response(request, admission_document(referral), f"admission-{referral.pk}")
+
+
 urlpatterns = [
+    path("referrals/<uuid:pk>/admission.pdf", admission_pdf, name="referral-admission"),
     path("referrals/<uuid:pk>.pdf", referral_pdf, name="referral-pdf"),
     *collection(Referrals),
     *(action_endpoint(action, ReferralSerializer) for action in actions.ON_REFERRALS),
@@ -97,4 +145,9 @@ urlpatterns = [
     action_endpoint(actions.AnswerOpinion, OpinionSerializer),
     *collection(Beds),
     *(action_endpoint(action, BedSerializer) for action in actions.ON_BEDS),
+    *collection(Cases),
+    *(action_endpoint(action, CaseSerializer) for action in meeting_actions.ON_CASES),
+    *collection(Meetings),
+    *(action_endpoint(action, MeetingSerializer) for action in meeting_actions.ON_MEETINGS),
+    action_endpoint(meeting_actions.Look),
 ]

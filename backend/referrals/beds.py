@@ -12,15 +12,21 @@ from backend.audit.trail import record
 from backend.core import live
 from backend.core.errors import Conflict, require
 from backend.patients.changes import Change, changing
-from backend.referrals.events import BedHeld
+from backend.patients.models import Episode
+from backend.referrals.events import BedChanged, BedHeld
 from backend.referrals.models import Bed, BedKind, Referral
 from backend.referrals.states import Side, State
 
 
 def may_hold(actor: User, referral: Referral) -> bool:
-    is_coming = referral.state in (State.ACCEPTED, State.IN_TRANSIT, State.ARRIVED)
-    needs_one = not (hasattr(referral, "bed") or referral.episode.closed_at)
-    return is_coming and needs_one and referral.is_on_side(actor, Side.RECEIVER)
+    if hasattr(referral, "bed") or not referral.is_on_side(actor, Side.RECEIVER):
+        return False
+    is_coming = referral.state in (State.ACCEPTED, State.IN_TRANSIT)
+    return is_coming or referral == Referral.stay_of(referral.episode)
+
+
+def may_move(actor: User, episode: Episode) -> bool:
+    return episode.closed_at is None and episode.responsible_team_id in actor.team_ids
 
 
 def keeps(actor: User, bed: Bed) -> bool:
@@ -51,6 +57,19 @@ def bed_hold(actor: User, referral: Referral, *, bed_kind: str) -> Referral:
         require(may_hold(actor, referral))
         hold(change, referral, bed_kind)
     return referral
+
+
+def bed_move(actor: User, episode: Episode, *, bed: Bed) -> Bed:
+    with changing(episode, actor) as change:
+        stay = Referral.stay_of(episode)
+        require(stay is not None and may_move(actor, episode))
+        assert stay is not None
+        release(stay)
+        if not Bed.free().filter(pk=bed.pk, team=stay.team_id).update(held_for=stay):
+            raise Conflict(_("That bed has just been taken. Choose another."))
+        change.happened(BedChanged(stay, bed.name))
+    bed.refresh_from_db()
+    return bed
 
 
 @transaction.atomic

@@ -9,7 +9,7 @@ from django.db.models.functions import Lower
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from backend.accounts.models import DESK_ROLES, Team, User
+from backend.accounts.models import Membership, Team, User
 from backend.core.errors import Conflict, require
 from backend.patients.access import grant_team
 from backend.patients.changes import changing
@@ -24,10 +24,13 @@ SCAN_LINK = re.compile(r"/scans/([0-9a-f-]{36})")
 
 
 def participants(referral: Referral) -> QuerySet[User]:
-    """The sending desk, and the teams that may see the referral now."""
+    """The patient's desk, the senders, and the teams that may see the referral now."""
+    patient = referral.patient
     teams = Grant.current().filter(source_id=referral.pk).values("team")
-    at_desk = Q(role__in=DESK_ROLES, facility=referral.patient.facility_id)
-    return User.objects.filter(at_desk | Q(memberships__team__in=teams), is_active=True).distinct()
+    members = Membership.objects.filter(Q(team__in=teams) | Q(team=referral.from_team_id))
+    at_desk = User.at_desk_of(patient.facility_id)
+    concerned = Q(pk__in=at_desk) | Q(pk__in=members.values("user")) | Q(pk=referral.sender_id)
+    return patient.clinicians().filter(concerned)
 
 
 def may_comment(actor: User, referral: Referral) -> bool:

@@ -16,7 +16,7 @@ from backend.patients.changes import Change, changing
 from backend.patients.episodes import write_on_chart
 from backend.referrals import beds, events
 from backend.referrals.models import Referral
-from backend.referrals.sheet import snapshot, write_on_sheet
+from backend.referrals.sheet import destinations, snapshot, write_on_sheet
 from backend.referrals.states import MOVES, OPEN, UNDER_WAY, Side, State
 
 NEEDED_TO_SEND = ("team", "reason", "callback")
@@ -46,7 +46,7 @@ def referral_send(actor: User, referral: Referral, **sheet: Any) -> Referral:
             raise ValidationError(dict.fromkeys(missing, _("Fill this in before sending.")))
         team, episode = referral.team, change.episode
         assert team is not None
-        if not (team.takes_referrals and (on_call := team.call_order())):
+        if not (team in destinations(referral) and (on_call := team.call_order())):
             raise ValidationError(
                 {"team": _("Nobody in this team can take a referral. Choose another.")}
             )
@@ -112,9 +112,15 @@ def referral_depart(actor: User, referral: Referral) -> Referral:
 
 
 def referral_arrive(actor: User, referral: Referral) -> Referral:
+    """It ends the stay with any team before. Back at a triage desk, no new stay begins."""
     with changing(referral, actor) as change:
+        end_stay(change)
         _move(change, referral, State.ARRIVED)
-        change.episode.update(responsible_team=referral.team)
+        is_back = referral.from_team and referral.team and referral.team.is_desk
+        if is_back:
+            _let_go(referral)
+        team = None if is_back else referral.team
+        change.episode.update(responsible_team=team, named_clinician=referral.owner or actor)
     return referral
 
 

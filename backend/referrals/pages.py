@@ -8,10 +8,11 @@ from django.urls import path
 from backend.accounts.models import Team
 from backend.core.pages import SignedIn, action_page, find
 from backend.patients.models import Task
-from backend.referrals import actions
+from backend.referrals import actions, meeting_actions
 from backend.referrals.discussion import participants, scan_ids_of
 from backend.referrals.models import SHEET_FIELDS, Bed, Entry, Opinion, Referral
 from backend.referrals.sheet import changed_since_sent
+from backend.referrals.states import Side
 from backend.reports.selectors import scans_to_list, standing_ct
 
 READINGS_SHOWN = 3
@@ -25,17 +26,20 @@ def referral_page(request: SignedIn, pk: UUID) -> HttpResponse:
         form = actions.SaveDraft(actor=user, subject=referral)
         return render(request, form.template, {"form": form} | form.page_context())
     episode = referral.episode
-    tasks = Task.open().filter(episode=episode)
+    tasks = Task.pressing().filter(episode=episode)
     as_sent: Any = referral.as_sent or {}
     context = {
         "referral": referral,
+        "is_sender": referral.is_on_side(user, Side.SENDER),
         "episode": episode,
         "patient": episode.patient,
         "sheet": [referral.labelled(name) for name in SHEET_FIELDS],
         "sent_observations": episode.observations.filter(pk__in=as_sent.get("observations", [])),
         "changes": changed_since_sent(referral),
         "severity": episode.severity(),
-        "readings": episode.homereadings.select_related("answered_by")[:READINGS_SHOWN],
+        "readings": episode.homereadings.select_related("answered_by", "sent_by__portal_pass")[
+            :READINGS_SHOWN
+        ],
         "tasks": tasks.exclude(subject_id=referral.pk).select_related("owner"),
         "ct": standing_ct(episode),
         "scan_ids": scan_ids_of(referral.patient),
@@ -65,6 +69,7 @@ urlpatterns = [
     path("referrals/<uuid:pk>/", referral_page, name="referral"),
     path("teams/<uuid:pk>/", team_page, name="team"),
     *map(action_page, (*actions.ON_REFERRALS, *actions.ON_BEDS)),
+    *map(action_page, (*meeting_actions.ON_CASES, *meeting_actions.ON_MEETINGS)),
     action_page(actions.Comment),
     action_page(actions.AskOpinion),
     action_page(actions.AnswerOpinion),

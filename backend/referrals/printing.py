@@ -2,27 +2,64 @@
 
 from django.utils.translation import gettext as _
 
-from backend.core.printing import Document, Section
+from backend.core.printing import Document, Figure, Section
 from backend.patients.oxygen import oxygen_in_words
 from backend.patients.severity import Severity
+from backend.referrals.events import PatientArrived
 from backend.referrals.models import SHEET_FIELDS, Entry, Referral
 from backend.referrals.sheet import changed_since_sent
 from backend.reports.printing import evidence, footer, moment, patient_line, signed_sections
 from backend.reports.selectors import critical_findings, standing_ct
 from backend.reports.stages import SignedStage
 from backend.reports.wording import measured_scores, summary
+from backend.scans import images
+from backend.scans.models import key_slices
+from inference.writing.rendering import jpeg, render
 
 
 def referral_document(referral: Referral) -> Document:
+    patient, sections = referral.patient, _sheet(referral) + _ct(referral)
+    return Document(_("Referral sheet"), patient_line(patient), footer(patient), sections)
+
+
+def admission_document(referral: Referral) -> Document:
+    """The diagnosis and the fused image of the signed CT, and then the referral sheet."""
+    patient, episode, ct = referral.patient, referral.episode, standing_ct(referral.episode)
+    arrival = referral.entry_set.filter(event__code=PatientArrived.code).first()
+    facts = [
+        (_("Arrived"), f"{moment(arrival.created_at) if arrival else '—'}, {referral.team}"),
+        episode.labelled("diagnosis"),
+        referral.labelled("reason"),
+        patient.labelled("allergies"),
+        (_("Next of kin"), f"{patient.next_of_kin} {patient.next_of_kin_phone}".strip() or "—"),
+    ]
+    figures = []
+    if (report := ct.report) and not ct.is_withdrawn:
+        (plane,) = images.slices_of(report.scan, report.correction, key_slices(report.result, 1))
+        caption = f"{_('Fused map')}, {report.scan.when}: {report.get_stage_display()}"
+        figures.append(Figure(jpeg(render(plane, "fused")), "jpg", caption))
+    else:
+        facts.append((_("Chest CT"), _("No signed report yet.")))
+    about, *sheet = _sheet(referral)
+    sections = [
+        Section(alert=about.alert, facts=facts, figures=figures),
+        Section(_("Referral"), facts=about.facts),
+        *sheet,
+        *_ct(referral),
+    ]
+    return Document(_("Admission sheet"), patient_line(patient), footer(patient), sections)
+
+
+def _sheet(referral: Referral) -> list[Section]:
     patient, episode = referral.patient, referral.episode
     severity = episode.severity()
     about = [
-        (_("Sender"), f"{referral.sender}, {patient.facility}"),
+        (_("Sender"), f"{referral.sender}, {referral.senders.name}"),
         (_("Team"), f"{referral.team} · {referral.team.phone}" if referral.team else "—"),
         (_("State"), referral.get_state_display()),
         (_("Urgency"), referral.get_urgency_display()),
         episode.labelled("onset_date"),
-        (_("The patient now"), f"{severity.urgency.label}\n{_vitals(severity)}".strip()),
+        (_("The patient now"), f"{severity.urgency.label}\n{vitals_in_words(severity)}".strip()),
     ]
     alarms = (": ".join(one.labelled("critical_finding")) for one in critical_findings(patient))
     alert = "\n".join(f"{alarm} ({_('Not acknowledged')})" for alarm in alarms)
@@ -36,8 +73,7 @@ def referral_document(referral: Referral) -> Document:
     events = [entry.event for entry in entries]
     if timeline := [(moment(e.created_at), f"{e.headline}\n{e.text}".strip()) for e in events]:
         sections.append(Section(_("Since then"), facts=timeline))
-    title = _("Referral sheet")
-    return Document(title, patient_line(patient), footer(patient), sections + _ct(referral))
+    return sections
 
 
 def _ct(referral: Referral) -> list[Section]:
@@ -63,7 +99,7 @@ def _ct(referral: Referral) -> list[Section]:
     return sections
 
 
-def _vitals(severity: Severity) -> str:
+def vitals_in_words(severity: Severity) -> str:
     latest, score = severity.vitals, severity.news2
     if latest.newest_at is None:
         return ""

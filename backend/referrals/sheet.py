@@ -1,47 +1,68 @@
 """Keep a draft sheet in step with the chart, and freeze what goes with it when it is sent."""
 
 import json
-from datetime import datetime
+from datetime import datetime, timedelta
 from hashlib import sha256
 from typing import Any
 
 from django.conf import settings
+from django.db.models import Q, QuerySet
 from django.utils import timezone, translation
 from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 
-from backend.accounts.models import User
+from backend.accounts.models import Role, Team, User
 from backend.core.errors import Conflict, require
 from backend.core.text import united
-from backend.patients.access import triages
 from backend.patients.allergies import united_allergies
 from backend.patients.changes import Change, changing
 from backend.patients.episodes import write_on_chart
 from backend.patients.models import Episode
 from backend.patients.oxygen import oxygen_in_words
-from backend.patients.severity import Severity, Urgency, is_urgent, most_urgent
+from backend.patients.responsibility import Party
+from backend.patients.severity import Urgency, raised_urgency
 from backend.referrals.events import DraftSaved, ReferralDrafted
 from backend.referrals.models import SHEET_FIELDS, Referral
 from backend.referrals.states import OPEN, Side, State
+from backend.reports.models import Report
 
 CHART_TEXTS = ("allergies", "oxygen_need", "condition", "history", "treatments", "laboratory")
 CHART_CHOICES = ("isolation", "ceiling")
+JUST_REPORTED = timedelta(hours=24)
 MOST_LABS = 40  # The latest. More might not fit the sheet's box.
 
 
 def may_refer(actor: User, episode: Episode) -> bool:
-    is_ours = not (episode.closed_at or episode.responsible_team_id)
-    has_one = episode.referrals.filter(state__in=OPEN).exists()
-    return triages(actor, episode.patient) and is_ours and not has_one
+    is_free = not (episode.closed_at or episode.referrals.filter(state__in=OPEN).exists())
+    return is_free and is_theirs_to_refer(actor, episode)
+
+
+def is_theirs_to_refer(actor: User, episode: Episode) -> bool:
+    """Whoever is responsible, and a radiologist who has just reported the patient's scan."""
+    if Party(episode, episode.responsible_team).includes(actor):
+        return True
+    theirs = Report.objects.filter(scan__episode=episode, scan__retracted_at=None, signed_by=actor)
+    recent = theirs.filter(created_at__gt=timezone.now() - JUST_REPORTED)
+    return actor.role == Role.RADIOLOGIST and recent.exists()
+
+
+def destinations(draft: Referral) -> QuerySet[Team]:
+    """A team refers onward to another, or back to the triage desk that the patient came from."""
+    if draft.from_team_id is None:
+        return Team.objects.filter(takes_referrals=True)
+    back = Q(facility=draft.patient.facility_id, is_reading_group=False)
+    return Team.objects.filter(Q(takes_referrals=True) | back).exclude(pk=draft.from_team_id)
 
 
 def may_redirect(actor: User, referral: Referral) -> bool:
-    return referral.state == State.DECLINED and may_refer(actor, referral.episode)
+    is_ours = referral.from_team_id == referral.episode.responsible_team_id
+    return referral.state == State.DECLINED and is_ours and may_refer(actor, referral.episode)
 
 
 def referral_draft(actor: User, episode: Episode) -> Referral:
     with changing(episode, actor) as change:
-        desks = [one.team for one in actor.current_memberships if not one.team.takes_referrals]
+        facility = episode.patient.facility
+        desks = (team for team in actor.care_teams if team.is_desk and team.facility == facility)
         urgency = episode.severity().urgency
         # A routine referral may wait a day, so a patient whom nobody has assessed starts higher.
         urgency = Urgency.URGENT if urgency == Urgency.UNASSESSED else urgency
@@ -51,7 +72,8 @@ def referral_draft(actor: User, episode: Episode) -> Referral:
             **chart,
             offered=_first_offer(chart),
             sent_urgency=urgency,
-            callback=(desks[0] if desks else episode.patient.facility).phone,
+            reason=episode.diagnosis,
+            callback=(episode.responsible_team or next(desks, facility)).phone,
         )
 
 
@@ -112,15 +134,10 @@ def follow_chart(episode: Episode, draft: Referral) -> None:
             sheet[name] = getattr(draft, name)
     sheet["allergies"] = united_allergies(chart["allergies"], sheet["allergies"])
     sheet["sent_urgency"] = sheet["urgency"] = raised_urgency(
-        draft.sent_urgency, episode.severity()
+        draft.sent_urgency, episode.severity().urgency
     )
     if changed := {name: value for name, value in sheet.items() if value != getattr(draft, name)}:
         draft.update(**changed)
-
-
-def raised_urgency(urgency: str, severity: Severity) -> str:
-    """A referral is never less urgent than its patient."""
-    return most_urgent(urgency, severity.urgency) if is_urgent(severity.urgency) else urgency
 
 
 def snapshot(episode: Episode, sender: User) -> dict[str, Any]:
@@ -189,7 +206,11 @@ def _draft(change: Change, **sheet: Any) -> Referral:
     assert actor is not None
     require(may_refer(actor, episode))
     draft = Referral.objects.create(
-        episode=episode, sender=actor, urgency=sheet["sent_urgency"], **sheet
+        episode=episode,
+        from_team=episode.responsible_team,
+        sender=actor,
+        urgency=sheet["sent_urgency"],
+        **sheet,
     )
     follow_chart(episode, draft)
     change.happened(ReferralDrafted(draft))

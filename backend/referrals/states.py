@@ -25,7 +25,7 @@ OPEN = (State.DRAFT, *UNDER_WAY)
 
 
 class Side(Enum):
-    SENDER = auto()  # Any of triage at the patient's facility, since shifts change
+    SENDER = auto()  # Any of those responsible, since shifts change, and a radiologist who sent it
     RECEIVER = auto()  # Any member of the team
     OWNER = auto()  # The receiver who acknowledged it. Until one has, it is any of them.
 

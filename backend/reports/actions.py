@@ -2,14 +2,15 @@ import re
 from typing import Any
 
 from django import forms
+from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from backend.core.actions import Action, Question
-from backend.core.fields import field_of
+from backend.core.fields import FutureDate, field_of
 from backend.core.models import NOTE_LENGTH
 from backend.core.text import united
 from backend.patients.responsibility import answers_for
-from backend.reports import services
+from backend.reports import recalls, services
 from backend.reports.annotations import (
     MOST_DISTANCES,
     DistanceSerializer,
@@ -17,19 +18,19 @@ from backend.reports.annotations import (
     Structured,
 )
 from backend.reports.course import drafted_course
-from backend.reports.models import Course, Report
+from backend.reports.models import OTHER_FINDINGS, Course, Recall, Report
 from backend.reports.result_page import scan_context
 from backend.reports.selectors import current_report
 from backend.reports.stages import SignedStage
 from backend.reports.wording import LOBE_NAMES, measured_scores
-from backend.scans.corrections import may_read
+from backend.scans.claims import may_read
 from backend.scans.images import Cut
 from backend.scans.models import Scan
 from inference.measuring.severity import MOST_SCORE
 
 CARRIED = (
     *("stage", "rsna_category", "co_rads", "findings", "critical_finding", "patient_message"),
-    *("distances", "key_image"),
+    *("distances", "key_image", *OTHER_FINDINGS, "follow_up", "follow_up_on"),
 )
 MOST_VERSIONS = 10_000
 UNSTORABLE = re.compile("[\0\ud800-\udfff]")
@@ -75,7 +76,14 @@ class SignReport(Action):
     score_rul, score_rml, score_rll, score_lul, score_lll = map(score_of, LOBE_NAMES)
     rsna_category = field_of(Report, "rsna_category", widget=forms.Select)
     co_rads = field_of(Report, "co_rads", widget=forms.Select)
+    embolism = field_of(Report, "embolism")
+    pneumothorax = field_of(Report, "pneumothorax")
+    nodule = field_of(Report, "nodule")
     findings = field_of(Report, "findings")
+    follow_up = field_of(Report, "follow_up", help_text=_("Such as a CT for the 7 mm nodule."))
+    follow_up_on = FutureDate(
+        label=_("Follow up by"), required=False, help_text=_("The patient is shown this date.")
+    )
     critical_finding = field_of(
         Report,
         "critical_finding",
@@ -90,6 +98,7 @@ class SignReport(Action):
     release = forms.BooleanField(label=_("Release it to the patient now"), required=False)
 
     keeps_stage = Question(label=_("Yes, sign this stage"))
+    needs_no_follow_up = Question(label=_("Yes, it needs no follow-up"))
     removes_finding = Question(label=_("Yes, take it out"))
 
     def prepare(self) -> None:
@@ -148,6 +157,11 @@ class SignReport(Action):
             question = _("The corrected marks now give “%(now)s”. Sign “%(then)s” all the same?")
             names = {"now": SignedStage(drafted).label, "then": SignedStage(offered).label}
             self.confirms("keeps_stage", question % names)
+        is_new_nodule = values.get("nodule") and not (last and last.nodule)
+        if is_new_nodule and not (values.get("follow_up_on") or self.has_error("follow_up_on")):
+            self.confirms(
+                "needs_no_follow_up", str(_("The nodule has no follow-up. Is that meant?"))
+            )
         if last and values.get("amends") == last.version:
             kept = values.get("critical_finding", last.critical_finding)
             if removed := united(last.critical_finding, without=[kept]):
@@ -168,10 +182,20 @@ class SignReport(Action):
             self.overtaken_by, self.data["amends"] = last, str(last.version)
             for name in ("findings", "critical_finding"):
                 self.data[name] = united(getattr(last, name), self.data.get(name, ""))
-            for name in ("rsna_category", "co_rads", "patient_message"):
-                if not self.data.get(name) and getattr(last, name) is not None:
+            for name in (
+                "rsna_category",
+                "co_rads",
+                "patient_message",
+                "follow_up",
+                "follow_up_on",
+                *last.seen,
+            ):
+                if self.data.get(name, "") in ("", "False") and getattr(last, name) is not None:
                     self.data[name] = str(getattr(last, name))
         return report
+
+    def next_url(self, result: Report) -> str:
+        return reverse("reading-next") if self.data.get("then") else super().next_url(result)
 
     def api_defaults(self) -> dict[str, object]:
         """A signature states its own stage, versions and release. A finding left out is kept."""
@@ -211,4 +235,23 @@ class AcknowledgeCritical(Action):
 
     @classmethod
     def may_be_late(cls, actor: Any, subject: Report) -> bool:
+        return answers_for(actor, subject.episode)
+
+
+class CloseRecall(Action):
+    model, slug, title = Recall, "close", _("Record the follow-up")
+    service, permitted = recalls.recall_close, recalls.may_close
+
+    outcome = field_of(
+        Recall,
+        "outcome",
+        required=True,
+        help_text=_("This closes the recall. Say what was found, or who has taken it on."),
+    )
+
+    def page_context(self) -> dict[str, Any]:
+        return super().page_context() | {"about": self.subject.reason}
+
+    @classmethod
+    def may_be_late(cls, actor: Any, subject: Recall) -> bool:
         return answers_for(actor, subject.episode)

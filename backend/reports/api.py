@@ -1,6 +1,7 @@
 from typing import Any
 from uuid import UUID
 
+from django.db.models import OuterRef, QuerySet, Subquery
 from django.http import Http404, HttpResponse
 from django.urls import path
 from django.utils import timezone
@@ -13,10 +14,11 @@ from rest_framework.response import Response
 from backend.core.api import VisibleViewSet, action_endpoint, collection, serves
 from backend.core.pages import find
 from backend.core.printing import PAPER, PDF, pdf_response
+from backend.patients.models import Task
 from backend.reports import actions
 from backend.reports.annotations import DistanceSerializer, KeyImageSerializer, key_picture
 from backend.reports.display import captions
-from backend.reports.models import Report
+from backend.reports.models import OTHER_FINDINGS, Recall, Report
 from backend.reports.printing import report_document
 from backend.scans.api.images import JPEG, MarksSerializer, asked_marks
 from backend.scans.models import Scan
@@ -35,8 +37,31 @@ class ReportSerializer(serializers.ModelSerializer[Report]):
             *("stage", "lobe_scores", "severity_score", "summary", "rsna_category", "co_rads"),
             *("findings", "critical_finding", "patient_message", "amendment_reason"),
             *("released_at", "acknowledged_by", "acknowledged_at"),
-            *("course", "distances", "key_image"),
+            *("course", "distances", "key_image", *OTHER_FINDINGS, "follow_up", "follow_up_on"),
         ]
+
+
+class RecallSerializer(serializers.ModelSerializer[Recall]):
+    reason = serializers.CharField()
+    owner = serializers.UUIDField(allow_null=True, default=None, help_text="Of its open task.")
+
+    class Meta:
+        model = Recall
+        fields = [
+            *("id", "created_at", "episode", "report", "reason", "due_on", "owner", "closed_at"),
+            *("closed_by", "outcome"),
+        ]
+
+
+class Recalls(VisibleViewSet):
+    """The follow-ups that reports ask for, soonest first."""
+
+    serializer_class = RecallSerializer
+    filters = ("episode",)
+
+    def get_queryset(self) -> QuerySet[Recall]:
+        task = Task.open().filter(subject_id=OuterRef("pk"))
+        return super().get_queryset().annotate(owner=Subquery(task.values("owner")[:1]))
 
 
 class Reports(VisibleViewSet):
@@ -93,4 +118,6 @@ urlpatterns = [
     action_endpoint(actions.SignReport, ReportSerializer),
     action_endpoint(actions.ReleaseReport, ReportSerializer),
     action_endpoint(actions.AcknowledgeCritical, ReportSerializer),
+    *collection(Recalls),
+    action_endpoint(actions.CloseRecall, RecallSerializer),
 ]

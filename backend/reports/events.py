@@ -1,7 +1,7 @@
 from django.utils.translation import gettext_lazy as _
 
 from backend.patients.happenings import Happening
-from backend.reports.models import Report
+from backend.reports.models import Recall, Report
 
 
 class ReportSigned(Happening):
@@ -24,3 +24,20 @@ class ReportReleased(Happening):
 class CriticalAcknowledged(Happening):
     subject: Report
     code, headline = "critical_acknowledge", _("The critical finding was acknowledged.")
+
+
+class RecallMade(Happening):
+    code, headline = "recall_make", _("A follow-up was set for a finding on the CT.")
+
+
+class RecallWithdrawn(Happening):
+    code, headline = "recall_withdraw", _("The follow-up is no longer asked for.")
+
+
+class RecallClosed(Happening):
+    subject: Recall
+
+    code, headline = "recall_close", _("The finding was followed up.")
+
+    def values(self) -> dict[str, str]:
+        return {"text": self.subject.outcome}

@@ -2,14 +2,18 @@ from uuid import UUID
 
 from django.db import models
 from django.db.models import Exists, OuterRef
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from backend.accounts.models import User
 from backend.core.models import Record, note
-from backend.patients.models import Episode, Patient
+from backend.patients.models import Episode, EpisodeRecord, Patient
 from backend.reports.stages import SignedStage
 from backend.scans.models import IS_THEIRS, Correction, Scan
 from inference.result import Result
+
+CRITICAL_FINDINGS = ("embolism", "pneumothorax")  # Seeing one raises the alarm.
+OTHER_FINDINGS = (*CRITICAL_FINDINGS, "nodule")
 
 
 class RsnaCategory(models.TextChoices):
@@ -41,7 +45,12 @@ class Report(Record):
     co_rads = models.PositiveSmallIntegerField(
         "CO-RADS", choices=[(grade, str(grade)) for grade in range(7)], null=True, blank=True
     )
+    embolism = models.BooleanField(_("pulmonary embolism"), default=False)
+    pneumothorax = models.BooleanField(_("pneumothorax"), default=False)
+    nodule = models.BooleanField(_("nodule"), default=False)
     findings = note(_("other findings, for clinicians"))
+    follow_up = models.CharField(_("follow-up needed"), max_length=300, blank=True)
+    follow_up_on = models.DateField(_("follow up by"), null=True, blank=True)
     critical_finding = note(_("critical finding"))
     patient_message = note(_("message for the patient"))
     amendment_reason = models.CharField(_("reason for amending"), max_length=300, blank=True)
@@ -61,6 +70,9 @@ class Report(Record):
     class Meta:
         ordering = ["-created_at"]
         constraints = [models.UniqueConstraint(fields=["scan", "version"], name="version_once")]
+        indexes = [
+            models.Index(fields=["scan"], condition=models.Q(released_at=None), name="unreleased")
+        ]
 
     def get_absolute_url(self) -> str:
         return self.scan.get_absolute_url()
@@ -88,6 +100,25 @@ class Report(Record):
         return sum(self.lobe_scores.values()) if self.lobe_scores else None
 
     @property
+    def seen(self) -> list[str]:
+        """Which of `OTHER_FINDINGS` the radiologist saw."""
+        return [name for name in OTHER_FINDINGS if getattr(self, name)]
+
+    def other_findings(self) -> list[tuple[str, str]]:
+        """Labelled, all that it says beside the pneumonia."""
+        seen = ", ".join(self.labelled(name)[0] for name in self.seen)
+        written = (
+            name for name in ("findings", "follow_up", "follow_up_on") if getattr(self, name)
+        )
+        return [*([(gettext("Also seen"), seen)] if seen else []), *map(self.labelled, written)]
+
+    def in_lines(self) -> list[str]:
+        """Its words, for a format that has no place for each."""
+        before, after = ("critical_finding", "summary"), ("amendment_reason",)
+        said = [*map(self.labelled, before), *self.other_findings(), *map(self.labelled, after)]
+        return [f"{label}: {text}" for label, text in said if text != "—"]
+
+    @property
     def standing_course(self) -> str:
         """`course`, unless the scan that it was judged against has proved another patient's."""
         if not (self.course and self.compared_with_id):
@@ -111,6 +142,32 @@ class Report(Record):
     @property
     def patient(self) -> Patient:
         return self.scan.patient
+
+
+class Recall(EpisodeRecord):
+    """A follow-up that a report asks for. It stays open, with its task, after the episode ends."""
+
+    report = models.ForeignKey(Report, models.PROTECT, related_name="+")  # The latest to ask it
+    due_on = models.DateField()
+    closed_at = models.DateTimeField(null=True)
+    closed_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    outcome = note(_("what was done"))  # Empty if an amendment or a retraction withdrew it
+
+    class Meta:
+        ordering = ["due_on"]
+
+    @classmethod
+    def visible_to(cls, user: User) -> models.QuerySet["Recall"]:
+        recalls = super().visible_to(user).select_related("report")
+        return recalls.filter(report__scan__retracted_at=None)
+
+    @classmethod
+    def open(cls) -> models.QuerySet["Recall"]:
+        return cls._default_manager.filter(closed_at=None)
+
+    @property
+    def reason(self) -> str:
+        return self.report.follow_up
 
 
 class DraftReport(Record):

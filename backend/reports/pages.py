@@ -9,7 +9,7 @@ from backend.core.pages import SignedIn, action_page, find
 from backend.reports import actions
 from backend.reports.course import course_trends
 from backend.reports.result_page import scan_context
-from backend.scans.corrections import may_read
+from backend.scans.claims import may_read
 from backend.scans.models import Comparison, Scan
 
 
@@ -44,5 +44,6 @@ urlpatterns = [
     action_page(actions.SignReport),
     action_page(actions.ReleaseReport),
     action_page(actions.AcknowledgeCritical),
+    action_page(actions.CloseRecall),
     path("comparisons/<uuid:pk>/", comparison_page, name="comparison"),
 ]

@@ -44,8 +44,9 @@ def report_document(report: Report) -> Document:
 
 
 def signed_sections(report: Report) -> list[Section]:
-    names = ("stage", "rsna_category", "co_rads", "summary", "findings")
+    names = ("stage", "rsna_category", "co_rads", "summary")
     facts = [report.labelled(name) for name in names if getattr(report, name) not in ("", None)]
+    facts += report.other_findings()
     critical = report.critical_finding and ": ".join(report.labelled("critical_finding"))
     if report.standing_course:
         facts.insert(1, report.labelled("course"))

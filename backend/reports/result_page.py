@@ -18,21 +18,24 @@ from backend.reports.wording import measured_scores, summary
 from backend.scans import identity
 from backend.scans.acquisitions import on_other_charts
 from backend.scans.models import Scan, Status
+from backend.scans.uploads import may_upload
 
 
 def scan_context(user: User, scan: Scan, *, is_reading: bool) -> dict[str, Any]:
     """Someone who `is_reading` gets the latest strokes. Everyone else gets what was signed."""
-    report, is_at_desk = current_report(scan), scan.patient.is_at_desk_of(user)
+    report, is_handler = current_report(scan), scan.is_handled_by(user)
     context: dict[str, Any] = {
         "scan": scan,
         "report": report,
         "earlier": Report.visible_to(user).filter(scan=scan)[1:],
         "problem": scan.problem_for(user),
-        "is_at_desk": is_at_desk,
+        "is_at_desk": scan.patient.is_at_desk_of(user),
+        "may_upload": may_upload(user, scan.episode),
+        "requests": scan.requests.select_related("requested_by"),
         "is_reading": is_reading,
         "marks": scan.draft if is_reading else scan.correction,
     }
-    if scan.status == Status.HELD and is_at_desk:
+    if scan.status == Status.HELD and is_handler:
         context["agrees"] = _identities_side_by_side(scan)
     if result := scan.draft_result if is_reading else scan.result:
         onset, made = scan.episode.onset_date, timezone.localdate(scan.taken_at)

@@ -11,11 +11,11 @@ from backend.core.errors import Conflict, Overtaken, require
 from backend.core.text import united
 from backend.patients.changes import Change, changing, holding
 from backend.patients.responsibility import answers_for
-from backend.reports import events
-from backend.reports.models import Report
+from backend.reports import events, recalls
+from backend.reports.models import CRITICAL_FINDINGS, Report
 from backend.reports.selectors import current_report
 from backend.reports.wording import measured_scores, summary
-from backend.scans.corrections import may_read
+from backend.scans.claims import claim_if_free, has_claimed, may_read, prolong_claim
 from backend.scans.models import Scan
 
 
@@ -74,10 +74,15 @@ def report_sign(
         )
         comparison = getattr(scan, "comparison", None)
         report.compared_with_id = comparison.earlier_id if comparison else None
+        _check_follow_up(report, last)
+        newly_seen = (name for name in report.seen if not (last and name in last.seen))
+        if grave := [report.labelled(name)[0] for name in newly_seen if name in CRITICAL_FINDINGS]:
+            report.critical_finding = united(report.critical_finding, *grave)
         _set_alarm(report)
         report.save()
         scan.draft_reports.filter(author=actor).delete()
         change.happened(events.ReportSigned(report))
+        recalls.follow_report(change, report)
         if release:
             _release(change, report)
     return report
@@ -90,6 +95,11 @@ def draft_report_save(actor: User, scan: Scan, *, amends: int, typed: dict[str, 
         if not scan.reports.filter(signed_by=actor, version__gt=amends).exists():
             kept = {"amends": amends, "typed": typed}
             scan.draft_reports.update_or_create(author=actor, defaults=kept)
+        if has_claimed(actor, scan):  # As at nearly every save, which then wakes no page.
+            prolong_claim(scan)
+        elif not (scan.is_signed or scan.reader):
+            with changing(scan, actor) as change:
+                claim_if_free(change, scan)
 
 
 def report_release(actor: User, report: Report) -> Report:
@@ -112,6 +122,16 @@ def critical_acknowledge(actor: User, report: Report) -> Report:
         sharing.update(acknowledged_by=actor, acknowledged_at=timezone.now())
         change.happened(events.CriticalAcknowledged(report))
     return report
+
+
+def _check_follow_up(report: Report, last: Report | None) -> None:
+    day, today = report.follow_up_on, timezone.localdate(timezone=report.patient.facility.zone)
+    if report.follow_up and not day:
+        raise ValidationError({"follow_up_on": _("Say by when it must be followed up.")})
+    if day and not report.follow_up:
+        raise ValidationError({"follow_up": _("Say what is to be done by that date.")})
+    if day and day < today and not (last and last.follow_up_on == day):
+        raise ValidationError({"follow_up_on": _("This date has passed.")})
 
 
 def _release(change: Change, report: Report) -> None:

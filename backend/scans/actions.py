@@ -1,21 +1,27 @@
 from datetime import timedelta
+from typing import Any
 
 from django import forms
+from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from backend.accounts.models import User
-from backend.core.actions import Action
+from backend.core.actions import Action, Question
+from backend.core.errors import Conflict
 from backend.core.fields import PastMoment, field_of
+from backend.patients.access import may_chart
+from backend.patients.actions.chart import Charting
 from backend.patients.actions.identity import OtherChart
 from backend.patients.models import Patient
-from backend.scans import services
-from backend.scans.models import Scan
+from backend.patients.severity import Urgency, raised_urgency
+from backend.scans import claims, requesting, services
+from backend.scans.models import CtRequest, Scan
 
 
 class DeskAction(Action):
     @classmethod
     def may_be_late(cls, actor: User, subject: Scan) -> bool:
-        return subject.patient.is_at_desk_of(actor)
+        return subject.is_handled_by(actor)
 
 
 class ConfirmScan(DeskAction):
@@ -37,6 +43,11 @@ class RetractScan(OtherChart, DeskAction):
         help_text=_("If you know it, the scan is moved to their chart."),
     )
     field_order = ["reason", "record_number"]
+
+    def prepare(self) -> None:
+        """A number would show a name, which only the desk may see."""
+        if not self.subject.patient.is_at_desk_of(self.actor):
+            del self.fields["record_number"]
 
 
 class DateScan(DeskAction):
@@ -67,3 +78,67 @@ def _slices(count: int) -> str:
 class RetryScan(Action):
     model, slug, title, button = Scan, "retry", _("Try again"), _("Try again")
     service, permitted = services.scan_retry, services.may_retry
+
+
+class ClaimScan(Action):
+    model, slug, title, button = Scan, "claim", _("I will read this"), _("I will read this")
+    service, permitted = claims.scan_claim, claims.may_claim
+
+    takes_over = Question(label=_("Take it over, and go on"))
+
+    def clean(self) -> dict[str, Any]:
+        if (reader := self.subject.reader) not in (None, self.actor):
+            question = _("%(name)s is reading this scan.") % {"name": reader}
+            if self.confirms("takes_over", question):
+                self.cleaned_data["taking_over"] = True
+            else:
+                self.conflict = Conflict(question)
+        return self.cleaned_data
+
+    @classmethod
+    def may_be_late(cls, actor: User, subject: Scan) -> bool:
+        return claims.may_read(actor, subject)
+
+
+class GiveUpClaim(Action):
+    model, slug, title = Scan, "unclaim", _("Leave it to a colleague")
+    button = _("Leave it to a colleague")
+    service, permitted = claims.claim_give_up, claims.has_claimed
+
+    def next_url(self, result: Scan) -> str:
+        return reverse("reading-list")
+
+
+class RequestCt(Charting):
+    slug, title, button = "ct-requests", _("Request a CT"), _("Request a CT")
+    service, permitted = requesting.ct_request, requesting.may_request
+
+    question = field_of(CtRequest, "question")
+    priority = field_of(
+        CtRequest,
+        "priority",
+        initial=Urgency.ROUTINE,
+        help_text=_("It is due within 1 hour in an emergency, 4 if urgent, and otherwise 24."),
+    )
+
+    def prepare(self) -> None:
+        urgency = raised_urgency(Urgency.ROUTINE, self.subject.severity().urgency)
+        self.initial = {"priority": urgency}
+
+
+class CancelRequest(Action):
+    model, slug, title = CtRequest, "cancel", _("Cancel the request")
+    button = _("Cancel the request")
+    service, permitted = requesting.request_cancel, requesting.may_cancel
+
+    cancellation_reason = field_of(CtRequest, "cancellation_reason", required=True)
+
+    @classmethod
+    def may_be_late(cls, actor: User, subject: CtRequest) -> bool:
+        return may_chart(actor, subject.episode)
+
+
+class MatchScan(Action):
+    model, slug, title = Scan, "match", _("This is the requested CT")
+    button = _("This is the requested CT")
+    service, permitted = requesting.scan_match, requesting.may_match

@@ -8,21 +8,17 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
-from backend.accounts.models import Role, User
+from backend.accounts.models import User
 from backend.core.apart import apart, on_disk
 from backend.core.errors import Overtaken, require
 from backend.patients.changes import changing
+from backend.scans.claims import claim_if_free, may_read
 from backend.scans.events import ScanCorrected
 from backend.scans.heavy import measured_again
 from backend.scans.installed import in_use
-from backend.scans.models import Correction, InstalledModel, Scan, Status
+from backend.scans.models import Correction, InstalledModel, Scan
 from inference.result import Result
 from inference.segmentation.corrections import Stroke
-
-
-def may_read(actor: User, scan: Scan) -> bool:
-    is_reader = actor.role == Role.RADIOLOGIST and scan.patient.is_at_desk_of(actor)
-    return is_reader and scan.status == Status.READY
 
 
 def measure_with(actor: User, scan: Scan, strokes: list[Stroke]) -> Result:
@@ -62,6 +58,7 @@ def scan_correct(
             result=result,
         )
         scan.update(draft=draft, correction=scan.correction if scan.is_signed else draft)
+        claim_if_free(change, scan)
         change.happened(ScanCorrected(scan))
     return scan
 

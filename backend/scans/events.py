@@ -6,7 +6,7 @@ from typing import Any
 from django.utils.translation import gettext_lazy as _
 
 from backend.patients.happenings import Happening
-from backend.scans.models import Scan, Status
+from backend.scans.models import CtRequest, Scan, Status
 
 OUTCOMES = {
     Status.READY: _("The CT has been analysed."),
@@ -85,3 +85,28 @@ class ScanRetracted(AboutScan):
     first_of_family: Scan
     code = "scan_retract"
     headline = _("A CT on this chart was another patient's. Disregard it and its report.")
+
+
+class ScanClaimed(AboutScan):
+    code = "scan_claim"
+
+
+class ClaimGivenUp(AboutScan):
+    code = "scan_unclaim"
+
+
+class CtRequested(Happening):
+    subject: CtRequest
+
+    code, headline = "ct_request", _("A CT was requested.")
+
+    def values(self) -> dict[str, Any]:
+        return {"text": self.subject.cancellation_reason or self.subject.question}
+
+
+class RequestCancelled(CtRequested):
+    code, headline = "ct_request_cancel", _("The request for a CT was cancelled.")
+
+
+class RequestMatched(Happening):
+    code = "ct_request_match"

@@ -10,8 +10,10 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from backend.accounts.models import User
-from backend.core.models import Record
+from backend.core.models import Record, note
 from backend.patients.models import Episode, EpisodeRecord, Patient
+from backend.patients.responsibility import Readers
+from backend.patients.severity import CHOSEN_URGENCIES
 from inference.codes import Coded, sentence
 from inference.codes.refusals import Cause, Refusal
 from inference.image.slices import Plane
@@ -115,7 +117,20 @@ class Scan(EpisodeRecord):
     family = models.UUIDField(default=uuid4, db_index=True)
     replaced_by = models.ForeignKey("self", models.PROTECT, null=True, related_name="+")
 
+    # The radiologist who is reading it, until then.
+    claimed_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    claimed_until = models.DateTimeField(null=True)
+
     analysis: "Analysis"
+
+    class Meta(EpisodeRecord.Meta):
+        indexes = [
+            models.Index(
+                fields=["created_at"],
+                condition=models.Q(is_signed=False, retracted_at=None),
+                name="unsigned_scans",
+            )
+        ]
 
     def get_absolute_url(self) -> str:
         return reverse("scan", args=[self.pk])
@@ -129,6 +144,22 @@ class Scan(EpisodeRecord):
         """Those with a result."""
         analysed = cls._default_manager.filter(analysis__state=JobState.DONE)
         return analysed.filter(retracted_at=None, identity_check__in=IS_THEIRS)
+
+    @classmethod
+    def unread(cls) -> models.QuerySet["Scan"]:
+        return cls.ready().filter(is_signed=False)
+
+    @property
+    def reader(self) -> User | None:
+        """Whose claim stands."""
+        is_held = self.claimed_until and self.claimed_until > timezone.now()
+        return self.claimed_by if is_held and not self.is_signed else None
+
+    def is_handled_by(self, user: User) -> bool:
+        """The desk, the ward and the readers. They see what its files say, whoever's they are."""
+        episode = self.episode
+        is_near = self.patient.is_at_desk_of(user) or episode.responsible_team_id in user.team_ids
+        return is_near or Readers(episode).includes(user)
 
     @property
     def successor(self) -> "Scan | None":
@@ -188,9 +219,9 @@ class Scan(EpisodeRecord):
         return key_slices(self.result_with(None), 1)[0]
 
     def problem_for(self, user: User) -> str:
-        """Why there is no result. It can name other patients, so only the desk sees it."""
+        """Why there is no result. It can name other patients, so few may see it."""
         problem = self.analysis.problem
-        if not (problem and self.patient.is_at_desk_of(user)) or self.retracted_at:
+        if not (problem and self.is_handled_by(user)) or self.retracted_at:
             return ""
         if problem["code"] in list(Failure):
             return gettext(Failure(problem["code"]).sentence)
@@ -251,6 +282,25 @@ class Correction(Record):
 
     def as_strokes(self) -> list[Stroke]:
         return [Stroke(**stroke) for stroke in self.strokes]
+
+
+class CtRequest(EpisodeRecord):
+    """`pathway` gives it its scan when that arrives, and takes it back if it is retracted."""
+
+    requested_by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    question = note(_("question for the radiologist"), blank=False)
+    priority = models.CharField(_("priority"), max_length=12, choices=CHOSEN_URGENCIES)
+    scan = models.ForeignKey(Scan, models.SET_NULL, null=True, related_name="requests")
+    cancelled_at = models.DateTimeField(null=True)
+    cancellation_reason = models.CharField(_("reason"), max_length=300, blank=True)
+
+    @classmethod
+    def waiting(cls) -> models.QuerySet["CtRequest"]:
+        return cls._default_manager.filter(scan=None, cancelled_at=None)
+
+    @property
+    def state(self) -> str:
+        return "cancelled" if self.cancelled_at else "taken" if self.scan_id else "waiting"
 
 
 class OriginalSeries(Record):

@@ -24,4 +24,9 @@ urlpatterns = [
     action_page(actions.DateScan),
     action_page(actions.RetryScan),
     action_page(actions.ChooseSeries),
+    action_page(actions.ClaimScan),
+    action_page(actions.GiveUpClaim),
+    action_page(actions.RequestCt),
+    action_page(actions.CancelRequest),
+    action_page(actions.MatchScan),
 ]

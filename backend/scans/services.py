@@ -22,26 +22,26 @@ from inference.result import OtherSeries
 def may_confirm(actor: User, scan: Scan) -> bool:
     """Only the uploader can know whose a nameless scan is, for as long as they work here."""
     uploader = scan.filed_by if scan.identity_check == IdentityCheck.ABSENT else None
-    can_be_asked = uploader and uploader.is_active and scan.patient.is_at_desk_of(uploader)
+    can_be_asked = uploader and uploader.is_active and scan.is_handled_by(uploader)
     is_theirs_to_say = uploader == actor or not can_be_asked
-    return scan.status == Status.HELD and scan.patient.is_at_desk_of(actor) and is_theirs_to_say
+    return scan.status == Status.HELD and scan.is_handled_by(actor) and is_theirs_to_say
 
 
 def may_retract(actor: User, scan: Scan) -> bool:
-    return scan.retracted_at is None and scan.patient.is_at_desk_of(actor)
+    return scan.retracted_at is None and scan.is_handled_by(actor)
 
 
 def may_retry(actor: User, scan: Scan) -> bool:
-    return scan.status == Status.FAILED and scan.patient.is_at_desk_of(actor)
+    return scan.status == Status.FAILED and scan.is_handled_by(actor)
 
 
 def may_date(actor: User, scan: Scan) -> bool:
     is_undated = scan.status == Status.READY and scan.acquired_at is None
-    return is_undated and scan.patient.is_at_desk_of(actor)
+    return is_undated and scan.is_handled_by(actor)
 
 
 def may_choose_series(actor: User, scan: Scan) -> bool:
-    return bool(other_series(scan)) and scan.patient.is_at_desk_of(actor)
+    return bool(other_series(scan)) and scan.is_handled_by(actor)
 
 
 def other_series(scan: Scan) -> list[OtherSeries]:
@@ -83,6 +83,7 @@ def scan_date(actor: User, scan: Scan, *, taken_at: datetime) -> Scan:
 
 def scan_retract(actor: User, scan: Scan, *, reason: str, record_number: str = "") -> Scan:
     """Withdraw the scan and all that came from it. With a record number, file it there afresh."""
+    require(not record_number or scan.patient.is_at_desk_of(actor))
     rightful = [chart_numbered(scan.patient, record_number)] if record_number else []
     with holding(scan, *rightful):
         with changing(scan, actor) as change:

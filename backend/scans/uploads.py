@@ -34,7 +34,8 @@ ABANDONED_AFTER = timedelta(days=2)
 
 
 def may_upload(actor: User, episode: Episode) -> bool:
-    return episode.closed_at is None and episode.patient.is_at_desk_of(actor)
+    is_ours = episode.patient.is_at_desk_of(actor) or episode.responsible_team_id in actor.team_ids
+    return episode.closed_at is None and is_ours
 
 
 @transaction.atomic

@@ -57,9 +57,9 @@ def facts(record: Any, *names: str) -> dict[str, Any]:
 
 
 @register.simple_tag(takes_context=True)
-def page_link(context: Any, name: str, number: int, step: int) -> str:
+def page_link(context: Any, number: int, step: int) -> str:
     query = context["request"].GET.copy()
-    query[name] = str(number + step)
+    query["page"] = str(number + step)
     return f"?{query.urlencode()}"
 
 

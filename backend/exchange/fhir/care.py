@@ -47,6 +47,14 @@ def patient(row: Patient) -> Json:
         active=kept is None,
         name=[{"family": row.family_name, "given": [row.given_name]}],
         telecom=[row.phone and {"system": "phone", "value": row.phone}],
+        contact=[
+            {
+                "name": {"text": row.next_of_kin},
+                "telecom": [
+                    row.next_of_kin_phone and {"system": "phone", "value": row.next_of_kin_phone}
+                ],
+            }
+        ],
         gender=GENDERS[row.sex],
         birthDate=row.birth_date,
         managingOrganization=named(row.facility),

@@ -8,11 +8,13 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from backend.accounts.models import Team, User
-from backend.exchange.fhir import care, imaging, observations
+from backend.exchange.fhir import care, imaging, observations, pathway
 from backend.exchange.fhir.elements import HL7, LOINC, Json
 from backend.exchange.fhir.observations import HOME_SIGNS, LABORATORY, SIGNS, VITAL_SIGNS, Sign
 from backend.exchange.fhir.parameters import (
+    ALL,
     NAME,
+    NONE,
     RECORD_NUMBER,
     Parameter,
     by_case,
@@ -21,11 +23,19 @@ from backend.exchange.fhir.parameters import (
     by_id,
     fixed,
 )
-from backend.home.models import HomeReading
-from backend.patients.models import LabResult, Observation, Patient
-from backend.referrals.models import Referral
-from backend.reports.models import Report
-from backend.scans.models import Scan
+from backend.home.models import HomeReading, Letter, Message, MonitoringPlan
+from backend.patients.models import (
+    Attachment,
+    LabResult,
+    Note,
+    Observation,
+    Patient,
+    Task,
+    TaskKind,
+)
+from backend.referrals.models import Case, Referral
+from backend.reports.models import Recall, Report
+from backend.scans.models import CtRequest, Scan
 
 CATEGORIES = f"{HL7}/observation-category"
 OF_PATIENT = dict.fromkeys(("patient", "subject"), by_id("episode__patient", "Patient"))
@@ -57,7 +67,9 @@ def _sign(model: type[Observation | HomeReading], sign: Sign) -> Source:
 
 def _scans(user: User) -> QuerySet[Scan]:
     scans = Scan.visible_to(user).select_related("episode__patient__facility")
-    return scans.prefetch_related("original_series", "reports__signed_by", "reports__correction")
+    return scans.prefetch_related(
+        "original_series", "requests", "reports__signed_by", "reports__correction"
+    )
 
 
 def _sheets(user: User) -> QuerySet[Referral]:
@@ -86,7 +98,27 @@ def _report_statuses() -> dict[str, Any]:
     }
 
 
+def _of_patient(
+    model: Any, build: Callable[[Any], Json], *joined: str, only: Q = ALL, **parameters: Parameter
+) -> Source:
+    def rows(user: User) -> QuerySet[Any]:
+        found: QuerySet[Any] = model.visible_to(user).filter(
+            only, Patient.seen_by(user, "episode__patient__")
+        )
+        return found.select_related("episode__patient__facility", *joined)
+
+    return Source(rows, build, BY_ID | OF_PATIENT | parameters)
+
+
+def _by_ending(field: str, done: Q, names: str) -> Parameter:
+    """`names` are the statuses of one that is open, one that is `done`, and any other."""
+    is_open = Q((field, None))
+    return by_case(dict(zip(names.split(), (is_open & ~done, done, ~is_open & ~done), strict=True)))
+
+
 BY_ID = {"_id": by_id("pk")}
+NEVER = Parameter("reference", lambda _value: NONE)
+ON_DATE = by_date("created_at")
 CATALOGUE: dict[str, list[Source]] = {
     "Patient": [
         Source(
@@ -137,7 +169,22 @@ CATALOGUE: dict[str, list[Source]] = {
                 "priority": by_code("urgency", care.PRIORITIES),
                 "authored": by_date("sent_at"),
             },
-        )
+        ),
+        _of_patient(
+            CtRequest,
+            pathway.ct_request,
+            "requested_by",
+            status=_by_ending("cancelled_at", Q(scan__isnull=False), "active completed revoked"),
+            priority=by_code("priority", care.PRIORITIES),
+            authored=ON_DATE,
+        ),
+        _of_patient(
+            Recall,
+            pathway.recall,
+            status=_by_ending("closed_at", Q(closed_by__isnull=False), "active completed revoked"),
+            priority=fixed("", "routine"),
+            authored=ON_DATE,
+        ),
     ],
     "Task": [
         Source(
@@ -147,8 +194,34 @@ CATALOGUE: dict[str, list[Source]] = {
             | OF_PATIENT
             | dict.fromkeys(("based-on", "focus"), by_id("request_id", "ServiceRequest"))
             | {"status": by_code("state", care.TASK_STATUSES), "owner": by_id("team", "CareTeam")},
+        ),
+        _of_patient(
+            Task,
+            pathway.todo,
+            "owner",
+            "asked_by",
+            only=Q(kind=TaskKind.TODO),
+            status=_by_ending(
+                "closed_at", Q(closed_with="task_done"), "requested completed cancelled"
+            ),
+            **dict.fromkeys(("based-on", "focus", "owner"), NEVER),
+        ),
+    ],
+    "DocumentReference": [
+        _of_patient(Note, pathway.note, "author", date=ON_DATE),
+        _of_patient(Attachment, pathway.attachment, "author", date=ON_DATE),
+        _of_patient(Letter, pathway.letter, "author", date=ON_DATE),
+        _of_patient(Case, pathway.decision, "decided_by", only=~Q(meeting=None), date=ON_DATE),
+    ],
+    "CarePlan": [
+        _of_patient(
+            MonitoringPlan,
+            pathway.care_plan,
+            "started_by",
+            status=by_case({"active": Q(ended_at=None), "completed": ~Q(ended_at=None)}),
         )
     ],
+    "Communication": [_of_patient(Message, pathway.communication, "author", sent=ON_DATE)],
     "CareTeam": [
         Source(
             lambda user: Team.visible_to(user).prefetch_related("memberships__user"),

@@ -73,6 +73,7 @@ def diagnostic_report(scan: Scan) -> Json:
         code=CHEST_CT,
         subject=reference("Patient", scan.patient_pk),
         effectiveDateTime=scan.acquired_at,
+        basedOn=[reference("ServiceRequest", one.pk) for one in scan.requests.all()],
         imagingStudy=[reference("ImagingStudy", scan.pk)],
         **found,
     )
@@ -80,16 +81,17 @@ def diagnostic_report(scan: Scan) -> Json:
 
 def _signed(report: Report) -> Json:
     status = "amended" if report.version > 1 else "final"
-    fields = ("critical_finding", "summary", "findings", "amendment_reason")
-    lines = [": ".join(report.labelled(name)) for name in fields if getattr(report, name)]
+    lines = report.in_lines()
     lines[:0] = [
         f"Critical finding of version {one.version}, not acknowledged: {one.critical_finding}"
         for one in report.scan.reports.all()
         if one.awaits_acknowledgement and one.alarm_of_id == one.pk != report.alarm_of_id
     ]
-    return _findings(
-        report.scan, report.result, report.stage, report.lobe_scores, status, lines
-    ) | {
+    found = _findings(report.scan, report.result, report.stage, report.lobe_scores, status, lines)
+    found["conclusionCode"] += [
+        concept(LOCAL, name, text=report.labelled(name)[0]) for name in report.seen
+    ]
+    return found | {
         "status": status,
         "issued": report.created_at,
         "resultsInterpreter": [named(report.signed_by)],

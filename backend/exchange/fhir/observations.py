@@ -29,6 +29,7 @@ class Sign:
 
 SPO2 = Sign("spo2", "Oxygen saturation", ("2708-6", "59408-5"), "%")
 PULSE = Sign("pulse", "Heart rate", ("8867-4",), "/min")
+TEMPERATURE = Sign("temperature", "Body temperature", ("8310-5",), "Cel")
 PRESSURE = Sign("systolic", "Blood pressure", ("85354-9",), "mm[Hg]")
 SIGNS = (
     Sign("respiration", "Respiratory rate", ("9279-1",), "/min"),
@@ -40,9 +41,9 @@ SIGNS = (
     PRESSURE,
     PULSE,
     Sign("consciousness", "Consciousness (ACVPU)", ("consciousness",), system=LOCAL),
-    Sign("temperature", "Body temperature", ("8310-5",), "Cel"),
+    TEMPERATURE,
 )
-HOME_SIGNS = (SPO2, PULSE)
+HOME_SIGNS = (SPO2, PULSE, TEMPERATURE)
 
 
 def suffix(sign: Sign) -> str:

@@ -135,9 +135,11 @@ class Everything(FhirView):
         found = [
             one
             for kind, condition in wanted.items()
-            for source in CATALOGUE[kind]
+            for source in (CATALOGUE[kind] if condition is in_episode else CATALOGUE[kind][:1])
             for one in self.built(source, source.rows(request.user).filter(condition))
         ]
+        ct_requests = CATALOGUE["ServiceRequest"][1]  # The reports point to them.
+        found += self.built(ct_requests, ct_requests.rows(request.user).filter(in_episode))
         return Response(_bundle("collection", entry=self.entries(found)))
 
 

@@ -82,9 +82,7 @@ def _lungs(report: Report) -> hd.sr.MeasurementsAndQualitativeEvaluations:
         ),
         qualitative_evaluations=[hd.sr.QualitativeEvaluation(local_code("stage", "Stage"), stage)],
     )
-    fields = ("critical_finding", "summary", "findings", "amendment_reason")
-    texts = [": ".join(report.labelled(field)) for field in fields if getattr(report, field)]
-    texts += caveats(report.result)
+    texts = [*report.in_lines(), *caveats(report.result)]
     group[0].ContentSequence.extend(
         hd.sr.TextContentItem(codes.DCM.Comment, text, "CONTAINS") for text in texts
     )

@@ -7,7 +7,8 @@ from collections.abc import Callable
 from typing import Any
 
 from backend.exchange import events as pacs
-from backend.pathway.reactions import episodes, imaging, referrals, tasks
+from backend.home import events as plan
+from backend.pathway.reactions import episodes, home, imaging, referrals, tasks
 from backend.patients import events as chart
 from backend.patients.changes import Change
 from backend.patients.happenings import Happening
@@ -18,9 +19,11 @@ from backend.scans import events as scan
 Reaction = Callable[[Change, Any], None]
 
 UPDATE, LOG = referrals.log_as_update, referrals.log_as_move
-MOVED = (LOG, referrals.quieten_earlier_news, episodes.nudge_followers)
+MOVED = (LOG, referrals.quieten_earlier_news, home.nudge_followers)
 SCAN_OUTCOME = (imaging.compare, imaging.tell_of_outcome, UPDATE)
-REGROUPED = (imaging.compare, UPDATE)
+REGROUPED = (imaging.compare, UPDATE, episodes.keep_named_clinician)
+ASSIGNED = (tasks.tell_if_nobody_is_left, tasks.tell_owner)
+PLANNED = (home.prolong_access, home.nudge_followers)
 
 REACTIONS: dict[type[Happening], tuple[Reaction, ...]] = {
     chart.EpisodeOpened: (episodes.pass_on_older_tasks,),
@@ -37,12 +40,17 @@ REACTIONS: dict[type[Happening], tuple[Reaction, ...]] = {
     chart.EpisodeClosed: (
         referrals.quieten_earlier_news,
         referrals.wind_up,
-        episodes.close_pages_after_death,
         episodes.pass_on_older_tasks,
     ),
-    chart.TaskOpened: (tasks.tell_owner, tasks.tell_receiver_of_finding),
-    chart.TaskMoved: (tasks.part_with_former, tasks.tell_owner),
-    chart.TaskMissed: (tasks.part_with_former, tasks.tell_owner, tasks.tell_who_waits),
+    chart.PatientDied: (home.hush_followers, episodes.pass_on_older_tasks),
+    chart.FamilyUpdated: (home.nudge_followers,),
+    chart.StaffChanged: (episodes.keep_named_clinician,),
+    chart.HandedOver: (episodes.pass_to_taker,),
+    chart.TaskGiven: (tasks.tell_owner,),
+    chart.TaskDone: (tasks.quieten_notices,),
+    chart.TaskOpened: (*ASSIGNED, tasks.tell_receiver_of_finding),
+    chart.TaskMoved: (tasks.part_with_former, *ASSIGNED),
+    chart.TaskMissed: (tasks.part_with_former, *ASSIGNED, tasks.tell_who_waits),
     chart.TaskClosed: (tasks.quieten_notices,),
     scan.ScanFiled: (UPDATE,),
     scan.ScanAnalysed: SCAN_OUTCOME,
@@ -57,10 +65,11 @@ REACTIONS: dict[type[Happening], tuple[Reaction, ...]] = {
         imaging.compare,
         imaging.tell_of_retraction,
         imaging.recall_from_pacs,
+        imaging.withdraw_recall,
         UPDATE,
     ),
     report.ReportSigned: (imaging.compare, imaging.tell_of_report, imaging.send_to_pacs, UPDATE),
-    report.ReportReleased: (episodes.nudge_followers,),
+    report.ReportReleased: (home.nudge_followers,),
     report.CriticalAcknowledged: (imaging.tell_signer, UPDATE),
     pacs.PullFailed: (imaging.tell_of_failed_pull,),
     pacs.DeliveryStuck: (imaging.tell_of_stuck_delivery,),
@@ -70,7 +79,12 @@ REACTIONS: dict[type[Happening], tuple[Reaction, ...]] = {
     referral.ReferralAdvised: (*MOVED, referrals.tell_senders),
     referral.ReferralDeclined: (*MOVED, referrals.tell_senders),
     referral.PatientDeparted: (*MOVED, referrals.tell_of_departure),
-    referral.PatientArrived: (*MOVED, referrals.tell_senders, episodes.pass_on_older_tasks),
+    referral.PatientArrived: (
+        *MOVED,
+        referrals.tell_senders,
+        episodes.keep_named_clinician,
+        episodes.pass_on_older_tasks,
+    ),
     referral.ReferralCancelled: (*MOVED, referrals.tell_of_cancellation),
     referral.ReferralTakenOver: (LOG, referrals.tell_of_take_over),
     referral.ReferralHandedOn: (LOG, referrals.tell_of_handing_on),
@@ -80,4 +94,11 @@ REACTIONS: dict[type[Happening], tuple[Reaction, ...]] = {
     referral.Commented: (referrals.tell_mentioned,),
     referral.OpinionAsked: (LOG, referrals.tell_of_question),
     referral.OpinionGiven: (LOG, referrals.tell_of_opinion),
+    referral.CaseDecided: (referrals.send_decision_back,),
+    plan.LetterWritten: (home.nudge_followers,),
+    plan.PlanStarted: (*PLANNED, home.tell_home_team, episodes.pass_on_older_tasks),
+    plan.PlanChanged: PLANNED,
+    plan.PlanEnded: (home.nudge_followers, episodes.pass_on_older_tasks),
+    plan.ReadingDue: (home.remind_followers,),
+    plan.MessageSent: (home.nudge_followers,),
 }

@@ -1,16 +1,15 @@
-from django.db.models import QuerySet
-from django.urls import reverse
+from django.db.models import Q, QuerySet
 
-from backend.accounts.models import User
-from backend.accounts.services import deactivate
 from backend.inbox.models import Notification
-from backend.inbox.services import notify, quieten
+from backend.inbox.services import quieten
 from backend.inbox.wording import Notice
 from backend.pathway import notices
 from backend.pathway.reactions.referrals import under_way
 from backend.patients import events
 from backend.patients.changes import Change, settle_again
-from backend.patients.models import Episode, Outcome, Task, TaskKind
+from backend.patients.models import Episode, Task, TaskKind
+from backend.patients.responsibility import responsible_for
+from backend.referrals.events import ReferralHandedOn
 from backend.referrals.states import State
 
 
@@ -34,24 +33,34 @@ def relabel_notices(change: Change, _event: events.IdentityCorrected) -> None:
     notices.relabel(change.episode)
 
 
-def nudge_followers(change: Change, _event: object) -> None:
-    """The patient and carers who have asked for notifications. One that is unsent says it all."""
-    asking = change.episode.followers.filter(push_subscriptions__isnull=False)
-    unsent = Notification.objects.filter(relay_after__isnull=False)
-    due = asking.exclude(notifications__in=unsent)
-    notify(due, Notice.NEWS, about=change.episode.patient_id, url=reverse("portal"))
+def keep_named_clinician(change: Change, _event: object) -> None:
+    """Always one of those responsible, if any is left."""
+    episode = change.episode
+    if episode.closed_at is None:
+        people = responsible_for(episode).call_order()
+        if episode.named_clinician not in people:
+            episode.update(named_clinician=next(iter(people), None))
 
 
-def close_pages_after_death(change: Change, _event: events.EpisodeClosed) -> None:
-    """A family must not learn of a death from a web page."""
-    if change.episode.outcome == Outcome.DIED:
-        for holder in User.objects.filter(followed__patient=change.episode.patient, is_active=True):
-            deactivate(holder)
+def pass_to_taker(change: Change, event: events.HandedOver) -> None:
+    """What the taker can take. The party's own tasks follow as they are kept."""
+    episode, giver, taker = change.episode, event.giver, event.taker
+    if episode.named_clinician == giver and responsible_for(episode).includes(taker):
+        episode.update(named_clinician=taker)
+    episode.scans.filter(claimed_by=giver).update(claimed_by=None, claimed_until=None)
+    for referral in under_way(change).filter(owner=giver, team__in=taker.team_ids):
+        referral.update(owner=taker)
+        change.happened(ReferralHandedOn(referral, giver))
+    if episode.patient.clinicians().filter(pk=taker.pk).exists():
+        for task in Task.open().filter(episode=episode, kind=TaskKind.TODO, owner=giver):
+            task.update(owner=taker)
+            change.happened(events.TaskMoved(task, responsible_for(episode), giver))
 
 
 def pass_on_older_tasks(change: Change, _event: object) -> None:
     """What an earlier episode left open follows the patient to whoever has them now."""
-    _settle_others(change, Episode.objects.filter(pk__in=Task.open().values("episode")))
+    unfinished = Q(pk__in=Task.open().values("episode")) | Q(home_team__isnull=False)
+    _settle_others(change, Episode.objects.filter(unfinished))
 
 
 def refresh_other_drafts(change: Change, _event: object) -> None:

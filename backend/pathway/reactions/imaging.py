@@ -1,6 +1,6 @@
 from datetime import datetime
 
-from backend.accounts.models import CLINICAL_ROLES, Role, User
+from backend.accounts.models import CLINICAL_ROLES, User
 from backend.audit.trail import SAME_READ_WITHIN
 from backend.exchange import deliveries
 from backend.exchange.events import DeliveryStuck, PullFailed
@@ -11,7 +11,8 @@ from backend.pathway import notices
 from backend.pathway.reactions.referrals import under_way
 from backend.patients.changes import Change
 from backend.patients.events import IdentityCorrected
-from backend.patients.responsibility import Party, responsible_for
+from backend.patients.responsibility import Readers, responsible_for
+from backend.reports import recalls
 from backend.reports.events import CriticalAcknowledged, ReportSigned
 from backend.reports.models import Report
 from backend.scans import events, outcomes
@@ -46,8 +47,12 @@ def recall_from_pacs(change: Change, event: events.ScanRetracted) -> None:
         deliveries.queue_retraction(member)
 
 
+def withdraw_recall(change: Change, event: events.ScanRetracted) -> None:
+    recalls.withdraw(change, event.subject)
+
+
 def tell_of_outcome(change: Change, event: events.ScanOutcome) -> None:
-    """The uploader hears how it ended, and radiology when there is something to read."""
+    """The uploader hears how it ended. Radiology hears by its task, unless this cannot wait."""
     scan = event.subject
     if scan.status not in OUTCOMES or scan.identity_check == IdentityCheck.DISPUTED:
         return
@@ -59,12 +64,10 @@ def tell_of_outcome(change: Change, event: events.ScanOutcome) -> None:
     notices.send(change, [_uploader(scan)], OUTCOMES[scan.status], scan)
     if scan.is_signed:
         return
-    readers = User.objects.filter(role=Role.RADIOLOGIST, facility=scan.patient.facility_id)
     retracted = Report.objects.filter(scan__upload=scan.upload_id, scan__retracted_at__isnull=False)
     if scan.status != Status.REPLACED and retracted.exclude(critical_finding="").exists():
+        readers = Readers(change.episode).call_order()
         notices.send(change, readers, Notice.TO_READ_NOW, scan, urgent=True, even_to_actor=True)
-    elif scan.status == Status.READY:
-        notices.send(change, readers, Notice.TO_READ, scan)
 
 
 def tell_of_dispute(change: Change, event: events.ScanDisputed) -> None:
@@ -85,7 +88,8 @@ def tell_of_retraction(change: Change, event: events.ScanRetracted) -> None:
 def tell_of_report(change: Change, event: ReportSigned) -> None:
     scan, is_first = event.subject.scan, event.subject.version == 1
     _quieten_requests(scan)
-    people = [*_in_charge(change, scan), change.episode.opened_by]
+    people = [*_in_charge(change, scan), change.episode.named_clinician]
+    people += [request.requested_by for request in scan.requests.all()]
     if not is_first:
         people += _witnesses(scan, scan.reports.earliest("created_at").created_at)
     notices.send(change, people, Notice.REPORT_SIGNED if is_first else Notice.REPORT_AMENDED, scan)
@@ -110,9 +114,9 @@ def tell_of_stuck_delivery(change: Change, event: DeliveryStuck) -> None:
 
 
 def _uploader(scan: Scan) -> User | None:
-    if (user := scan.filed_by) and user.is_active and scan.patient.is_at_desk_of(user):
+    if (user := scan.filed_by) and user.is_active and scan.is_handled_by(user):
         return user
-    return next(iter(Party(scan.episode).call_order()), None)
+    return next(iter(responsible_for(scan.episode).task_owners()), None)
 
 
 def _in_charge(change: Change, scan: Scan) -> list[User | None]:
@@ -128,4 +132,4 @@ def _witnesses(scan: Scan, since: datetime) -> list[User]:
 
 def _quieten_requests(scan: Scan) -> None:
     about = Notification.objects.filter(about=scan.patient_pk, subject_id=scan.pk)
-    quieten(about.filter(code__in=ASK_FOR_A_PERSON))
+    quieten(about.filter(code__in=ASK_FOR_A_PERSON, task_id=None))

@@ -6,14 +6,14 @@ from backend.inbox.services import quieten
 from backend.inbox.wording import Notice
 from backend.pathway import notices
 from backend.patients.changes import Change
-from backend.patients.events import EpisodeClosed, StaffChanged
+from backend.patients.events import EpisodeClosed, HandedOver, StaffChanged
 from backend.patients.happenings import Happening
 from backend.patients.models import Task
-from backend.patients.responsibility import Party
+from backend.patients.responsibility import responsible_for
 from backend.patients.severity import is_urgent
 from backend.referrals import events, moves
 from backend.referrals.models import Entry, Referral
-from backend.referrals.states import UNDER_WAY, State
+from backend.referrals.states import UNDER_WAY, Side, State
 
 
 def under_way(change: Change) -> QuerySet[Referral]:
@@ -21,14 +21,17 @@ def under_way(change: Change) -> QuerySet[Referral]:
 
 
 def senders_of(referral: Referral) -> list[User]:
-    """The sender, and whoever is first on call in triage now that the shift may have changed."""
-    triage = Party(referral.episode).call_order()
-    return [user for user in triage if user in (triage[0], referral.sender)]
+    """The sender, and whoever is first on call on their side, as the shift may have changed."""
+    sender, first = referral.sender, referral.senders.call_order()[:1]
+    return [*first, sender] if referral.is_on_side(sender, Side.SENDER) else first
 
 
-def why_lost(change: Change, user: User | None) -> Notice:
+def part_with(change: Change, user: User | None) -> None:
+    """Say why they have lost something, unless they gave it away."""
+    if any(isinstance(one, HandedOver) and one.giver == user for one in change.events):
+        return
     has_moved_on = any(isinstance(one, StaffChanged) and one.user == user for one in change.events)
-    return Notice.LOST_TO_POST if has_moved_on else Notice.LOST_TO_MOVE
+    notices.send_parting(change, user, Notice.LOST_TO_POST if has_moved_on else Notice.LOST_TO_MOVE)
 
 
 def log_as_move(change: Change, event: events.AboutReferral | events.OpinionAsked) -> None:
@@ -84,7 +87,7 @@ def tell_of_handing_on(change: Change, event: events.ReferralHandedOn) -> None:
     referral = event.referral
     if Task.open().filter(subject_id=referral.pk).exists():  # Then that has said it all.
         return
-    notices.send_parting(change, event.former, why_lost(change, event.former))
+    part_with(change, event.former)
     notices.send(change, [referral.owner], Notice.REFERRAL_YOURS, referral)
     if referral.owner is None and (team := referral.team):
         notices.send_to_administrators(
@@ -110,6 +113,19 @@ def tell_of_opinion(change: Change, event: events.OpinionGiven) -> None:
     opinion, referral = event.subject, event.referral
     people = [opinion.asked_by, referral.owner]
     notices.send(change, people, Notice.OPINION_GIVEN, referral, team=opinion.team.name)
+
+
+def send_decision_back(change: Change, event: events.CaseDecided) -> None:
+    """To whoever referred the patient to this team, and to whoever has them now if others do."""
+    team, party = event.subject.team, responsible_for(change.episode)
+    told: list[User] = []
+    if referral := change.episode.referrals.filter(team=team, sent_at__isnull=False).first():
+        _log(change, event, referral, Entry.Kind.MOVE)
+        told = senders_of(referral)
+        notices.send(change, told, Notice.MEETING_DECIDED, referral, team=team.name)
+    if party.team != team:
+        in_charge = set(party.task_owners()[:1]) - set(told)
+        notices.send(change, in_charge, Notice.MEETING_DECIDED, change.episode, team=team.name)
 
 
 def _log(change: Change, event: Happening, referral: Referral, kind: Entry.Kind) -> None:

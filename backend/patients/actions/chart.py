@@ -37,10 +37,11 @@ class OpenEpisode(Action):
 
 
 class EditEpisode(Charting, Edit):
-    slug, title = "edit", _("Edit history")
+    slug, title = "edit", _("Edit history and diagnosis")
     service = episodes.episode_edit
     onset_date = PastDate(label=_("First day of symptoms"), required=False)
     condition = field_of(Episode, "condition")
+    diagnosis = field_of(Episode, "diagnosis", widget=forms.Textarea({"rows": 2}))
     history = field_of(Patient, "history")
     allergies = field_of(Patient, "allergies", help_text=_("Write “none known” if you asked."))
     treatments = field_of(Episode, "treatments")
@@ -48,6 +49,8 @@ class EditEpisode(Charting, Edit):
     ceiling = field_of(
         Episode, "ceiling", help_text=_("Comfort care silences alerts about observations.")
     )
+    next_of_kin = field_of(Patient, "next_of_kin")
+    next_of_kin_phone = field_of(Patient, "next_of_kin_phone", widget=forms.TelInput)
 
     def holder_of(self, name: str) -> Any:
         return self.subject.patient if name in episodes.OF_THE_PATIENT else self.subject

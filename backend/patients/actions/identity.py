@@ -1,4 +1,5 @@
-from typing import Any
+from typing import Any, cast
+from uuid import UUID
 
 from django import forms
 from django.utils.translation import gettext_lazy as _
@@ -8,6 +9,23 @@ from backend.core.actions import Action, Edit, Question
 from backend.core.fields import PastDate, field_of
 from backend.patients import access, identity
 from backend.patients.models import Grant, Patient, Sex
+
+
+class AtFacility(Action):
+    """Asks where, only of someone who works at several facilities."""
+
+    facility = forms.ModelChoiceField(
+        Facility.objects.none(), label=_("Facility"), widget=forms.RadioSelect
+    )
+
+    def prepare(self) -> None:
+        self.choose_among("facility", Facility.objects.filter(pk__in=self.actor.desk_ids))
+        if len(self.actor.desk_ids) == 1:
+            self.fields["facility"].widget = forms.HiddenInput()
+            self.fields["facility"].required = False
+
+    def api_defaults(self) -> dict[str, Any]:
+        return super().api_defaults() | {"facility": self.actor.facility_id}
 
 
 class PatientFields(Action):
@@ -24,6 +42,11 @@ class PatientFields(Action):
             self.confirms("is_different_person", " ".join(doubts))
         return self.cleaned_data
 
+    @property
+    def facility_id(self) -> UUID:
+        chosen = self.cleaned_data.get("facility")
+        return cast("UUID", chosen.pk if chosen else (self.subject or self.actor).facility_id)
+
     def doubts(self, values: dict[str, Any]) -> list[str]:
         """Why this may be someone who has a chart already."""
         number = values["record_number"]
@@ -32,12 +55,12 @@ class PatientFields(Action):
         return [
             _("%(number)s differs only by leading zeros from %(patient)s.")
             % {"number": number, "patient": other.label}
-            for other in identity.near_numbers(self.actor.facility_id, number)
+            for other in identity.near_numbers(self.facility_id, number)
             if other != self.subject
         ]
 
 
-class Register(PatientFields):
+class Register(PatientFields, AtFacility):
     model, slug, creates, title = Patient, "new", True, _("Register a patient")
     button = _("Register")
     service, permitted = identity.patient_register, access.is_triage
@@ -49,17 +72,18 @@ class Register(PatientFields):
     )
 
     def prepare(self) -> None:
+        super().prepare()
         self.fields["family_name"].widget.attrs["autofocus"] = not self.is_bound
 
     def doubts(self, values: dict[str, Any]) -> list[str]:
         name = f"{values['family_name']} {values['given_name']}"
         return super().doubts(values) + [
             _("%(patient)s has this name and date of birth already.") % {"patient": twin.label}
-            for twin in identity.namesakes(self.actor.facility_id, name, values["birth_date"])
+            for twin in identity.namesakes(self.facility_id, name, values["birth_date"])
         ]
 
 
-class RegisterUnknown(Action):
+class RegisterUnknown(AtFacility):
     model, slug, creates, title = Patient, "unknown", True, _("Register an unknown patient")
     intro = _("They get a temporary record number. Edit or merge it once you know who they are.")
     button = _("Register")

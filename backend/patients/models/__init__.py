@@ -1,4 +1,4 @@
-from backend.patients.models.entries import LabResult, Observation
+from backend.patients.models.entries import Attachment, ChartEntry, LabResult, Note, Observation
 from backend.patients.models.episode import (
     Ceiling,
     Episode,
@@ -12,7 +12,9 @@ from backend.patients.models.patient import Merge, Patient, Sex
 from backend.patients.models.task import Task, TaskKind
 
 __all__ = [
+    "Attachment",
     "Ceiling",
+    "ChartEntry",
     "Episode",
     "EpisodeRecord",
     "Event",
@@ -20,6 +22,7 @@ __all__ = [
     "Isolation",
     "LabResult",
     "Merge",
+    "Note",
     "Observation",
     "Outcome",
     "Patient",

@@ -3,6 +3,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from backend.accounts.models import User
+from backend.core.models import note
 from backend.patients.models.episode import EpisodeRecord
 from backend.patients.news2 import Consciousness, News2, score
 from backend.patients.oxygen import Device
@@ -50,3 +51,29 @@ class LabResult(EpisodeRecord):
     test = models.CharField(_("test"), max_length=80)
     result = models.CharField(_("result, with its unit"), max_length=120)
     struck_out_at = models.DateTimeField(null=True)
+
+
+class Note(EpisodeRecord):
+    author = models.ForeignKey(User, models.PROTECT, related_name="+")
+    text = note(_("note"), blank=False)
+    is_for_family = models.BooleanField(default=False)  # Then the patient's page shows it.
+    struck_out_at = models.DateTimeField(null=True)
+
+
+class Attachment(EpisodeRecord):
+    """A PDF or a photograph. It is stored and handed back as it came, and never opened here."""
+
+    author = models.ForeignKey(User, models.PROTECT, related_name="+")
+    name = models.CharField(_("what it is"), max_length=120)
+    file = models.FileField(max_length=200)
+    media_type = models.CharField(max_length=20)
+    size = models.PositiveIntegerField()
+    struck_out_at = models.DateTimeField(null=True)
+
+    @property
+    def file_name(self) -> str:
+        """Ours, so that nothing which its sender chose can make it a program."""
+        return f"attachment-{self.pk}.{self.media_type.partition('/')[2]}"
+
+
+ChartEntry = Observation | LabResult | Note | Attachment

@@ -53,6 +53,7 @@ class Episode(Versioned):
     opened_by = models.ForeignKey(User, models.PROTECT, related_name="+")
     onset_date = models.DateField(_("first day of symptoms"), null=True, blank=True)
     condition = note(_("current condition"))
+    diagnosis = note(_("diagnosis"))
     treatments = note(_("treatments given"))
     isolation = models.CharField(_("isolation"), max_length=12, choices=Isolation, blank=True)
     ceiling = models.CharField(_("ceiling of care"), max_length=15, choices=Ceiling, blank=True)
@@ -76,8 +77,13 @@ class Episode(Versioned):
 
     # Triage is responsible until a referral arrives.
     responsible_team = models.ForeignKey(Team, models.PROTECT, null=True)
+    # Of whoever is responsible, the one whose patient this is until they hand over.
+    named_clinician = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    # The team of its monitoring plan, while that runs. `pathway` copies it from there.
+    home_team = models.ForeignKey(Team, models.PROTECT, null=True, related_name="+")
     closed_at = models.DateTimeField(null=True, db_index=True)
     outcome = models.CharField(_("outcome"), max_length=12, choices=Outcome, blank=True)
+    died_at = models.DateTimeField(null=True)  # When that was recorded, at its end or afterwards
     merged_into = models.ForeignKey("self", models.PROTECT, null=True, related_name="+")
 
     class Meta:

@@ -11,7 +11,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from backend.accounts.models import DESK_ROLES, Facility, User
+from backend.accounts.models import Facility, Membership, User
 from backend.audit.models import AuditEntry
 from backend.core.models import Record, Versioned, note
 from backend.core.text import folded_words, without_direction_controls
@@ -38,6 +38,8 @@ class Patient(Versioned):
     estimated_age = models.PositiveSmallIntegerField(_("estimated age"), null=True)
     sex = models.CharField(_("sex"), max_length=1, choices=Sex, default=Sex.UNKNOWN)
     phone = models.CharField(_("phone number"), max_length=40, blank=True)
+    next_of_kin = models.CharField(_("next of kin, and how related"), max_length=160, blank=True)
+    next_of_kin_phone = models.CharField(_("their phone number"), max_length=40, blank=True)
     history = note(_("personal history"))
     allergies = note(_("allergies"))
     merged_into = models.ForeignKey("self", models.PROTECT, null=True, related_name="duplicates")
@@ -67,7 +69,7 @@ class Patient(Versioned):
 
     @classmethod
     def seen_by(cls, user: User, via: str = "") -> Q:
-        """Triage and radiology see their facility's patients. Anyone else needs a grant.
+        """Triage and radiology see their facilities' patients. Anyone else needs a grant.
 
         `via` leads from the rows that are filtered to their patient.
         """
@@ -75,8 +77,8 @@ class Patient(Versioned):
             return Q(pk__in=[])
         grants = apps.get_model("patients", "Grant").held_by(user)
         allowed = Q((f"{via}pk__in", grants.values("episode__patient")))
-        if user.role in DESK_ROLES:
-            allowed |= Q((f"{via}facility", user.facility_id))
+        if user.desk_ids:
+            allowed |= Q((f"{via}facility__in", user.desk_ids))
         return allowed
 
     @classmethod
@@ -118,6 +120,18 @@ class Patient(Versioned):
         """The latest, should a team not yet have ended an earlier one."""
         return self.episodes.filter(closed_at=None).first()
 
+    @property
+    def watched_episode(self) -> "Episode | None":
+        """The open one or else, while a team watches them at home, the one that led there."""
+        return self.open_episode or self.episodes.exclude(home_team=None).first()
+
+    @property
+    def last_illness(self) -> "Episode | None":
+        """The episode in or after which they died, unless a later one shows that was a mistake."""
+        fatal = self.episodes.exclude(died_at=None).first()
+        is_mistake = fatal and self.episodes.filter(created_at__gt=fatal.died_at).exists()
+        return None if is_mistake else fatal
+
     def age_at(self, moment: datetime) -> int | None:
         """By the calendar of the patient's facility, whoever is asking."""
         day = timezone.localdate(moment, self.facility.zone)
@@ -136,7 +150,14 @@ class Patient(Versioned):
         return AuditEntry.objects.filter(about)
 
     def is_at_desk_of(self, user: User) -> bool:
-        return user.role in DESK_ROLES and user.facility_id == self.facility_id
+        return self.facility_id in user.desk_ids
+
+    def clinicians(self) -> models.QuerySet[User]:
+        """Those who see the chart in the course of their work."""
+        grants = apps.get_model("patients", "Grant").current().filter(episode__patient=self)
+        members = Membership.objects.filter(team__in=grants.values("team")).values("user")
+        in_teams = User.objects.filter(pk__in=members, is_active=True)
+        return User.at_desk_of(self.facility_id) | in_teams
 
 
 def number_key(record_number: str) -> str:

@@ -7,6 +7,7 @@ from django.utils.translation import gettext_lazy as _
 from backend.accounts.models import User
 from backend.core.models import note
 from backend.patients.models.episode import EpisodeRecord
+from backend.patients.severity import Urgency
 
 
 class TaskKind(models.TextChoices):
@@ -18,17 +19,27 @@ class TaskKind(models.TextChoices):
     HOME_ALERT = "home_alert", _("Alert from home")
     RING = "ring_patient", _("Ring the patient")
     MESSAGE = "answer_message", _("Answer the patient's message")
+    MISSED_READING = "missed_reading", _("Follow up a missed reading")
+    TAKE_CT = "take_ct", _("Take a requested CT")
+    READ = "read_scan", _("Read a scan")
+    RECALL = "recall", _("Follow up a finding")
+    PHONE_FAMILY = "phone_family", _("Phone the family")
+    TODO = "todo", _("Task")
 
 
 REFERRAL_TASKS = (TaskKind.ACKNOWLEDGE, TaskKind.DECIDE)
-HOME_TASKS = (TaskKind.HOME_ALERT, TaskKind.RING, TaskKind.MESSAGE)
+# No other record shows that these are done, so someone says so.
+TICKED_OFF = (TaskKind.TODO, TaskKind.PHONE_FAMILY, TaskKind.MISSED_READING)
 
 
 class Task(EpisodeRecord):
     """One person's duty to act by a certain time. `pathway` opens, moves and closes them."""
 
     kind = models.CharField(max_length=24, choices=TaskKind)
-    subject_id = models.UUIDField(null=True)  # The referral, report or reading, if it is about one
+    subject_id = models.UUIDField(null=True)  # The record that it is about, if any
+    what = models.CharField(_("what is to be done"), max_length=300, blank=True)  # Of a `TODO`
+    asked_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    urgency = models.CharField(max_length=12, choices=Urgency, default=Urgency.ROUTINE)
     owner = models.ForeignKey(
         User, models.PROTECT, null=True, related_name="tasks"
     )  # None: nobody is left
@@ -43,17 +54,31 @@ class Task(EpisodeRecord):
     class Meta:
         ordering = ["due_at"]
         indexes = [
-            models.Index(fields=["owner", "due_at"], condition=Q(closed_at=None), name="open_tasks")
+            models.Index(
+                fields=["owner", "due_at"], condition=Q(closed_at=None), name="open_tasks"
+            ),
+            models.Index(fields=["subject_id"], condition=Q(closed_at=None), name="tasks_about"),
         ]
 
     def get_absolute_url(self) -> str:
         if self.kind in REFERRAL_TASKS:
             return reverse("referral", args=[self.subject_id])
+        if self.kind == TaskKind.READ:
+            return reverse("scan", args=[self.subject_id])
         return super().get_absolute_url()
 
     @classmethod
     def open(cls) -> models.QuerySet["Task"]:
         return cls._default_manager.filter(closed_at=None)
+
+    @classmethod
+    def pressing(cls) -> models.QuerySet["Task"]:
+        """The open ones, less the recalls that are still months away."""
+        return cls.open().exclude(kind=TaskKind.RECALL, times_missed=0, due_at__gt=timezone.now())
+
+    @property
+    def title(self) -> str:
+        return self.what or self.get_kind_display()
 
     @property
     def is_overdue(self) -> bool:

@@ -21,8 +21,9 @@ from backend.core.api import (
 from backend.core.errors import require
 from backend.core.pages import find
 from backend.scans import actions
-from backend.scans.corrections import may_read, measure_with, scan_correct
-from backend.scans.models import Comparison, Scan, Status
+from backend.scans.claims import may_read
+from backend.scans.corrections import measure_with, scan_correct
+from backend.scans.models import Comparison, CtRequest, Scan, Status
 from inference.follow_up.change import worded_change
 from inference.image.labels import Lesion
 from inference.reading.bounds import MOST_PICTURE_SIDE_PX
@@ -48,6 +49,7 @@ class ScanSerializer(serializers.ModelSerializer[Scan]):
     retraction_reason = serializers.SerializerMethodField(help_text="For the patient's facility.")
     machine_result = serializers.SerializerMethodField(help_text="Set once there is a correction.")
     correction_version = serializers.IntegerField()
+    claimed_by = serializers.SerializerMethodField(help_text="Null once the claim has lapsed.")
     problem = serializers.SerializerMethodField()
     problem_code = serializers.SerializerMethodField(
         help_text="Stable, where `problem` is for reading."
@@ -60,32 +62,37 @@ class ScanSerializer(serializers.ModelSerializer[Scan]):
             *("id", "created_at", "episode", "filed_by", "acquired_at", "status", "percent"),
             *("result", "draft_result", "machine_result", "correction_version", "is_signed"),
             *("problem", "identity", "identity_check", "retracted_at", "retraction_reason"),
-            *("replaced_by", "problem_code"),
+            *("replaced_by", "problem_code", "claimed_by", "claimed_until"),
         ]
 
     def get_draft_result(self, scan: Scan) -> dict[str, Any] | None:
         result = scan.draft_result
         return worded(result) if result and scan.draft_id != scan.correction_id else None
 
+    def get_claimed_by(self, scan: Scan) -> UUID | None:
+        return scan.claimed_by_id if scan.claimed_by_id and scan.reader else None
+
     def get_retraction_reason(self, scan: Scan) -> str:
         """It can name another patient."""
-        return scan.retraction_reason if self._is_at_desk(scan) else ""
+        return scan.retraction_reason if scan.patient.is_at_desk_of(self._user) else ""
 
     def get_machine_result(self, scan: Scan) -> dict[str, Any] | None:
         return worded(scan.result_with(None)) if scan.result and scan.draft else None
 
     def get_problem(self, scan: Scan) -> str:
-        return scan.problem_for(self.context["request"].user)
+        return scan.problem_for(self._user)
 
     def get_problem_code(self, scan: Scan) -> str:
         problem = scan.analysis.problem
         return str(problem["code"]) if problem and self.get_problem(scan) else ""
 
     def get_identity(self, scan: Scan) -> dict[str, str] | None:
-        return scan.identity if scan.status == Status.HELD and self._is_at_desk(scan) else None
+        is_shown = scan.status == Status.HELD and scan.is_handled_by(self._user)
+        return scan.identity if is_shown else None
 
-    def _is_at_desk(self, scan: Scan) -> bool:
-        return scan.patient.is_at_desk_of(self.context["request"].user)
+    @property
+    def _user(self) -> Any:
+        return self.context["request"].user
 
 
 class CorrectedScanSerializer(ScanSerializer):
@@ -147,6 +154,22 @@ class Scans(VisibleViewSet):
     filters = ("episode",)
 
 
+class CtRequestSerializer(serializers.ModelSerializer[CtRequest]):
+    state = serializers.ChoiceField(["waiting", "taken", "cancelled"])
+
+    class Meta:
+        model = CtRequest
+        fields = [
+            *("id", "created_at", "episode", "requested_by", "question", "priority", "state"),
+            *("scan", "cancelled_at", "cancellation_reason"),
+        ]
+
+
+class CtRequests(VisibleViewSet):
+    serializer_class = CtRequestSerializer
+    filters = ("episode", "scan")
+
+
 class Comparisons(VisibleViewSet):
     """Each scan against the one before it. `result` is as in change.json."""
 
@@ -182,5 +205,11 @@ urlpatterns = [
     action_endpoint(actions.DateScan, ScanSerializer),
     action_endpoint(actions.RetryScan, ScanSerializer),
     action_endpoint(actions.ChooseSeries, ScanSerializer),
+    action_endpoint(actions.ClaimScan, ScanSerializer),
+    action_endpoint(actions.GiveUpClaim, ScanSerializer),
     *collection(Comparisons),
+    *collection(CtRequests),
+    action_endpoint(actions.RequestCt, CtRequestSerializer),
+    action_endpoint(actions.CancelRequest, CtRequestSerializer),
+    action_endpoint(actions.MatchScan, ScanSerializer),
 ]

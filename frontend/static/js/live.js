@@ -8,6 +8,7 @@ const POLL_MS = 30_000; // Ages on the page move on, and a lost message is made 
 const POLL_WITHOUT_SOCKET_MS = 5_000;
 const GIVE_UP_MS = 10_000;
 const LONGEST_RECONNECT_MS = 5_000;
+const NOT_RECORDS = ["inbox", "slice"];
 const LAST_LIST = "lungline-list";
 
 const page = document.querySelector(".page");
@@ -62,9 +63,9 @@ class Part {
     Object.assign(this, { element, url: element.dataset.source });
   }
 
-  /** "*" is any record. The inbox is only for those that name it. */
+  /** "*" is any record. Other topics are only for those that name them. */
   hear(topic) {
-    if ([topic, topic !== "inbox" && "*"].includes(this.element.dataset.topic)) this.refresh();
+    if ([topic, !NOT_RECORDS.includes(topic) && "*"].includes(this.element.dataset.topic)) this.refresh();
   }
 
   async refresh() {

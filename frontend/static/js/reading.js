@@ -2,7 +2,7 @@
 import { valuesOf } from "./api.js";
 import { discardLast, kit, send, unsentReadings } from "./outbox.js";
 
-const POSSIBLE = { spo2: [20, 100], pulse: [20, 300] };
+const POSSIBLE = { spo2: [20, 100], pulse: [20, 300], temperature: [20, 45], drinking: [1, 3] };
 const SYMPTOMS = ["danger_signs", "feels_worse"];
 const form = document.getElementById("reading");
 const panel = document.getElementById("advice");
@@ -53,10 +53,16 @@ function signsOf(reading) {
   const signs = {};
   for (const sign of SYMPTOMS) if (sign in reading || reading.feels_better) signs[sign] = Number(sign in reading);
   for (const [sign, [low, high]] of Object.entries(POSSIBLE)) {
-    const value = Math.round(parseFloat(reading[sign]?.replace(",", ".")));
+    const value = numberIn(reading[sign] ?? "", sign === "temperature" ? 10 : 1);
     if (value >= low && value <= high) signs[sign] = value;
   }
   return signs;
+}
+
+/** Rounded to one in `steps`, and in Celsius if it says that it is Fahrenheit. */
+function numberIn(typed, steps) {
+  const value = parseFloat(typed.replace(",", "."));
+  return Math.round((/f\s*$/i.test(typed) ? ((value - 32) * 5) / 9 : value) * steps) / steps;
 }
 
 function adviceOn(signs) {

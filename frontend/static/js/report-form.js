@@ -2,6 +2,7 @@
 import { Refused, api } from "./api.js";
 
 const [SAVE_AFTER_MS, RETRY_MS] = [800, 3000];
+const CONFLICT = 409;
 
 const currentForm = () => document.querySelector("form.sign");
 const { key, myVersion } = document.getElementById("state").dataset;
@@ -96,4 +97,11 @@ function restore(form) {
     const control = field.dispatchEvent ? field : form.querySelector(`[name=${name}]:checked`);
     control?.dispatchEvent(new Event("input", { bubbles: true }));
   }
+}
+
+// After "Sign and next". If a colleague was a moment quicker, on to the one after.
+const claim = document.querySelector("[data-claim]")?.dataset.claim;
+if (claim && location.search === "?claim") {
+  history.replaceState(null, "", location.pathname + location.hash);
+  api("POST", claim, {}).catch((error) => error.status === CONFLICT && location.replace("/reading/next/"));
 }

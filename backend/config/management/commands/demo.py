@@ -1,4 +1,5 @@
 import json
+import threading
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,7 @@ from django.db import transaction
 
 from backend.accounts.models import User
 from backend.config import processes
-from backend.demo import cases, hospital
+from backend.demo import cases, hospital, later
 
 
 class Command(BaseCommand):
@@ -35,6 +36,7 @@ class Command(BaseCommand):
                 cases.admit_real_scans(scans, self.stdout.write)
             if is_new:
                 accounts["patient"] = cases.admit_fictional_patients(phantoms=not scans)
+                accounts["carer"] = later.admit_later_patients(phantoms=not scans)
                 accounts_file.write_text(json.dumps(accounts, indent=2))
 
         self.stdout.write(f"\nA fictional hospital is at http://127.0.0.1:{port}\n\n")
@@ -43,4 +45,5 @@ class Command(BaseCommand):
         self.stdout.write(f"\nThese, with API tokens, are in {accounts_file}. Stop with Ctrl-C.")
         self.stdout.flush()
         processes.start_worker()
+        threading.Thread(target=later.sign_once_analysed, daemon=True).start()
         processes.serve(host, port)

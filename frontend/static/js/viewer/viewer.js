@@ -164,7 +164,7 @@ class SliceViewer extends HTMLElement {
     const outcome = await this.strokes.outcome;
     delete form.dataset.isWaiting;
     status.textContent = outcome === "saved" ? "" : (this.dataset[outcome] ?? outcome);
-    if (outcome === "saved") form.requestSubmit();
+    if (outcome === "saved") form.requestSubmit(event.submitter);
   }
 
   /** In `at`, -1 leaves that axis where it is. */

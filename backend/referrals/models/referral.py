@@ -7,9 +7,8 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from backend.accounts.models import DESK_ROLES, Team, User
+from backend.accounts.models import Role, Team, User
 from backend.core.models import Record, Versioned, note
-from backend.patients.access import triages
 from backend.patients.models import (
     Ceiling,
     Episode,
@@ -19,6 +18,7 @@ from backend.patients.models import (
     Isolation,
     Patient,
 )
+from backend.patients.responsibility import Party
 from backend.patients.severity import CHOSEN_URGENCIES
 from backend.referrals.states import MOVES, OPEN, UNDER_WAY, Side, State
 
@@ -52,6 +52,7 @@ class Referral(EpisodeRecord, Versioned):
     request_id = models.UUIDField(default=uuid4, db_index=True)  # Kept when it is sent elsewhere
     state = models.CharField(max_length=12, choices=State, default=State.DRAFT, db_index=True)
     urgency = models.CharField(max_length=12, choices=CHOSEN_URGENCIES)  # Rises with the patient's
+    from_team = models.ForeignKey(Team, models.PROTECT, null=True, related_name="+")  # Or triage
     sender = models.ForeignKey(User, models.PROTECT, related_name="+")
     owner = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     decision = note(_("decision"))
@@ -73,21 +74,35 @@ class Referral(EpisodeRecord, Versioned):
 
     @classmethod
     def visible_to(cls, user: User) -> models.QuerySet["Referral"]:
-        """A team sees the referrals made to it, not those of the same patient to other teams."""
+        """A team sees the referrals made to it and by it, not the patient's others."""
         grants = Grant.held_by(user)
         in_emergency = Q(episode__patient__in=grants.filter(user=user).values("episode__patient"))
         allowed = Q(pk__in=grants.values("source_id")) | (in_emergency & Q(sent_at__isnull=False))
-        if user.role in DESK_ROLES:
-            allowed |= Q(episode__patient__facility=user.facility_id)
+        allowed |= Q(from_team__in=user.team_ids) | Q(sender=user.pk)
+        allowed |= Q(episode__patient__facility__in=user.desk_ids)
         return super().visible_to(user).filter(allowed)
 
     @property
     def is_under_way(self) -> bool:
         return self.state in UNDER_WAY
 
+    @classmethod
+    def stay_of(cls, episode: Episode) -> "Referral | None":
+        """The one that brought the patient to the team which has them now."""
+        if episode.closed_at or not episode.responsible_team_id:
+            return None
+        return episode.referrals.filter(
+            state=State.ARRIVED, team=episode.responsible_team_id
+        ).first()
+
+    @property
+    def senders(self) -> Party:
+        return Party(self.episode, self.from_team)
+
     def is_on_side(self, user: User, side: Side) -> bool:
         if side is Side.SENDER:
-            return triages(user, self.patient)
+            is_reporter = user.pk == self.sender_id and user.role == Role.RADIOLOGIST
+            return is_reporter or self.senders.includes(user)
         is_receiver = self.sent_at is not None and self.team_id in user.team_ids
         is_theirs = self.state == State.SENT or self.owner_id == user.pk
         return is_receiver and (side is Side.RECEIVER or is_theirs)

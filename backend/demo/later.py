@@ -1,0 +1,151 @@
+"""The demo's patients who are further along: waiting for a CT, on the ward, and at home."""
+
+import time
+from datetime import date, timedelta
+from decimal import Decimal
+
+from django.utils import timezone
+
+from backend.accounts.models import Team, User
+from backend.demo.cases import Case, admit, refer, slip_login
+from backend.demo.hospital import RECEIVING_TEAM
+from backend.home import messages, plans, readings
+from backend.patients import episodes, todos
+from backend.patients.changes import settle_again
+from backend.patients.models import Episode, Sex
+from backend.portal.models import Pass
+from backend.portal.passes import pass_issue
+from backend.referrals import meetings, moves
+from backend.referrals.models import BedKind
+from backend.reports.services import report_sign
+from backend.scans.models import Scan, Status
+from backend.scans.requesting import ct_request
+from inference import Stage
+
+ON_THE_WARD = "DEMO-1005"
+WAITING = Case(
+    *("Okonkwo", "Chidi", date(1975, 1, 9), Sex.MALE, 5),
+    *("Cough, and a sharp pain on breathing in.", "Asthma."),
+    Stage.EARLY,
+    [(20, 95, 132, 84, 96, "37.9")],
+)
+ADMITTED = Case(
+    *("Marchetti", "Rosa", date(1952, 8, 21), Sex.FEMALE, 8),
+    *("Tired and breathless for a week.", "Heart failure. Former smoker."),
+    Stage.PROGRESSION,
+    [(22, 94, 126, 74, 96, "38.1"), (20, 95, 128, 76, 88, "37.8")],
+)
+SILENT = Case(
+    *("Varga", "Tibor", date(1944, 4, 30), Sex.MALE, 12),
+    *("Recovering from pneumonia. Lives alone.", "Hypertension."),
+    Stage.EARLY,
+    [(17, 96, 134, 80, 78, "36.9")],
+)
+WORSENING = Case(
+    *("Dlamini", "Thandi", date(1968, 12, 5), Sex.FEMALE, 9),
+    *("Recovering from pneumonia.", "Type 2 diabetes."),
+    Stage.EARLY,
+    [(18, 97, 124, 78, 82, "37.2")],
+)
+
+
+def admit_later_patients(*, phantoms: bool) -> dict[str, str]:
+    """Returns the login of a carer, whose patient is at home."""
+    triage, doctor, nurse = (
+        User.objects.get(username=name) for name in ("triage", "team", "nurse")
+    )
+    waiting = admit(triage, WAITING, "DEMO-1004", with_phantom=False)
+    ct_request(triage, waiting, question="Pneumonia, or an embolism?", priority="routine")
+    _onto_the_ward(triage, doctor, nurse, admit(triage, ADMITTED, ON_THE_WARD, phantoms))
+
+    silent = admit(triage, SILENT, "DEMO-1006", with_phantom=False)
+    _send_home(triage, silent, days_ago=2)
+    worsening = admit(triage, WORSENING, "DEMO-1007", with_phantom=False)
+    carer = {"carer_name": "Lindiwe (fictional)", "relation": "Daughter", "phone": "555 0177"}
+    held = pass_issue(triage, worsening, **carer)
+    _send_home(triage, worsening, days_ago=2)
+    _report_from_home(held)
+    return slip_login(held, "carer")
+
+
+def sign_once_analysed() -> None:
+    """The ward's patient has a report, and from it a recall. Run this beside the worker."""
+    theirs = Scan.objects.filter(episode__patient__record_number=ON_THE_WARD, is_signed=False)
+    while (scan := theirs.first()) and scan.status in (Status.QUEUED, Status.RUNNING):
+        time.sleep(1)
+    if scan and scan.status == Status.READY:
+        report_sign(
+            User.objects.get(username="reader"),
+            scan,
+            amends=0,
+            correction=scan.correction_version,
+            lobe_scores={},
+            release=True,
+            stage=scan.drafted_stage or "progression",
+            nodule=True,
+            findings="A fictional 7 mm nodule in the right upper lobe.",
+            follow_up="Low-dose CT for the nodule.",
+            follow_up_on=timezone.localdate() + timedelta(days=180),
+        )
+
+
+def _onto_the_ward(triage: User, doctor: User, nurse: User, episode: Episode) -> None:
+    referral = refer(triage, episode, BedKind.WARD)
+    moves.referral_accept(doctor, referral, bed_kind=BedKind.WARD, decision="Send her up.")
+    moves.referral_depart(triage, referral)
+    moves.referral_arrive(doctor, referral)
+    episode.refresh_from_db()
+    episodes.episode_edit(
+        doctor,
+        episode,
+        version=episode.version,
+        diagnosis="COVID-19 pneumonia.",
+        next_of_kin="Paolo (fictional), son",
+        next_of_kin_phone="555 0166",
+    )
+    episodes.note_write(doctor, episode, text="Crackles at both bases. Dexamethasone started.")
+    news = "Rosa is comfortable, and has eaten. Visiting is from two to six."
+    episodes.note_write(nurse, episode, text=news, is_for_family=True)
+    due_at = timezone.now() + timedelta(hours=6)
+    todos.task_add(doctor, episode, what="Repeat the blood gases", owner=nurse, due_at=due_at)
+    team = Team.objects.get(name=RECEIVING_TEAM)
+    meetings.case_list(doctor, episode, team=team, question="Is this all pneumonia, or also fluid?")
+
+
+def _send_home(triage: User, episode: Episode, days_ago: int) -> None:
+    plans.discharge(
+        triage,
+        episode,
+        summary="You had a mild pneumonia. It is getting better.",
+        medicines="Paracetamol, 1 g up to four times a day, if you have a fever.",
+        instructions="Rest, drink plenty, and measure your oxygen level twice a day.",
+        team=Team.objects.get(name=RECEIVING_TEAM),
+        times_a_day=2,
+        until=timezone.localdate() + timedelta(days=12),
+    )
+    then = timezone.now() - timedelta(days=days_ago)
+    episode.update(created_at=then - timedelta(hours=3), closed_at=then)
+    episode.observations.update(taken_at=then - timedelta(hours=1))
+    episode.monitoringplans.update(created_at=then)
+    settle_again(episode, None)
+
+
+def _report_from_home(held: Pass) -> None:
+    for hours_ago, spo2, pulse in ((36, 98, 80), (24, 97, 84), (12, 96, 88), (0, 95, 94)):
+        readings.home_reading_send(
+            held.holder,
+            held.episode,
+            taken_at=timezone.now() - timedelta(hours=hours_ago),
+            spo2=spo2,
+            pulse=pulse,
+            temperature=Decimal("37.6"),
+        )
+    messages.message_receive(
+        held.holder,
+        held.episode,
+        text="May she take her usual tablets?",
+        wants_call=False,
+        carer_name=held.carer_name,
+        relation=held.relation,
+        phone=held.phone,
+    )

@@ -1,0 +1,55 @@
+"""The ward list on paper."""
+
+from typing import Any
+
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from backend.accounts.models import User
+from backend.audit.trail import LISTED, record_reads
+from backend.core.printing import Document, Section
+from backend.desk.listing import with_standing
+from backend.desk.lists import episodes_in_care
+from backend.desk.rows import episode_row
+from backend.referrals.printing import vitals_in_words
+from backend.reports.printing import moment, patient_line
+
+
+def handover_document(user: User) -> Document:
+    """In the order of the beds, as a round goes."""
+    episodes: Any = with_standing(episodes_in_care(user)).select_related("named_clinician")
+    episodes = episodes.order_by("responsible_team", "bed_name")
+    record_reads(user, episodes, LISTED)
+    teams = ", ".join(team.name for team in user.care_teams if team.takes_referrals)
+    printed = (
+        f"{_('Printed')} {moment(timezone.now())} · {user} · {_('Shred it after your shift.')}"
+    )
+    sections = list(map(_section, episodes)) or [Section(notes=[_("Nobody at present.")])]
+    return Document(_("Handover sheet"), teams, printed, sections)
+
+
+def _section(episode: Any) -> Section:
+    standing, row = episode.standing, episode_row(episode)
+    severity = standing.severity
+    tasks = (f"{t.title} ({t.owner or '—'}, {moment(t.due_at)})" for t in episode.open_tasks)
+    cautions = (episode.labelled("isolation"), episode.labelled("ceiling"))
+    facts = [
+        episode.labelled("diagnosis"),
+        episode.patient.labelled("allergies"),
+        (
+            " · ".join(label for label, _value in cautions),
+            " · ".join(value for _label, value in cautions),
+        ),
+        (str(severity.urgency.label), vitals_in_words(severity) or "—"),
+        (
+            _("Next observations"),
+            moment(severity.observations_due_at) if standing.is_watched else "—",
+        ),
+        (_("CT"), "\n".join(row.ct) or "—"),
+        (_("Tasks"), "\n".join(tasks) or "—"),
+        (_("Named clinician"), str(episode.named_clinician or "—")),
+    ]
+    alert = (
+        _("A critical finding has not been acknowledged.") if standing.has_critical_finding else ""
+    )
+    return Section(f"{row.place} · {patient_line(episode.patient)}", alert, facts)

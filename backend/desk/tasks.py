@@ -1,0 +1,32 @@
+"""What one person has to do, their handovers, and the recalls that they can see."""
+
+from django.db.models import OuterRef, Subquery
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from backend.core.errors import require
+from backend.core.pages import SignedIn, listed
+from backend.pathway.handovers import owned_by
+from backend.pathway.models import Handover
+from backend.patients.models import Task
+from backend.reports.models import Recall
+
+
+def tasks_page(request: SignedIn) -> HttpResponse:
+    user = request.user
+    require(user.is_clinician)
+    mine = Task.visible_to(user).filter(pk__in=Task.pressing().filter(owner=user))
+    offers = Handover.visible_to(user).filter(answered_at=None)
+    context = {
+        "page": listed(request, mine.order_by("-times_missed", "due_at")),
+        "offers": [(offer, owned_by(offer.giver, Task.pressing()).count()) for offer in offers],
+    }
+    return render(request, "desk/tasks.html", context)
+
+
+def recalls_page(request: SignedIn) -> HttpResponse:
+    require(request.user.is_clinician)
+    owner = Task.open().filter(subject_id=OuterRef("pk")).values("owner__name")
+    recalls = Recall.visible_to(request.user).filter(closed_at=None)
+    page = listed(request, recalls.annotate(owner_name=Subquery(owner[:1])))
+    return render(request, "desk/recalls.html", {"page": page})

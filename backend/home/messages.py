@@ -1,0 +1,85 @@
+"""Messages between a patient or carer and whoever is responsible."""
+
+import re
+from typing import Any
+from urllib.parse import urlsplit
+
+from django.core.exceptions import ValidationError
+from django.utils.translation import gettext as _
+
+from backend.accounts.models import User
+from backend.core.errors import Conflict, require
+from backend.core.text import folded_words
+from backend.home.events import MessageReceived, MessageSent
+from backend.home.models import Message
+from backend.patients.changes import Change, changing, holding
+from backend.patients.episodes import require_writable
+from backend.patients.models import Episode, TaskKind
+from backend.patients.responsibility import answers_for
+
+MOST_UNANSWERED = 10
+# People write this instead of ticking the box. A false match only brings the answer forward.
+ASKS_FOR_CALL = re.compile(r"ring|call\w*|(tele)?phone|llam\w+|telefon\w+")
+
+
+def task_for(text: str, wants_call: bool) -> str:
+    if wants_call or any(map(ASKS_FOR_CALL.fullmatch, folded_words(text))):
+        return TaskKind.RING
+    return TaskKind.MESSAGE if text else ""
+
+
+def may_answer(actor: User, message: Message) -> bool:
+    is_waiting = message.is_from_home and message.answered_by_id is None
+    return is_waiting and answers_for(actor, message.episode)
+
+
+def message_receive(
+    actor: User, episode: Episode, *, text: str, wants_call: bool, **writer: Any
+) -> Message:
+    """`episode` is the slip's. The message goes to the one in which the patient is watched."""
+    require(episode.followers.filter(pk=actor.pk).exists())
+    with holding(episode):
+        if (watched := episode.patient.watched_episode) is None:
+            raise Conflict(_("Nobody is reading messages here now. Please phone."))
+        with changing(watched, actor) as change:
+            if Message.unanswered().filter(episode=watched).count() >= MOST_UNANSWERED:
+                raise ValidationError(_("Many of your messages are still waiting. Please phone."))
+            kind = task_for(text, wants_call)
+            message = watched.messages.create(author=actor, text=text, task_kind=kind, **writer)
+            change.happened(MessageReceived(message))
+    return message
+
+
+def message_send(actor: User, episode: Episode, *, text: str, video_url: str) -> Message:
+    with changing(episode, actor) as change:
+        require_writable(actor, episode)
+        return _send(change, actor, text, video_url)
+
+
+def message_answer(actor: User, message: Message, *, text: str, video_url: str) -> Message:
+    with changing(message, actor) as change:
+        if message.answered_by:
+            raise Conflict(_("%(name)s has already answered this.") % {"name": message.answered_by})
+        require(may_answer(actor, message))
+        message.update(answered_by=actor)
+        return _send(change, actor, text, video_url)
+
+
+def video_services(actor: User, episode: Episode) -> list[str]:
+    own = (actor.facility, episode.patient.facility)
+    return [facility.video_url for facility in own if facility and facility.video_url]
+
+
+def _send(change: Change, actor: User, text: str, video_url: str) -> Message:
+    allowed = video_services(actor, change.episode) if video_url else []
+    if video_url and _site(video_url) not in map(_site, allowed):
+        problem = _("This is not a link to the hospital's own video service.")
+        raise ValidationError({"video_url": problem})
+    message = change.episode.messages.create(author=actor, text=text, video_url=video_url)
+    change.happened(MessageSent(message))
+    return message
+
+
+def _site(url: str) -> tuple[str, str]:
+    parts = urlsplit(url.lower())
+    return parts.scheme, parts.netloc

@@ -1,0 +1,16 @@
+from django.utils.translation import gettext as _
+
+from backend.core.trend import Trend, trends
+from backend.home.models import HomeReading
+from backend.patients.models import Patient
+
+READINGS_SHOWN = 14
+
+
+def home_trends(patient: Patient) -> list[Trend]:
+    readings = list(HomeReading.measured().filter(episode__patient=patient)[:READINGS_SHOWN])[::-1]
+    series = {
+        _("Oxygen level, %"): [one.spo2 for one in readings],
+        _("Pulse a minute"): [one.pulse for one in readings],
+    }
+    return trends([one.taken_at for one in readings], series)

@@ -1,0 +1,60 @@
+"""Keep a recall for each follow-up that a report in force asks for."""
+
+from datetime import date
+
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from backend.accounts.models import User
+from backend.core.errors import Conflict, require
+from backend.patients.changes import Change, changing
+from backend.patients.models import Patient
+from backend.patients.responsibility import answers_for
+from backend.reports.events import RecallClosed, RecallMade, RecallWithdrawn
+from backend.reports.models import Recall, Report
+from backend.scans.models import Scan
+
+
+def may_close(actor: User, recall: Recall) -> bool:
+    return recall.closed_at is None and answers_for(actor, recall.episode)
+
+
+def recall_close(actor: User, recall: Recall, *, outcome: str) -> Recall:
+    with changing(recall, actor) as change:
+        if recall.closed_at:
+            raise Conflict(_("This task is no longer open."))
+        require(may_close(actor, recall))
+        recall.update(closed_at=timezone.now(), closed_by=actor, outcome=outcome)
+        change.happened(RecallClosed(recall))
+    return recall
+
+
+def follow_report(change: Change, report: Report) -> None:
+    """An amendment moves or withdraws the recall. It does not revive one that has been done."""
+    if report.follow_up_on is None:
+        withdraw(change, report.scan)
+        return
+    recalls = change.episode.recalls.filter(report__scan__family=report.scan.family)
+    if recall := recalls.filter(closed_at=None).first():
+        is_moved = recall.due_on != report.follow_up_on
+        recall.update(report=report, due_on=report.follow_up_on)
+        if is_moved:
+            change.happened(RecallMade(recall))
+    elif not recalls.filter(due_on=report.follow_up_on, closed_by__isnull=False).exists():
+        change.happened(
+            RecallMade(
+                recalls.create(episode=change.episode, report=report, due_on=report.follow_up_on)
+            )
+        )
+
+
+def withdraw(change: Change, scan: Scan) -> None:
+    for recall in Recall.open().filter(episode=change.episode, report__scan__family=scan.family):
+        recall.update(closed_at=timezone.now())
+        change.happened(RecallWithdrawn(recall))
+
+
+def released_dates(patient: Patient) -> list[date]:
+    """All that the patient is shown of their recalls."""
+    theirs = Recall.open().filter(episode__patient=patient, report__scan__in=Scan.ready())
+    return list(theirs.exclude(report__released_at=None).values_list("due_on", flat=True))

@@ -1,0 +1,63 @@
+"""Who may read a scan, and who is reading it. A claim tells colleagues; it never stops them."""
+
+from datetime import timedelta
+
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from backend.accounts.models import User
+from backend.core.errors import Conflict, require
+from backend.patients.changes import Change, changing
+from backend.patients.responsibility import Readers
+from backend.scans.events import ClaimGivenUp, ScanClaimed
+from backend.scans.models import Scan, Status
+
+CLAIM_LASTS = timedelta(minutes=15)  # From the reader's last word or stroke
+
+
+def may_read(actor: User, scan: Scan) -> bool:
+    return scan.status == Status.READY and Readers(scan.episode).includes(actor)
+
+
+def may_claim(actor: User, scan: Scan) -> bool:
+    return not scan.is_signed and scan.reader != actor and may_read(actor, scan)
+
+
+def has_claimed(actor: User, scan: Scan) -> bool:
+    return scan.reader == actor
+
+
+def scan_claim(actor: User, scan: Scan, *, taking_over: bool = False) -> Scan:
+    with changing(scan, actor) as change:
+        require(may_read(actor, scan))
+        if scan.is_signed:
+            raise Conflict(_("Someone else has already dealt with this scan."))
+        if scan.reader not in (None, actor) and not taking_over:
+            raise Conflict(_("%(name)s is reading this scan.") % {"name": scan.reader})
+        _claim(change, scan)
+    return scan
+
+
+def claim_give_up(actor: User, scan: Scan) -> Scan:
+    with changing(scan, actor) as change:
+        require(has_claimed(actor, scan))
+        scan.update(claimed_by=None, claimed_until=None)
+        change.happened(ClaimGivenUp(scan))
+    return scan
+
+
+def claim_if_free(change: Change, scan: Scan) -> None:
+    """To work on a scan is to claim it."""
+    if not scan.is_signed and scan.reader in (None, change.actor):
+        _claim(change, scan)
+
+
+def prolong_claim(scan: Scan) -> None:
+    scan.update(claimed_until=timezone.now() + CLAIM_LASTS)
+
+
+def _claim(change: Change, scan: Scan) -> None:
+    if scan.reader != change.actor:
+        scan.update(claimed_by=change.actor)
+        change.happened(ScanClaimed(scan))
+    prolong_claim(scan)

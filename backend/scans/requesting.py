@@ -1,0 +1,98 @@
+"""Request a CT, and match the scan that arrives to the request."""
+
+from datetime import timedelta
+
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from backend.accounts.models import User
+from backend.core.errors import Conflict, Overtaken, require
+from backend.patients.access import may_chart
+from backend.patients.changes import Change, changing
+from backend.patients.models import Episode
+from backend.scans.events import CtRequested, RequestCancelled, RequestMatched
+from backend.scans.models import CtRequest, Scan, Status
+
+# A request can be typed in after the scan, and a scanner's clock can be in another zone. Anything
+# older is taken for an earlier CT that was fetched for comparison.
+TAKEN_BEFORE_AT_MOST = timedelta(hours=24)
+
+
+def may_request(actor: User, episode: Episode) -> bool:
+    return may_chart(actor, episode) and not CtRequest.waiting().filter(episode=episode).exists()
+
+
+def may_cancel(actor: User, request: CtRequest) -> bool:
+    return request.state == "waiting" and may_chart(actor, request.episode)
+
+
+def may_match(actor: User, scan: Scan) -> bool:
+    if scan.status != Status.READY or scan.replaced_by_id or not scan.is_handled_by(actor):
+        return False
+    is_awaited = CtRequest.waiting().filter(episode=scan.episode_id).exists()
+    return is_awaited and not scan.requests.exists()
+
+
+def ct_request(actor: User, episode: Episode, *, question: str, priority: str) -> CtRequest:
+    with changing(episode, actor) as change:
+        if episode.closed_at:
+            raise Conflict(_("This episode has been closed."))
+        require(may_chart(actor, episode))
+        if not may_request(actor, episode):
+            raise Conflict(_("A CT has already been requested for this patient."))
+        request = episode.ctrequests.create(
+            requested_by=actor, question=question, priority=priority
+        )
+        change.happened(CtRequested(request))
+    return request
+
+
+def request_cancel(actor: User, request: CtRequest, *, cancellation_reason: str) -> CtRequest:
+    with changing(request, actor) as change:
+        if not may_cancel(actor, request):
+            raise Overtaken
+        _cancel(change, request, cancellation_reason)
+    return request
+
+
+def scan_match(actor: User, scan: Scan) -> Scan:
+    """For a scan that did not match by itself, because of its date or of when it came."""
+    with changing(scan, actor) as change:
+        require(may_match(actor, scan))
+        for request in CtRequest.waiting().filter(episode=change.episode):
+            _match(change, request, scan)
+    return scan
+
+
+def keep_requests_matched(change: Change) -> None:
+    episode = change.episode
+    for request in episode.ctrequests.filter(cancelled_at=None):
+        if (scan := _answer_to(request)) and scan != request.scan:
+            _match(change, request, scan)
+        elif scan is None and request.scan:
+            request.update(scan=None)
+        if scan is None and episode.closed_at:
+            _cancel(change, request, episode.get_outcome_display())
+
+
+def _answer_to(request: CtRequest) -> Scan | None:
+    """The first acquisition that was new to the chart after the request, as last analysed."""
+    scans, asked_at = request.episode.scans, request.created_at
+    standing = Scan.ready().filter(episode=request.episode_id, replaced_by=None)
+    if request.scan and (kept := standing.filter(family=request.scan.family).first()):
+        return kept
+    known = scans.filter(created_at__lt=asked_at).values("family")
+    fresh = standing.exclude(family__in=known).exclude(
+        acquired_at__lt=asked_at - TAKEN_BEFORE_AT_MOST
+    )
+    return fresh.order_by("created_at").first()
+
+
+def _match(change: Change, request: CtRequest, scan: Scan) -> None:
+    request.update(scan=scan)
+    change.happened(RequestMatched(request))
+
+
+def _cancel(change: Change, request: CtRequest, reason: str) -> None:
+    request.update(cancelled_at=timezone.now(), cancellation_reason=reason)
+    change.happened(RequestCancelled(request))
