@@ -1,10 +1,12 @@
+import fcntl
 import os
+import shutil
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.server import Demo
+from tests.server import Demo, eventually
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
 
@@ -27,13 +29,31 @@ def data():
 
 
 @pytest.fixture(scope="session")
-def demo(tmp_path_factory):
+def demo_folder(tmp_path_factory):
+    """Gives a data folder in which the demo has run until its scans were analysed and signed.
+
+    That takes half a minute, so it is done once for all test processes, and copied.
+    """
+    root = tmp_path_factory.getbasetemp()
+    original = (root.parent if "PYTEST_XDIST_WORKER" in os.environ else root) / "settled demo"
+    with original.with_suffix(".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not original.exists():
+            with Demo.running(folder := tmp_path_factory.mktemp("settling")) as running:
+                eventually(lambda: running.get("triage", "recalls/")["results"])
+                eventually(lambda: running.get("triage", "comparisons/")["results"][0]["result"])
+            shutil.copytree(folder, original)
+    return lambda: shutil.copytree(original, tmp_path_factory.mktemp("demo"), dirs_exist_ok=True)
+
+
+@pytest.fixture(scope="session")
+def demo(demo_folder):
     """`lungline demo`, running as a user would run it."""
     push = {
         "LUNGLINE_PUSH_CONTACT": "it@example.org",
         "LUNGLINE_PUSH_SERVICES": "http://127.0.0.1:*",
     }
-    with Demo.running(tmp_path_factory.mktemp("demo"), **push) as running:
+    with Demo.running(demo_folder(), **push) as running:
         yield running
 
 

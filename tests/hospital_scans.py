@@ -126,7 +126,7 @@ def thin_slices_at_wider_steps():
 
 @row(SAME)
 def gantry_tilt():
-    slices, tilt = datasets(), np.radians(-15)
+    slices, tilt = datasets(), np.radians(15)
     stored = np.stack([dataset.pixel_array for dataset in slices]).astype("f4")
     from_middle = np.arange(stored.shape[1]) - stored.shape[1] // 2
     z = np.arange(len(stored))[:, None] + from_middle * np.sin(tilt) * 1.25 / 3

@@ -29,7 +29,10 @@ def apart(function: Callable[..., T], *arguments: Any) -> T:
 @contextmanager
 def on_disk(stored: Any) -> Iterator[Path]:
     """A copy of a file field's content, which may be on S3."""
-    with stored.open("rb") as source, NamedTemporaryFile(dir=settings.SCRATCH_DIR) as copy:
+    with (
+        stored.storage.open(stored.name) as source,
+        NamedTemporaryFile(dir=settings.SCRATCH_DIR) as copy,
+    ):
         shutil.copyfileobj(source, copy)
         copy.flush()
         yield Path(copy.name)

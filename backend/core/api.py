@@ -252,9 +252,8 @@ def _schema_field(action: type[Action], name: str) -> serializers.Field[Any, Any
         return serializers.ListField(child=serializers.UUIDField(), **options)
     if isinstance(field, forms.ModelChoiceField):
         return serializers.UUIDField(**options)
-    if isinstance(field, forms.ChoiceField) and field.choices:
-        choices: Any = field.choices
-        return serializers.ChoiceField([value for value, _ in choices if value], **options)
+    if choices := [value for value, _ in getattr(field, "choices", ()) if value]:
+        return serializers.ChoiceField(choices, **options)
     for form_type, schema_type in (
         (forms.BooleanField, serializers.BooleanField),
         (forms.JSONField, serializers.JSONField),

@@ -1,8 +1,8 @@
 import os
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
-from django.core.files.storage import FileSystemStorage
+from django.core.files.storage import FileSystemStorage, default_storage
 
 from backend.core.models import Trash
 
@@ -16,6 +16,11 @@ class DurableStorage(FileSystemStorage):
         for part in (path, *path.parents[:2]):  # A new name is safe only once its folder is.
             sync_to_disk(part)
         return saved
+
+
+def reading(stored: Any) -> IO[bytes]:
+    """A file field's content. The field's own `open` would go back to a copy that may be gone."""
+    return default_storage.open(stored.name)
 
 
 def sync_to_disk(path: Path) -> None:

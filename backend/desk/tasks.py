@@ -1,6 +1,6 @@
 """What one person has to do, their handovers, and the recalls that they can see."""
 
-from django.db.models import OuterRef, Subquery
+from django.db.models import Exists, OuterRef, Subquery
 from django.http import HttpResponse
 from django.shortcuts import render
 
@@ -26,7 +26,7 @@ def tasks_page(request: SignedIn) -> HttpResponse:
 
 def recalls_page(request: SignedIn) -> HttpResponse:
     require(request.user.is_clinician)
-    owner = Task.open().filter(subject_id=OuterRef("pk")).values("owner__name")
-    recalls = Recall.visible_to(request.user).filter(closed_at=None)
-    page = listed(request, recalls.annotate(owner_name=Subquery(owner[:1])))
+    task = Task.open().filter(subject_id=OuterRef("pk"))
+    recalls = Recall.visible_to(request.user).filter(Exists(task), closed_at=None)
+    page = listed(request, recalls.annotate(owner_name=Subquery(task.values("owner__name")[:1])))
     return render(request, "desk/recalls.html", {"page": page})

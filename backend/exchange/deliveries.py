@@ -9,6 +9,7 @@ import pydicom
 from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
+from backend.core.storage import reading
 from backend.exchange import peers
 from backend.exchange.events import Delivered, DeliveryStuck
 from backend.exchange.models import Delivery, Parcel, Peer
@@ -106,7 +107,7 @@ def _store(peer: Peer, parcel: Parcel) -> None:
     classes: Any = parcel.result
     with (
         peers.associated(peer, classes) as association,
-        parcel.archive.open("rb") as file,
+        reading(parcel.archive) as file,
         zipfile.ZipFile(file) as archive,
     ):
         accepted = {context.abstract_syntax for context in association.accepted_contexts}

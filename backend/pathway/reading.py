@@ -26,6 +26,13 @@ def keep_readers(episode: Episode) -> None:
             grant_team(episode, group, group.pk, until)
 
 
+def drop_void_claims(episode: Episode) -> None:
+    """Of those who can no longer read the scan."""
+    for scan in episode.scans.filter(claimed_until__gt=timezone.now()):
+        if (reader := scan.reader) and not (reader.is_active and Readers(episode).includes(reader)):
+            scan.update(claimed_by=None, claimed_until=None)
+
+
 def _needed_until(episode: Episode) -> datetime | None:
     """None, for no end, while the episode is open or has a scan to read."""
     scans = episode.scans.filter(retracted_at=None)

@@ -5,7 +5,7 @@ from backend.pathway import notices
 from backend.pathway.duties import duties_of
 from backend.pathway.models import Standing
 from backend.pathway.reactions import REACTIONS
-from backend.pathway.reading import keep_readers
+from backend.pathway.reading import drop_void_claims, keep_readers
 from backend.pathway.referring import keep_referrals_current, keep_referrals_owned
 from backend.pathway.standing import keep_standing
 from backend.pathway.tasks import keep_tasks
@@ -21,6 +21,7 @@ def settle(change: Change) -> None:
     standing.episode = change.episode
     is_upgrade = standing.version == 0 and not change.events  # Which alerts nobody
     keep_readers(change.episode)
+    drop_void_claims(change.episode)
     keep_requests_matched(change)
     keep_plans(change)
     reacted_to = _react(change)

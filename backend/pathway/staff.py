@@ -15,7 +15,7 @@ from backend.pathway.notices import withdraw_links
 from backend.patients.changes import changing, holding_everyone, settle_again
 from backend.patients.events import StaffChanged
 from backend.patients.models import Episode, Grant, Task
-from backend.referrals.models import Referral
+from backend.referrals.models import Meeting, Referral
 from backend.referrals.states import UNDER_WAY
 from backend.scans.models import Scan
 
@@ -85,6 +85,8 @@ def _restaffed(changed: User) -> User:
     if user.is_active:  # Their party now has someone.
         parties = [*user.team_ids, *(user.desk_ids if user.role == Role.TRIAGE else ())]
         quieten(Notification.objects.filter(code=Notice.NOBODY_LEFT, about__in=parties))
+    others = Meeting.objects.exclude(team__in=user.team_ids).values("pk")
+    quieten(user.notifications.filter(about__in=others), unlink=True)
     lost_links = withdraw_links(user, Notification.objects.all())
     owned = Q(owner=user) | Q(owner=None)
     of_their_teams = Q(episode__patient__in=Grant.held_by(user).values("episode__patient"))

@@ -20,8 +20,10 @@ from backend.patients.responsibility import answers_for
 
 def is_theirs_to_tick(actor: User, task: Task) -> bool:
     """The ward in which a patient died is no longer responsible, but it phones the family."""
-    is_theirs = actor.pk in (task.owner_id, task.asked_by_id) or looks_after(actor, task.episode)
-    return task.kind in TICKED_OFF and (is_theirs or answers_for(actor, task.episode))
+    if task.kind not in TICKED_OFF:
+        return False
+    is_theirs = actor.pk in (task.owner_id, task.asked_by_id)
+    return is_theirs or looks_after(actor, task.episode) or answers_for(actor, task.episode)
 
 
 def may_tick_off(actor: User, task: Task) -> bool:

@@ -1,7 +1,7 @@
 from typing import Any
 from uuid import UUID
 
-from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models import OuterRef, QuerySet, Subquery, UUIDField
 from django.http import Http404, HttpResponse
 from django.urls import path
 from django.utils import timezone
@@ -61,7 +61,9 @@ class Recalls(VisibleViewSet):
 
     def get_queryset(self) -> QuerySet[Recall]:
         task = Task.open().filter(subject_id=OuterRef("pk"))
-        return super().get_queryset().annotate(owner=Subquery(task.values("owner")[:1]))
+        return (
+            super().get_queryset().annotate(owner=Subquery(task.values("owner")[:1], UUIDField()))
+        )
 
 
 class Reports(VisibleViewSet):

@@ -65,12 +65,15 @@ def body_hu() -> Field:
     vertebra, stomach = oval(0, 56, 19, 16), ball((58, -22, -112), (40, 34, 30))
     bronchi = np.abs(X) - np.clip(CARINA_Z - Z, 0, None) * 0.9
     airway = (bronchi / 8) ** 2 + ((Y - 6) / 8) ** 2 < np.where(Z > CARINA_Z, 1, 0.6)
+    at_root_of_neck = (cage > 3) & (Z > APEX_Z - 12)  # Fat, with vessels and muscles in it
     layers: list[tuple[Mask, float]] = [
         ((np.abs(Y - 134 + X**2 / 1500) < 1.5) & (np.abs(X) < 165), 150),
         (skin < 1, -20),
         (skin < 0.95, -105),
         ((skin < 0.8) | (cage < 14), 48),
         ((cage < 0) & (Z < APEX_Z), -60),
+        (at_root_of_neck & (oval(0, 0, 105, 42) < 1), -95),
+        (at_root_of_neck & (np.hypot(np.abs(X) % 26 - 18, np.abs(Y) - 14) < 7) & (skin < 0.3), 48),
         (below_diaphragm & (X < 25), 60),
         (below_diaphragm & (oval(88, 42, 34, 36) < 1), 48),
         (stomach < 1.25, 25),

@@ -1,6 +1,7 @@
 """What must hold of every POST. One that has no body here is sent empty, and must succeed."""
 
 from contextlib import contextmanager
+from datetime import timedelta
 from uuid import uuid4
 
 import pytest
@@ -8,6 +9,7 @@ from django import forms
 from django.apps import apps
 from django.db import transaction
 from django.urls import NoReverseMatch, resolve, reverse
+from django.utils import timezone
 from rest_framework.serializers import ModelSerializer
 
 from backend.audit.models import AuditEntry
@@ -15,6 +17,7 @@ from backend.core.actions import Action, Question
 from backend.core.errors import Conflict
 from backend.exchange.models import Peer
 from backend.patients.models import Patient
+from backend.referrals.models import Bed
 from backend.scans.models import Scan
 from tests.backend.test_reading import DAB
 from tests.backend.test_routes import TABLE, furnish, requests_served, row_for
@@ -23,6 +26,7 @@ pytestmark = pytest.mark.slow
 
 # These change no record of a patient, or are repeatable by their own standard.
 NEED_NO_KEY = {"portal-open", "socket-ticket", "episode-pacs-search", "qido", "wado"}
+TAKES_A_FILE = "episode-attachments"  # Its repeats are tested with the ward.
 FALSE = [0, "0", "no", "off"]
 TRUE = [1, "yes"]
 NEITHER = [2, "maybe", []]
@@ -91,6 +95,8 @@ def bodies(world, records):
             "keeps_stage": True,
             "critical_finding": "",
             "removes_finding": True,
+            "nodule": True,
+            "needs_no_follow_up": True,
         },
         "arrival-file": other,
         "referral-save": sheet,
@@ -102,6 +108,27 @@ def bodies(world, records):
         "referral-comments": {"text": "Sats are falling"},
         "referral-opinions": {"team": world.other.pk, "question": "Embolism?"},
         "opinion-answer": answer,
+        "readinggroup-new": team | {"reads_for": [world.home.pk]},
+        "readinggroup-edit": {"reads_for": [world.home.pk]},
+        "membership-on-call": {"on_call": False, "keeps_work": True, "leaves_nobody": True},
+        "handover-new": {"taker": world.hire("relief", "triage", world.home).user.pk},
+        "episode-ct-requests": {"question": "Pneumonia?"},
+        "ctrequest-cancel": {"cancellation_reason": "Pregnant"},
+        "recall-close": {"outcome": "Booked"},
+        **{
+            f"episode-{what}": {"text": "Better"} for what in ("notes", "family-update", "messages")
+        },
+        "message-new": {"text": "Hello", "phone": "555 0111"},
+        "message-answer": {"text": "Yes"},
+        "episode-tasks": {"what": "Gases"},
+        "episode-bed": {"bed": Bed.free().get().pk},
+        "episode-cases": {"question": "Steroids?"},
+        "case-decide": {"decision": "Admit", "tasks": "Find a bed"},
+        "meeting-look": {"case_id": records["case"], "view": "#plane=axial"},
+        "episode-discharge": {"summary": "Pneumonia", "team": world.covid.pk},
+        "episode-monitoring-plans": {"team": world.covid.pk},
+        "monitoringplan-end": {"ending": "recovered"},
+        "episode-home-readings": {"spo2": 97},
     }
 
 
@@ -143,7 +170,9 @@ def posts(world, settings):
     records["token"] = world.triage.post("tokens/", name="Not the one in use")["id"]
     known = bodies(world, records)
     served = [name for name, method in requests_served() if method == "POST"]
-    names = [name for name in served if name.removeprefix("api:") not in NEED_NO_KEY]
+    names = [
+        name for name in served if name.removeprefix("api:") not in {*NEED_NO_KEY, TAKES_A_FILE}
+    ]
     return [Post(world, records, known, name) for name in names]
 
 
@@ -159,6 +188,14 @@ def stored():
     ours = [model for model in apps.get_models() if model.__module__.startswith("backend.")]
     rows = {m: list(m._base_manager.order_by("pk").values_list()) for m in ours if m != AuditEntry}
     return rows, AuditEntry.objects.exclude(action__in=["read", "list"]).count()
+
+
+def rival(world, claim):
+    """A radiologist who comes to a scan that a colleague has claimed."""
+    Scan.objects.filter(pk=claim.arguments[0]).update(
+        claimed_by=world.radiologist.user, claimed_until=timezone.now() + timedelta(hours=1)
+    )
+    return world.hire("rival", "radiologist", world.home)
 
 
 def made(response):
@@ -182,7 +219,10 @@ def test_every_pages_form_is_safe_to_repeat(posts, subtests):
     on_pages = [post for post in posts if post.action]
     pages = {resolve(post.page_url).url_name for post in on_pages}
     routed = {one.route_name() for one in descendants(Action) if "slug" in dir(one)}
-    assert routed - pages == {"episode-pacs-search", "pushsubscription-new", "scan-draft-report"}
+    assert routed - pages == {
+        *("episode-pacs-search", "pushsubscription-new", "scan-draft-report", "meeting-look"),
+        TAKES_A_FILE,
+    }
     for post in on_pages:
         with subtests.test(post.name), undone():
             drawn_on = reverse("referral-send", args=post.arguments) if "-save" in post.name else ""
@@ -214,7 +254,8 @@ def test_every_boolean_is_read_as_it_is_meant_or_refused(world, posts, subtests,
         for name, field in post.action.base_fields.items():
             if not isinstance(field, forms.BooleanField):
                 continue
-            post.person = world.lead if name == "takes_over" else post.person
+            if name == "takes_over":
+                post.person = world.lead if "referral" in post.name else rival(world, post)
             with subtests.test(f"{post.name} {name}"):
                 no, yes = outcome(post, name, False), outcome(post, name, True)
                 assert no != yes

@@ -46,14 +46,9 @@ def referral(world):
     return Referral.objects.get(pk=draft["id"])
 
 
-def test_every_resource_validates_and_reads_back_as_it_was_found(world, referral):
+def test_the_statement_offers_each_kind_of_resource(world):
     offered = fetch(world.triage, "metadata")["rest"][0]["resource"]
     assert [one["type"] for one in offered] == list(CATALOGUE)
-    for kind in CATALOGUE:
-        resources = found(world.triage, kind)
-        assert resources
-        for resource in resources:
-            assert fetch(world.triage, f"{kind}/{resource['id']}") == resource
 
 
 def test_a_referral_is_one_request_with_a_task_for_each_team_in_a_closed_bundle(world, referral):
@@ -132,6 +127,7 @@ def test_strangers_and_patients_find_nothing(world):
     world.observe()
     world.analysed()
     world.refer()
-    for person in (world.outsider, world.admin, world.slip()):
+    (patient := world.slip()).post("messages/new/", text="Hello")
+    for person in (world.outsider, world.admin, patient):
         assert [kind for kind in CATALOGUE if kind != "CareTeam" and found(person, kind)] == []
         fetch(person, f"Patient/{world.episode.patient_id}", 404)

@@ -77,14 +77,13 @@ def test_guessing_the_birth_date_spends_the_code_and_guessing_codes_is_slowed(wo
     assert [open_page("AAAA-AAAA").status_code for _ in range(10)] == [400] * 9 + [429]
 
 
-@pytest.mark.parametrize("ending", ["expiry", "revocation", "a new slip", "death"])
+@pytest.mark.parametrize("ending", ["expiry", "revocation", "a new slip"])
 def test_a_pass_ends_with_its_sessions_and_tokens(world, ending):
     patient = world.slip()
     {
         "expiry": lambda: patient.user.update(expires_at=timezone.now()),
         "revocation": lambda: world.triage.post(f"passes/{patient.pk}/revoke/"),
         "a new slip": world.slip,
-        "death": lambda: world.triage.post(f"episodes/{world.episode.pk}/close/", outcome="died"),
     }[ending]()
     assert open_page(patient.code).status_code == 400
     assert patient.browser.get("/my/")["Location"] == "/open/"

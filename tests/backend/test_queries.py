@@ -14,9 +14,10 @@ LISTS = {
         /api/v1/patients/?q=fictional
         /api/v1/episodes/ /api/v1/observations/ /api/v1/scans/ /api/v1/reports/ /api/v1/referrals/
         /api/v1/entries/ /api/v1/notifications/ /api/v1/passes/ /api/v1/home-readings/
-        /api/v1/comparisons/ {chart}""",
-    "radiologist": "/reading/",
-    "team": "/board/ /api/v1/board/ {referral} {team}",
+        /api/v1/comparisons/ {chart} /tasks/ /recalls/ /api/v1/recalls/ /api/v1/ct-requests/
+        /api/v1/notes/ /api/v1/messages/ /api/v1/monitoring-plans/ /api/v1/cases/""",
+    "radiologist": "/reading/ /api/v1/reading-queue/",
+    "team": "/board/ /api/v1/board/ {referral} {team} /ward/ /api/v1/ward/ /at-home/",
     "outsider": "/board/ /api/v1/opinions/",
     "admin": "/network/ /dashboard/ /audit/ {audit} {team} /api/v1/memberships/ /api/v1/users/",
 }
@@ -27,11 +28,17 @@ def grow(world, referral):
     episode = world.register()
     number = episode.patient.record_number
     world.observe(NEWS2_OF_8, episode)
-    world.sign(world.analysed(episode, replace(IDENTITY, patient_id=number, name="")))
+    world.request_ct(episode=episode)
+    scan = world.analysed(episode, replace(IDENTITY, patient_id=number, name=""))
+    world.sign(scan, follow_up="CT", follow_up_on=world.day(90))
     asked = world.refer("acknowledge", episode=episode)
     world.team.post(f"referrals/{asked.pk}/opinions/", team=world.other.pk, question="?")
     world.slip(episode).post("home-readings/new/", spo2=90)
     world.refer("acknowledge", "accept", "depart", "arrive", episode=world.register())
+    world.team.post(f"episodes/{episode.pk}/cases/", question="?")
+    world.slip(at_home := world.register()).post("messages/new/", text="Hello")
+    world.discharge(episode=at_home)
+    world.triage.post(f"episodes/{world.episode.pk}/notes/", text="A note")
     world.hire(number, "team", world.north, world.covid)
     world.admin.post(f"teams/{world.covid.pk}/beds/", name=number, kind="ward")
     world.outsider.post(

@@ -41,7 +41,10 @@ ROUTES = {
             facility-list team-list membership-list user-list token-list notification-list
             patient-list episode-list observation-list labresult-list homereading-list merge-list
             scan-list report-list referral-list entry-list opinion-list bed-list pass-list
-            api:board api:worklist comparison-list peer-list arrival-list pull-list qido""",
+            api:board api:worklist comparison-list peer-list arrival-list pull-list qido
+            note-list attachment-list ctrequest-list recall-list meeting-list case-list letter-list
+            monitoringplan-list message-list phone-list readinggroup-list handover-list api:ward
+            api:at-home""",
     },
     f"{PATIENTS} {STAFF}": {"kind": "fhir-search"},
     "": {None: "mfa_deactivate_totp mfa_view_recovery_codes mfa_download_recovery_codes"},
@@ -52,8 +55,12 @@ ROUTES = {
         "facility": "facility-detail",
         "team": "team team-detail",
         "membership": "membership-detail",
+        "group": "readinggroup-detail",
     },
-    CLINICIANS: {None: "board patient-search grant-emergency"},
+    CLINICIANS: {
+        None: """board patient-search grant-emergency ward ward-pdf at-home tasks recalls meetings
+            handover-new POST:handover-list"""
+    },
     CARERS: {
         "patient": "patient patient-detail",
         "episode": "episode episode-detail",
@@ -73,8 +80,21 @@ ROUTES = {
         "report": "report-detail report-pdf report-key-image",
         "sent": "referral referral-detail referral-comments referral-pdf",
         "entry": "entry-detail",
+        "arrived": "referral-admission",
+        "note": "note-detail",
+        "attachment": "attachment-detail attachment-file",
+        "ct_request": "ctrequest-detail",
+        "recall": "recall-detail",
+        "case": "case-detail",
+        "letter": "letter-detail letter-pdf",
+        "plan": "monitoringplan-detail",
     },
-    f"{CARERS} patient": {"carer": "pass-detail"},
+    f"{CARERS} patient": {
+        "carer": "pass-detail",
+        "message": "message-detail",
+        "phone": "phone-detail",
+    },
+    f"triage {RECEIVERS}": {"at_home": "episode-messages episode-notes"},
     f"{DESK} far_triage": {None: "worklist arrivals POST:qido", "study": "POST:wado"},
     DESK: {
         "episode": "episode-upload episode-uploads episode-pacs-search episode-pulls",
@@ -83,6 +103,7 @@ ROUTES = {
         "arrival": "arrival-detail arrival-file arrival-discard",
         "held": "scan-confirm scan-retract",
         "failed": "scan-retry",
+        "unread": "scan-match",
     },
     "triage far_triage": {None: "patient-new patient-unknown POST:patient-list"},
     "triage": {
@@ -90,8 +111,16 @@ ROUTES = {
         "discharged": "patient-episodes",
         "merge": "merge-undo",
         "episode": """episode-edit episode-assess episode-close episode-observations
-            episode-lab-results episode-lab-panel episode-passes episode-slip""",
-        "unreferred": "episode-referrals",
+            episode-lab-results episode-lab-panel episode-passes episode-slip episode-tasks
+            episode-family-update episode-attachments episode-discharge""",
+        "note": "note-strike-out",
+        "attachment": "attachment-strike-out",
+        "ct_request": "ctrequest-cancel",
+        "recall": "recall-close",
+        "todo": "task-done",
+        "message": "message-answer",
+        "gone_home": "episode-monitoring-plans",
+        "unreferred": "episode-referrals episode-ct-requests",
         "observation": "observation-strike-out",
         "lab": "labresult-strike-out",
         "reading": "homereading-answer",
@@ -104,10 +133,12 @@ ROUTES = {
         "token": "token-detail token-revoke",
         "notification": "notification-detail notification-open",
     },
-    "triage patient": {"carer": "pass-revoke"},
-    "other_patient": {None: "portal-pdf"},
+    "triage patient": {"carer": "pass-revoke", "phone": "phone-forget"},
+    "other_patient": {None: "portal-pdf portal-letter"},
     "radiologist": {
-        None: "reading-list",
+        None: "reading-list reading-next reading-queue",
+        "unread": "scan-claim",
+        "claimed": "scan-unclaim",
         "scan": "scan-sign scan-correct scan-draft-report",
         "report": "report-release",
     },
@@ -117,9 +148,24 @@ ROUTES = {
         "in_transit": "referral-arrive",
         "acknowledged": "api:referral-accept api:referral-advise api:referral-decline",
         "bed": "bed-vacate",
+        "on_ward": "episode-bed episode-cases",
+        "team": "team-meetings",
+        "meeting": "meeting meeting-detail meeting-view meeting-join meeting-end",
+        "case": "case-remove case-decide",
+        "at_home": "episode-home-readings",
+        "plan": "monitoringplan-edit monitoringplan-end",
+        "handover": "handover-detail handover-refuse",
     },
-    "team": {"acknowledged": "referral-accept referral-advise referral-decline"},
-    "lead": {"acknowledged": "referral-take-over"},
+    "team": {
+        "acknowledged": "referral-accept referral-advise referral-decline",
+        "meeting": "meeting-look",
+        "case": "case-show",
+    },
+    "lead": {
+        "acknowledged": "referral-take-over",
+        "meeting": "meeting-present",
+        "handover": "handover-accept",
+    },
     f"{CARERS} outsider": {"opinion": "opinion-detail"},
     "outsider": {"opinion": "opinion-answer"},
     f"{RECEIVERS} admin": {"bed": "bed-detail bed-edit"},
@@ -128,7 +174,9 @@ ROUTES = {
     "lead admin": {None: "dashboard"},
     "admin": {
         None: """network audit metrics facility-new team-new user-new
-            POST:facility-list POST:team-list POST:user-list peer-new POST:peer-list""",
+            POST:facility-list POST:team-list POST:user-list peer-new POST:peer-list
+            readinggroup-new POST:readinggroup-list""",
+        "group": "readinggroup-edit",
         "peer": "peer-detail peer-edit",
         "patient": "audit-trail audit-export patient-export patient-erase patient-likely-studies",
         "facility": "facility-edit facility-retention",
@@ -136,7 +184,7 @@ ROUTES = {
         "user": "user-detail user-edit user-reset user-remove",
         "membership": "membership-lead membership-remove",
     },
-    PATIENTS: {None: "portal pass-carer api:homereading-new"},
+    PATIENTS: {None: "portal pass-carer api:homereading-new message-new"},
     f"{PATIENTS} nobody": {None: "homereading-new"},
 }
 TABLE = {
@@ -254,14 +302,45 @@ def furnish(world):
         "bed": world.bed.pk,
         "carer": world.slip(carer_name="Fictional carer").pk,
     }
+    records |= furnish_the_later_pathway(world, patient, referrals["arrived"])
+    records |= {"gone_home": discharged.pk, "unread": two_series.pk}
     told = world.register()
     world.sign(
         world.analysed(told, replace(IDENTITY, patient_id=told.patient.record_number, name="")),
         release=True,
     )
     world.patient, world.other_patient = patient, world.slip(told)
+    plan = world.discharge(episode=told)
+    records |= {"at_home": told.pk, "plan": plan.pk, "letter": told.letters.get().pk}
     world.far_triage = world.hire("far_triage", "triage", world.north)
     return records
+
+
+def furnish_the_later_pathway(world, patient, arrived):
+    triage, team, chart = world.triage, world.team, f"episodes/{world.episode.pk}/"
+    claimed, recalled = world.analysed(), world.analysed()
+    world.radiologist.post(f"scans/{claimed.pk}/claim/")
+    world.sign(recalled, follow_up="CT", follow_up_on=world.day(90))
+    Client().post("/open/", {"code": patient.code, "birth_date": "1970-05-17", "remember": "on"})
+    group = {"name": "Nights", "phone": "1", "facility": world.north.pk}
+    todo = {"what": "Gases", "owner": triage.user.pk, "due_at": "23:59"}
+    made = {
+        "group": world.admin.post("reading-groups/", **group, reads_for=[world.north.pk]),
+        "note": triage.post(f"{chart}notes/", text="Crackles"),
+        "attachment": triage.attach(world.episode).json(),
+        "todo": triage.post(f"{chart}tasks/", **todo),
+        "ct_request": world.request_ct(),
+        "recall": triage.listed("recalls/")[0],
+        "case": team.post(f"{chart}cases/", question="Admit?"),
+        "meeting": team.post(f"teams/{world.covid.pk}/meetings/"),
+        "handover": team.post("handovers/", taker=world.lead.user.pk),
+        "message": patient.post("messages/new/", text="Hello"),
+        "phone": patient.listed("phones/")[0],
+    }
+    on_ward = triage.get(f"referrals/{arrived}/")["episode"]
+    return {"claimed": claimed.pk, "on_ward": on_ward} | {
+        name: one["id"] for name, one in made.items()
+    }
 
 
 def send(person, name, method, url):
@@ -270,7 +349,10 @@ def send(person, name, method, url):
     decides = name.endswith(("-accept", "-advise", "-decline"))
     with transaction.atomic():
         body = '{"decision": "Because"}' if decides else "{}"
-        response = client.generic(method, url, body if method != "GET" else "", "application/json")
+        if name == "api:episode-attachments":
+            response = client.post(url)
+        else:
+            response = client.generic(method, url, body * (method != "GET"), "application/json")
         transaction.set_rollback(True)
     return response
 

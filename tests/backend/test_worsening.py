@@ -150,7 +150,7 @@ def test_comfort_care_silences_both_until_it_is_lifted(world, nurse):
     world.wait(hours=2)
     assert (world.tasks(), world.triage.inbox()) == ([], [])
     assert world.edit(ceiling="full")["urgency"] == "emergency"
-    assert world.tasks() == [("observations", "triage"), ("review", "triage")]
+    assert world.tasks() == [("observations", "nurse"), ("review", "triage")]
 
 
 def test_the_task_goes_with_the_patient_to_the_ward(world):

@@ -1,15 +1,17 @@
 """A small fictional network, driven through the API as each of its people."""
 
 import io
-from datetime import timedelta
+from datetime import datetime, time, timedelta
 from functools import cache
 from uuid import uuid4
 
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 from django.utils import timezone
 from pydicom.uid import generate_uid
+from pypdf import PdfReader
 
 from backend.accounts.models import Facility, Membership, Team, User
 from backend.accounts.tokens import token_issue
@@ -69,6 +71,18 @@ class Person:
         response = self.api.get(f"/api/v1/{path}")
         assert response.status_code == 200, response.content
         return response.json()
+
+    def listed(self, path):
+        return self.get(path)["results"]
+
+    def pdf(self, path):
+        """Its words, on one line."""
+        pages = PdfReader(io.BytesIO(self.download(f"/api/v1/{path}"))).pages
+        return " ".join(" ".join(page.extract_text() for page in pages).split())
+
+    def attach(self, episode, content=b"%PDF-1.4 fictional", name="ecg.pdf", **headers):
+        fields = {"name": "ECG", "file": SimpleUploadedFile(name, content)}
+        return self.api.post(f"/api/v1/episodes/{episode.pk}/attachments/", fields, headers=headers)
 
     def download(self, url):
         response = self.api.get(url)
@@ -135,15 +149,50 @@ class World:
             family_name="Zorrilla", given_name="Inés", record_number="R-100", sex="F"
         )
 
-    def wait(self, **time):
+    def wait(self, **span):
         """Let time pass, and the timer run."""
-        self.clock.shift(timedelta(**time))
+        self.clock.shift(timedelta(**span))
         settle_due()
 
     def tasks(self, episode=None):
         """The kind and the owner's username of each that is open."""
         tasks = Task.open().filter(episode=episode or self.episode)
         return sorted((task.kind, task.owner and task.owner.username) for task in tasks)
+
+    def wait_until(self, hour, days=0):
+        """The next time that the patient's clock shows this hour, or that many days after it."""
+        now = timezone.localtime(timezone=self.home.zone)
+        then = datetime.combine(now.date(), time(), now.tzinfo) + timedelta(hours=hour)
+        self.wait(days=days + (then <= now), seconds=(then - now).total_seconds())
+
+    def day(self, ahead=0):
+        return str(timezone.localdate(timezone=self.home.zone) + timedelta(days=ahead))
+
+    def task(self, kind, episode=None):
+        return Task.open().get(episode=episode or self.episode, kind=kind)
+
+    def minutes_left(self, kind, episode=None):
+        return round((self.task(kind, episode).due_at - timezone.now()).total_seconds() / 60)
+
+    def reading_group(self, *facilities):
+        """Its one member, who works at North."""
+        covered = [facility.pk for facility in facilities]
+        group = {"name": "Nights", "phone": "1", "facility": self.north.pk, "reads_for": covered}
+        self.group = self.admin.post("reading-groups/", **group)["id"]
+        reader = self.hire("reader", "radiologist", self.north)
+        self.admin.post(f"teams/{self.group}/members/", user=reader.user.pk, on_call=True)
+        return reader
+
+    def request_ct(self, by=None, episode=None, **request):
+        path = f"episodes/{(episode or self.episode).pk}/ct-requests/"
+        return (by or self.triage).post(path, **{"question": "Pneumonia?"} | request)
+
+    def discharge(self, by=None, episode=None, **plan):
+        """To be watched by the Covid team, unless `team` says otherwise. Returns the plan."""
+        episode = episode or self.episode
+        fields = {"summary": "You had pneumonia.", "team": self.covid.pk} | plan
+        (by or self.triage).post(f"episodes/{episode.pk}/discharge/", **fields)
+        return episode.monitoringplans.first()
 
     def hire(self, username, role, facility, team=None, **duties):
         user = User(username=username, name=f"{username} (fictional)", role=role, facility=facility)

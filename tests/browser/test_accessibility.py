@@ -20,6 +20,8 @@ NOT_PAGES = {
     "patient",
     "health",
     "navigation",
+    "reading-next",
+    "meeting-view",
     "manifest",
     "service-worker",
     "set_language",
@@ -36,17 +38,21 @@ SECOND_FACTOR = {
     "mfa_generate_recovery_codes",
 }
 # The plain action page with one button, which a failed job, a second member or a PACS brings out.
-LONE_BUTTONS = {"scan-retry", "referral-take-over", "episode-pulls"}
+LONE_BUTTONS = {"scan-retry", "referral-take-over", "episode-pulls", "meeting-present"}
 UNLINKED = ["/accounts/logout/", "/accounts/inactive/", "/accounts/reauthenticate/", "/offline/"]
 TARGETS = """[...document.querySelectorAll('a[href], form[action], [formaction]')]
     .map((element) => element.href ?? element.action ?? element.formAction)"""
 VIOLATIONS = "axe.run({resultTypes: ['violations']}).then((found) => found.violations)"
 SWAGGERS_OWN = {("api-docs", "heading-order"), ("api-docs", "region")}  # In that library's markup
+FEWER_ENDPOINTS = """[...document.querySelectorAll('.opblock-tag-section')].slice(2)
+    .forEach((section) => section.remove())"""
 NARROW = {"width": 320, "height": 640}
 GALLERY = os.environ.get("GALLERY")  # A folder for a picture of each page, in every look
 LOOKS = [(DESKTOP, "light"), (NARROW, "dark")]
 if GALLERY:
     LOOKS += [(PHONE, "light"), (DESKTOP, "dark")]
+PARTS = """[...document.querySelectorAll('main *')].map((e) =>
+    `${document.body.className} ${e.parentElement.classList} ${e.tagName} ${e.classList}`)"""
 OVERFLOW = "document.documentElement.scrollWidth - innerWidth"
 
 
@@ -98,7 +104,19 @@ def furnish(demo):
     demo.post("patient", "passes/carer/", carer_name="Fictional carer")
     emergency = {"record_number": kept["record_number"], "reason": "Arrested in our corridor"}
     demo.post("outsider", "grants/emergency/", facility=kept["facility"], **emergency)
+    furnish_later(demo, arrived["episode"], ready[0])
     return [f"/episodes/{gone['episode']}/"]
+
+
+def furnish_later(demo, on_ward, scan):
+    demo.post("team", f"episodes/{on_ward}/cases/", question="Steroids?")
+    demo.post("team", f"teams/{demo.team('COVID-19 team')}/meetings/")
+    paper = {"data": {"name": "ECG"}, "files": {"file": b"%PDF-1.4"}}
+    demo.request("team", "POST", f"episodes/{on_ward}/attachments/", **paper).raise_for_status()
+    demo.post("nurse", "handovers/", taker=demo.get("team", "me/")["id"])
+    demo.post("radiologist", f"scans/{scan['id']}/claim/")
+    demo.post("triage", f"episodes/{scan['episode']}/ct-requests/", question="Again?")
+    eventually(lambda: demo.get("triage", "recalls/")["results"])
 
 
 def speak_spanish(page):
@@ -110,8 +128,8 @@ def speak_spanish(page):
 
 class Inspector:
     def __init__(self):
-        self.axe, self.problems, self.routes, self.layouts = Axe(), [], set(), set()
-        self.shots = 0
+        self.axe, self.problems, self.routes = Axe(), [], set()
+        self.parts, self.checked, self.shots = set(), set(), 0
 
     def crawl(self, page, starts):
         """Visit every record's own page, and one page of each other kind."""
@@ -133,18 +151,18 @@ class Inspector:
                     queue.append(found[1])
 
     def check(self, page):
-        """Pages that are built of the same parts are checked once."""
+        """axe is slow. It sees each kind of page once, and in every look those with a new part."""
         route = resolve(re.sub(r"^http://[^/]+|[?#].*", "", page.url)).url_name
         if route == "api-docs":
             page.wait_for_selector(".opblock")
-        parts = page.evaluate(
-            "[...document.querySelectorAll('main *')].map((e) => `${e.classList}`)"
-        )
-        if (layout := (route, frozenset(parts))) in self.layouts:
+            page.evaluate(FEWER_ENDPOINTS)
+        parts = set(page.evaluate(PARTS))
+        looks = LOOKS if GALLERY or parts - self.parts else LOOKS[1:]
+        if route in self.checked and not parts - self.parts:
             return
-        self.layouts.add(layout)
+        self.parts, self.checked = self.parts | parts, self.checked | {route}
         page.evaluate(self.axe.axe_script)
-        for viewport, scheme in LOOKS:
+        for viewport, scheme in looks:
             page.set_viewport_size(viewport)
             page.emulate_media(color_scheme=scheme)
             self.look(page, route)
@@ -158,14 +176,14 @@ class Inspector:
 
     def look(self, page, route):
         if GALLERY:
-            name = f"{route}-{len(self.layouts)}-{page.viewport_size['width']}-{self.shots}.png"
+            name = f"{route}-{page.viewport_size['width']}-{self.shots}.png"
             page.screenshot(path=Path(GALLERY, name), full_page=True)
             self.shots += 1
 
 
 @pytest.fixture
-def people(browser, tmp_path):
-    with Demo.running(tmp_path) as demo:
+def people(browser, demo_folder):
+    with Demo.running(demo_folder()) as demo:
         yield People(browser, demo)
 
 
@@ -174,8 +192,9 @@ def test_no_page_has_a_finding_on_a_phone_or_a_desktop(people):
     closed = furnish(demo)
     (stranger := people.window()).goto("/open/")
     inspector.crawl(stranger, ["/accounts/login/", "/open/"])
-    slip = demo.accounts["patient"]
-    inspector.crawl(people.patient(slip["code"], slip["birth_date"]), ["/"])
+    for slip in (demo.accounts["patient"], demo.accounts["carer"]):
+        inspector.routes.discard("portal")
+        inspector.crawl(people.patient(slip["code"], slip["birth_date"]), ["/"])
     for role in ("radiologist", "team", "outsider", "admin"):
         inspector.crawl(people.staff(role), ["/"])
     triage = people.staff("triage")

@@ -83,6 +83,7 @@ def test_on_a_phone_fingers_scroll_and_zoom_without_waiting_for_the_network(peop
     expect(pane(page).locator(".levels")).to_have_text("-540 / 1660")
     page.get_by_role("button", name="Reset the window and zoom").click()  # A fling eats a tap.
     expect(pane(page).locator(".levels")).to_have_text("-600 / 1500")
+    expect(page).to_have_url(re.compile("zoom=1&"))
     page.unroute_all(behavior="ignoreErrors")
     page.reload()
     is_showing(page, "axial 50 exact")

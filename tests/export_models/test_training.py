@@ -45,7 +45,9 @@ def small_data(tmp_path):
 
 
 def test_the_commands_lead_from_data_to_a_bundle_that_loads(small_data, tmp_path, monkeypatch):
+    # A few slices of the phantom are too few to set the ranges of int8 as well as real ones do.
     monkeypatch.setattr(export, "SAMPLES", 8)
+    monkeypatch.setattr(export, "LEAST_INT8_DICE", 0.9)
     run, out = ["--run", str(tmp_path / "run")], tmp_path / "bundle"
     quick = [*run, "--data", str(small_data), "--batch-size", "2", "--learning-rate", "0.01"]
     main(["train-segmentation", *quick, "--steps", "25"])

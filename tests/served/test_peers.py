@@ -55,7 +55,7 @@ def test_storescu_sends_a_real_scan_and_its_result_reaches_the_worklist(demo, da
     assert (result["series"]["slices"], result["whole_lungs"]) == (124, True)
     worklist = demo.sign_in("triage").get(f"{demo.url}/worklist/").text
     row = next(row for row in worklist.split("<li") if header.PatientID in row)
-    assert f'{result["stage"].title()} <span class="tag">Draft' in row
+    assert f"{result['stage'].title()}, draft" in row
     assert header.PatientID not in demo.log.read_text()
     # Another test registers this patient too.
     number = {"version": patient["version"], "record_number": "CT1-SENT"}
@@ -133,7 +133,7 @@ def test_a_study_is_pulled_from_orthanc_and_its_report_amendment_and_retraction_
     sign, page = f"scans/{scan['id']}/sign/", f"{demo.url}/scans/{scan['id']}/"
     demo.post("radiologist", sign, stage="progression", findings="Derrame pequeño")
     radiologist = demo.sign_in("radiologist")
-    eventually(lambda: 'notice">Not yet at ORTHANC' in radiologist.get(page).text)
+    eventually(lambda: "Not yet at ORTHANC" in radiologist.get(page).text)
 
     with orthanc.running():
         (first,), (masks,), (pdf,) = (received(kind, 1) for kind in ("SR", "SEG", "DOC"))

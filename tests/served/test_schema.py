@@ -25,6 +25,14 @@ COLLECTIONS = [
     "notifications",
     "passes",
     "comparisons",
+    "tasks",
+    "ct-requests",
+    "recalls",
+    "notes",
+    "cases",
+    "monitoring-plans",
+    "messages",
+    "reading-groups",
 ]
 
 
@@ -34,12 +42,9 @@ def test_the_schema_is_valid_and_needs_no_guesses(tmp_path):
 
 
 @pytest.fixture(scope="module")
-def target(tmp_path_factory):
+def target(demo_folder):
     """A demo of its own, since fuzzing leaves a mess."""
-    with Demo.running(
-        tmp_path_factory.mktemp("fuzzed"), LUNGLINE_REQUESTS_PER_MINUTE="99999"
-    ) as demo:
-        demo.settled_scans()
+    with Demo.running(demo_folder(), LUNGLINE_REQUESTS_PER_MINUTE="99999") as demo:
         yield demo
 
 

@@ -60,8 +60,8 @@ def test_an_oversized_body_is_refused_before_it_is_sent(demo):
         assert connection.getresponse().status == 413
 
 
-def test_a_killed_server_loses_neither_a_running_analysis_nor_a_deadline(tmp_path):
-    with Demo.running(tmp_path) as demo:
+def test_a_killed_server_loses_neither_a_running_analysis_nor_a_deadline(demo_folder):
+    with Demo.running(demo_folder()) as demo:
         patient = demo.register(family_name="Zorrilla", given_name="Inés", record_number="R-100")
         referral = demo.refer(patient["episode"], sent_urgency="urgent")
         scan = f"scans/{demo.upload(patient['episode'], zipped(phantom_files()))}/"
@@ -69,7 +69,7 @@ def test_a_killed_server_loses_neither_a_running_analysis_nor_a_deadline(tmp_pat
         demo.kill()
 
         # The server stays down for an hour.
-        with closing(sqlite3.connect(tmp_path / "lungline.sqlite3", timeout=60)) as database:
+        with closing(sqlite3.connect(demo.folder / "lungline.sqlite3", timeout=60)) as database:
             for table, column in (("patients_task", "due_at"), ("scans_analysis", "lease_until")):
                 database.execute(f"UPDATE {table} SET {column} = datetime({column}, '-1 hour')")
             database.commit()

@@ -60,6 +60,8 @@ def pass_to_taker(change: Change, event: events.HandedOver) -> None:
 def pass_on_older_tasks(change: Change, _event: object) -> None:
     """What an earlier episode left open follows the patient to whoever has them now."""
     unfinished = Q(pk__in=Task.open().values("episode")) | Q(home_team__isnull=False)
+    if change.episode.patient.episodes.exclude(died_at=None).exists():  # It may be a mistake.
+        unfinished = Q()
     _settle_others(change, Episode.objects.filter(unfinished))
 
 

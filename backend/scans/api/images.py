@@ -13,6 +13,7 @@ from backend.core.apart import apart, on_disk
 from backend.core.api import serves
 from backend.core.downloads import CSV, download
 from backend.core.pages import find
+from backend.core.storage import reading
 from backend.scans import images
 from backend.scans.heavy import features_of
 from backend.scans.models import Comparison, Correction, Scan
@@ -93,7 +94,7 @@ def heat_map(request: Any, pk: UUID, index: int) -> HttpResponse:
     comparison = find(Comparison, request.user, pk)
     if index >= len((comparison.result or {}).get("earlier_slices", ())):
         raise Http404
-    with comparison.archive.open("rb") as file, zipfile.ZipFile(file) as archive:
+    with reading(comparison.archive) as file, zipfile.ZipFile(file) as archive:
         return HttpResponse(archive.read(f"{index}.jpg"), JPEG)
 
 

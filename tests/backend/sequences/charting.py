@@ -1,5 +1,6 @@
 """Rules for the desk, the bedside and home."""
 
+import re
 from datetime import timedelta
 
 from hypothesis import strategies as st
@@ -38,8 +39,9 @@ READINGS = [
     *({"pulse": value} for value in (70, 30, 120, 170)),
     *({name: True} for name in ("danger_signs", "feels_worse", "feels_better", "wants_call")),
     {"comment": "Slept badly"},
+    {"temperature": 39.5},
 ]
-RECORDS = ("sets", "cts", "referrals", "readings")
+RECORDS = ("sets", "cts", "referrals", "readings", "messages", "requests", "todos")
 
 
 class Charting(Hospital):
@@ -129,7 +131,10 @@ class Charting(Hospital):
         for nurse in self.staff["triage"] if stay.team else []:
             assert nurse.attempt(path, outcome=outcome).status_code == 403
         self.post(person, path, outcome=outcome)
-        stay.closed, stay.outcome = self.now, outcome
+        self.ended(stay, outcome)
+
+    def ended(self, stay, outcome):
+        stay.closed, stay.outcome, stay.must_phone = self.now, outcome, outcome == "died"
         for referral in stay.referrals:
             referral.state = "cancelled" if referral is stay.referral else referral.state
             referral.stay_is_over, referral.has_bed = True, False
@@ -214,7 +219,7 @@ class Charting(Hospital):
                 getattr(host, kind).extend(getattr(stay, kind))
             self.stays.remove(stay)
             if (slip := self.slips.get(stay.id)) and slip.api.get("/api/v1/my/").status_code == 200:
-                assert merge["kept"].number in slip.page("/my/")
+                assert re.search(f"{merge['kept'].number}|ring the ward", slip.page("/my/"))
 
     @rule(which=ANY)
     def undo_merge(self, which):
@@ -248,7 +253,11 @@ class Charting(Hospital):
 
     @rule(which=ANY)
     def erase(self, which):
-        gone = (chart for chart in self.charts if all(stay.closed for stay in self.stays_of(chart)))
+        gone = (
+            chart
+            for chart in self.charts
+            if all(stay.closed and not stay.plan for stay in self.stays_of(chart))
+        )
         if len(self.charts) > 2 and (chart := pick(gone, which)):
             self.pass_time()
             self.post(self.world.admin, f"patients/{chart.id}/erase/", record_number=chart.number)
@@ -259,10 +268,12 @@ class Charting(Hospital):
 
     def slip(self, stay):
         """The holder of one that works, printing it if need be. None if that cannot be done."""
+        if self.has_died(stay.chart):
+            return None
         slip = self.slips.get(stay.id)
         if slip and slip.api.get("/api/v1/my/").status_code == 200:
             return slip
-        if stay.outcome == "died" or not (nurse := pick(self.staff["triage"], 0)):
+        if not (nurse := pick(self.staff["triage"], 0)):
             return None
         made = self.post(nurse, f"episodes/{stay.id}/slip/")
         self.slips[stay.id] = Person(Pass.objects.get(pk=made["id"]).holder)
@@ -286,7 +297,16 @@ class Charting(Hospital):
             "answer_message": "comment" in sent,
         }
         task = watched and next((kind for kind, applies in kinds.items() if applies), None)
-        (watched or stay).readings.append({"id": made["id"], "task": task, "answered": False})
+        is_measured = bool(sent.keys() & {"spo2", "pulse", "temperature"})
+        (watched or stay).readings.append(
+            {
+                "id": made["id"],
+                "task": task,
+                "answered": False,
+                "at": self.now,
+                "is_measured": is_measured,
+            }
+        )
 
     @rule(which=ANY, who=ANY)
     def answer_reading(self, which, who):

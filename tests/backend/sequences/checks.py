@@ -13,7 +13,7 @@ from backend.accounts.models import User
 from backend.inbox.models import Notification
 from backend.pathway.models import Standing
 from backend.patients.models import Episode, Task
-from backend.referrals.models import Bed, Referral
+from backend.referrals.models import Bed, Meeting, Referral
 from backend.reports.models import Report
 from backend.reports.selectors import critical_findings
 from backend.scans.models import Scan
@@ -29,8 +29,12 @@ LABELS = {"unassessed": "Not yet assessed"}
 
 def can_open(user, url):
     found = resolve(url)
-    model = {"episode": Episode, "referral": Referral, "scan": Scan}.get(found.url_name)
-    return model.visible_to(user).filter(**found.kwargs).exists() if model else user.is_admin
+    models = {"episode": Episode, "referral": Referral, "scan": Scan, "meeting": Meeting}
+    if model := models.get(found.url_name):
+        return model.visible_to(user).filter(**found.kwargs).exists()
+    return {"tasks": user.is_clinician, "portal": not user.is_staff}.get(
+        found.url_name, user.is_admin
+    )
 
 
 def words_of(page):
@@ -77,18 +81,27 @@ class Checks(Charting):
 
     def each_task_is_due_and_has_one_owner_who_can_open_it(self):
         tasks, stays = list(Task.open().select_related("owner")), {s.id: s for s in self.stays}
-        due = sorted((stay.id, kind) for stay in self.stays for kind in stay.tasks(self.now))
+        due = sorted(
+            (stay.id, kind)
+            for stay in self.stays
+            for kind in stay.tasks(self.now, self.has_died(stay.chart))
+        )
         assert sorted((str(task.episode_id), task.kind) for task in tasks) == due
         for task in tasks:
             stay = stays[str(task.episode_id)]
             party = stay.referral.team if task.kind.endswith("referral") else self.party(stay)
             people = [one.user for one in self.staff[party] or self.staff["triage"]]
             assert task.due_at > self.now
-            assert task.owner in (people or [None])
+            if task.kind == "read_scan":
+                assert task.owner.role == "radiologist"
+            elif task.kind in ("todo", "phone_family"):  # These stay with whoever still sees them.
+                assert task.owner or not people
+            else:
+                assert task.owner in (people or [None])
             assert not task.owner or (
                 task.owner.is_active and can_open(task.owner, task.get_absolute_url())
             )
-            if not self.staff[party]:
+            if not self.staff[party] and task.kind not in ("read_scan", "todo", "phone_family"):
                 assert any("Nobody is left" in line for line in self.world.admin.inbox())
 
     def no_notice_leads_nowhere_or_asks_for_what_is_done(self):
@@ -143,7 +156,8 @@ class Checks(Charting):
     def every_link_opens(self):
         people = {}
         for user, url in self.links():
-            people.setdefault(user, people.get(user) or Person(user)).page(url)
+            if user.can_sign_in:
+                people.setdefault(user, people.get(user) or Person(user)).page(url)
 
     def staff_views_agree(self, stay):
         urgency, total = stay.severity(self.now)
@@ -162,7 +176,7 @@ class Checks(Charting):
         )
         assert all(f"Critical finding: {text} Not acknowledged" in chart for text in findings)
         if not stay.closed and (person := next(iter(self.staff[self.party(stay)]), None)):
-            page = person.page("/board/" if stay.team else "/worklist/")
+            page = person.page("/ward/" if stay.team else "/worklist/")
             row = words_of(next(one for one in page.split("<li") if f"/episodes/{stay.id}/" in one))
             assert re.search(rf"NEWS2 .* {label}\b", row)
             assert ("Critical finding" in row) == bool(findings)
@@ -201,5 +215,7 @@ class Checks(Charting):
         has_ended = overview["steps"][-1]["title"] in (
             "You have gone home",
             "Your care goes on elsewhere",
+            "We are watching over you at home",
+            "Monitoring at home has ended",
         )
         assert has_ended == bool(stay.closed)

@@ -73,12 +73,18 @@ class Hospital(RuleBasedStateMachine):
         return sorted((s for s in self.stays if s.chart is chart), key=lambda s: s.opened)[::-1]
 
     def current(self, stay):
-        """Itself while it is open, or else the patient's open one, if any."""
-        return next((one for one in (stay, *self.stays_of(stay.chart)) if not one.closed), None)
+        """Itself while it is open, or else the patient's open one, or else one that has a plan."""
+        theirs = self.stays_of(stay.chart)
+        in_turn = (*(s for s in (stay, *theirs) if not s.closed), *(s for s in theirs if s.plan))
+        return next(iter(in_turn), None)
 
     def party(self, stay):
         current = self.current(stay)
-        return (current and current.team) or "triage"
+        return (current and (current.plan.team if current.closed else current.team)) or "triage"
+
+    def has_died(self, chart):
+        fatal = next((stay for stay in self.stays_of(chart) if stay.outcome == "died"), None)
+        return bool(fatal) and self.stays_of(chart)[0].opened < fatal.closed
 
     def in_charge(self, stay):
         return self.staff[self.party(stay)] or self.staff["triage"]
@@ -95,6 +101,25 @@ class Hospital(RuleBasedStateMachine):
     def let_model_settle(self):
         for stay in self.stays:
             stay.notice_worsening(self.now)
+            stay.must_phone &= self.has_died(stay.chart)
+            for request in (one for one in stay.requests if not one.is_cancelled):
+                request.find_answer(stay.cts)
+                request.is_cancelled = bool(stay.closed) and not request.ct
+            if stay.plan:
+                self._watch(stay, stay.plan)
+
+    def _watch(self, stay, plan):
+        theirs, now = self.stays_of(stay.chart), self.now
+        taken = [one["at"] for other in theirs for one in other.readings if one["is_measured"]]
+        due = plan.due_after(
+            max(filter(None, (plan.started, plan.called, *taken, *(s.closed for s in theirs))))
+        )
+        is_awaited = due < plan.ends and all(other.closed for other in theirs)
+        is_noticed = plan.is_missed or 8 <= now.hour < 20
+        plan.is_missed = is_awaited and is_noticed and now >= due + timedelta(hours=2)
+        has_moved_on = any(s.outcome == "admitted" and s.closed > plan.started for s in theirs)
+        if has_moved_on or self.has_died(stay.chart) or (now >= plan.ends and not is_awaited):
+            stay.plan = None
 
     def post(self, person, path, /, **fields):
         """It must succeed. Every third is sent twice, as over a bad connection."""

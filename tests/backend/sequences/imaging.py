@@ -5,12 +5,14 @@ from datetime import timedelta
 from hypothesis import strategies as st
 from hypothesis.stateful import rule
 
+from backend.patients.models import Task
+from backend.reports.models import Recall
 from backend.scans import identity, jobs
 from backend.scans.models import JobState
 from inference import Stage
 from inference.reading.identity import Identity
 from tests.backend.sequences.hospital import ANY, Hospital, pick
-from tests.backend.sequences.model import Ct
+from tests.backend.sequences.model import Ct, Request
 from tests.backend.world import _stored_slices
 from tests.scans import phantom_findings
 
@@ -107,7 +109,7 @@ class Imaging(Hospital):
         moved = {"record_number": rightful.chart.number, "is_right_chart": True} if rightful else {}
         had_stood = ct is stay.standing_ct()
         self.post(self.reader, f"scans/{ct.id}/retract/", reason="Someone else's", **moved)
-        ct.status, ct.alarms = "retracted", {}
+        ct.status, ct.alarms, ct.is_recalled = "retracted", {}, False
         if had_stood and all(
             one.uploaded < ct.uploaded for one in stay.cts if one.status == "ready"
         ):
@@ -124,8 +126,9 @@ class Imaging(Hospital):
         stage=st.sampled_from(["early", "progression", "peak"]),
         critical=st.sampled_from(["", "Pneumothorax", "Embolism"]),
         release=st.booleans(),
+        recalls=st.booleans(),
     )
-    def sign(self, which, who, stage, critical, release):
+    def sign(self, which, who, stage, critical, release, recalls=False):
         _, ct = pick(self.cts("ready"), which) or (None, None)
         if not ct:
             return
@@ -133,6 +136,9 @@ class Imaging(Hospital):
         reader, path = pick(self.readers, who), f"scans/{ct.id}/"
         words = {"findings": self.unique("Jargon"), "patient_message": self.unique("Message")}
         words |= {"amendment_reason": "Second look"} if ct.reports else {}
+        on = self.now.date() + timedelta(days=next(self.numbers) % 9 * 100 + len(ct.reports) + 1)
+        words |= {"follow_up": "CT" * recalls, "follow_up_on": on if recalls else None}
+        ct.is_recalled = recalls
         seen = {"amends": len(ct.reports), "correction": reader.get(path)["correction_version"]}
         report = self.post(
             reader,
@@ -147,6 +153,31 @@ class Imaging(Hospital):
             ct.alarms.setdefault(critical, report["id"])
         ct.reports.append(report)
         ct.signed_result = reader.get(path)["result"]
+
+    @rule(which=ANY, who=ANY, priority=st.sampled_from(["routine", "emergency"]))
+    def request_ct(self, which, who, priority):
+        free = (s for s in self.open_stays if all(r.ct or r.is_cancelled for r in s.requests))
+        if person := (stay := pick(free, which)) and pick(self.in_charge(stay), who):
+            self.pass_time()
+            self.post(person, f"episodes/{stay.id}/ct-requests/", question="?", priority=priority)
+            stay.requests.append(Request(self.now))
+
+    @rule(which=ANY, who=ANY)
+    def claim(self, which, who):
+        _, ct = pick(self.cts("ready", lambda one: not one.reports), which) or (None, None)
+        if ct:
+            self.pass_time()
+            self.post(reader := pick(self.readers, who), f"scans/{ct.id}/claim/", takes_over=True)
+            assert Task.open().get(subject_id=ct.id).owner == reader.user
+
+    @rule(which=ANY, who=ANY)
+    def close_recall(self, which, who):
+        stay, ct = pick(self.cts("ready", lambda one: one.is_recalled), which) or (None, None)
+        if person := stay and pick(self.in_charge(stay), who):
+            self.pass_time()
+            recall = Recall.open().get(report__scan=ct.id)
+            self.post(person, f"recalls/{recall.pk}/close/", outcome="Booked")
+            ct.is_recalled = False
 
     @rule(which=ANY)
     def release(self, which):

@@ -1,13 +1,13 @@
 """The clinical rules over plain values. It imports nothing of Lungline, to be a second opinion."""
 
 from dataclasses import dataclass, field
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, time, timedelta
 
 URGENCIES = ["routine", "unassessed", "urgent", "emergency"]
 ADVICE = ["carry_on", "seek_help", "emergency"]
 SIGNS = ["respiration", "spo2", "on_oxygen", "systolic", "pulse", "consciousness", "temperature"]
 UNDER_WAY = ("sent", "acknowledged", "accepted", "in_transit")
-HALF_A_DAY = timedelta(hours=12)
+HALF_A_DAY, DAY = timedelta(hours=12), timedelta(days=1)
 
 
 def points(sign, taken, scale_2):
@@ -54,6 +54,7 @@ class Ct:
     alarms: dict = field(default_factory=dict)  # Unacknowledged findings, and their reports' ids
     signed_result: dict | None = None
     moved_as: "Ct | None" = None
+    is_recalled: bool = False
 
     def rightful(self):
         """Its copy on the chart that it was last moved to, with which it is erased."""
@@ -65,8 +66,39 @@ class Referral:
     id: str
     state: str = "draft"
     team: str = ""
+    sender: str | None = None  # A team, or else triage
     stay_is_over: bool = False
     has_bed: bool = False
+
+
+@dataclass(eq=False)
+class Request:
+    at: datetime
+    ct: Ct | None = None
+    is_cancelled: bool = False
+
+    def find_answer(self, cts):
+        ready = sorted((ct for ct in cts if ct.status == "ready"), key=lambda ct: ct.uploaded)
+        fresh = (
+            ct for ct in ready if ct.uploaded > self.at and self.at - (ct.made or self.at) <= DAY
+        )
+        self.ct = self.ct if self.ct in ready else next(fresh, None)
+
+
+@dataclass(eq=False)
+class Plan:
+    """Of one reading a day, at 10:00."""
+
+    id: str
+    team: str
+    started: datetime
+    ends: datetime
+    called: datetime | None = None  # About a missed reading
+    is_missed: bool = False
+
+    def due_after(self, last):
+        due = datetime.combine(last.date(), time(10), last.tzinfo)
+        return next(at for at in (due, due + DAY) if at > last + timedelta(hours=2))
 
 
 @dataclass(eq=False)
@@ -83,6 +115,11 @@ class Stay:
     cts: list = field(default_factory=list)
     referrals: list = field(default_factory=list)
     readings: list = field(default_factory=list)
+    messages: list = field(default_factory=list)  # The ids of those unanswered
+    requests: list = field(default_factory=list)
+    todos: list = field(default_factory=list)
+    plan: Plan | None = None  # While it runs
+    must_phone: bool = False
     before: tuple = ("unassessed", 0)
     alerted: tuple | None = None  # When, and at what score
     awaits_review: bool = False
@@ -146,7 +183,7 @@ class Stay:
         self.awaits_review &= self.is_watched
         self.before = (urgency if self.is_watched else "routine", total or 0)
 
-    def tasks(self, now):
+    def tasks(self, now, has_died):
         kinds = ["review"] * self.awaits_review
         last_taken = max((one["at"] for one in self.sets), default=self.opened)
         minutes = {"emergency": 30, "urgent": 60}.get(self.severity(now)[0])
@@ -155,9 +192,15 @@ class Stay:
         kinds += ["critical_finding"] * sum(len(ct.alarms) for ct in self.cts)
         by_state = {"sent": "acknowledge_referral", "acknowledged": "decide_referral"}
         kinds += [by_state[one.state] for one in self.referrals if one.state in by_state]
-        if self.outcome != "died":
-            kinds += [one["task"] for one in self.readings if one["task"] and not one["answered"]]
-        return sorted(kinds)
+        kinds += ["read_scan" for ct in self.cts if ct.status == "ready" and not ct.reports]
+        kinds += ["take_ct" for one in self.requests if not (one.ct or one.is_cancelled)]
+        kinds += ["todo"] * len(self.todos)
+        if self.closed and has_died:
+            return sorted(kinds + ["phone_family"] * self.must_phone)
+        kinds += [one["task"] for one in self.readings if one["task"] and not one["answered"]]
+        kinds += ["answer_message"] * len(self.messages)
+        kinds += ["recall" for ct in self.cts if ct.is_recalled]
+        return sorted(kinds + ["missed_reading"] * bool(self.plan and self.plan.is_missed))
 
     def standing_ct(self, is_counted=lambda ct: True):
         standing = None
@@ -174,7 +217,8 @@ def advice_for(reading, is_child):
     spo2, pulse = reading.get("spo2", 100), 70 if is_child else reading.get("pulse", 70)
     if spo2 <= 92 or reading.get("danger_signs") or not 40 < pulse < 131:
         return "emergency"
-    return "seek_help" if spo2 <= 94 or reading.get("feels_worse") or pulse >= 111 else "carry_on"
+    is_unwell = reading.get("feels_worse") or reading.get("temperature", 37) > 39
+    return "seek_help" if spo2 <= 94 or pulse >= 111 or is_unwell else "carry_on"
 
 
 def united_knowledge(ours, theirs):

@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import rule
 
 from backend.accounts.models import Membership, User
+from backend.pathway.handovers import owned_by
 from backend.referrals.models import Bed
 from tests.backend.sequences.hospital import ANY, Hospital, pick
 from tests.backend.sequences.model import UNDER_WAY, Referral
@@ -38,18 +39,26 @@ class Referring(Hospital):
     @rule(which=ANY, who=ANY, team=TEAMS, moves=st.integers(0, 5))
     def refer(self, which, who, team, moves):
         """Start a sheet if there is none, and take it some moves on."""
-        stay = pick((one for one in self.open_stays if not one.team), which)
-        if not (stay and (nurse := pick(self.staff["triage"], who))):
+        stay = pick(self.open_stays, which)
+        if not (stay and (nurse := pick(self.staff[self.party(stay)], who))):
             return
+        team = next(one for one in (team, *self.teams) if one != stay.team)
         if not stay.referral:
             self.pass_time()
-            declined = next((one for one in stay.referrals if one.state == "declined"), None)
+            declined = next(
+                (
+                    one
+                    for one in stay.referrals
+                    if one.state == "declined" and one.sender == stay.team
+                ),
+                None,
+            )
             path = (
                 f"referrals/{declined.id}/redirect/"
                 if declined
                 else f"episodes/{stay.id}/referrals/"
             )
-            stay.referrals.append(Referral(self.post(nurse, path)["id"]))
+            stay.referrals.append(Referral(self.post(nurse, path)["id"], sender=stay.team))
         for _ in range(moves):
             if referral := stay.referral:
                 self._move(stay, referral, ONWARD[referral.state], who, referral.team or team)
@@ -63,7 +72,8 @@ class Referring(Hospital):
             )
 
     def _move(self, stay, referral, move, who, team):
-        person = pick(self.staff["triage" if move in ("send", "depart", "cancel") else team], who)
+        side = self.party(stay) if move in ("send", "depart", "cancel") else team
+        person = pick(self.staff[side], who)
         if not person or (move == "send" and not self.staff[team]):
             return
         self.pass_time()
@@ -80,6 +90,10 @@ class Referring(Hospital):
                 referral.has_bed = Bed.free().filter(team=self.teams[team]).exists()
                 fields["bed_kind"] = "ward" if referral.has_bed else ""
             self.post(person, f"{path}/{move}/", **fields)
+        for earlier in (
+            one for one in stay.referrals if one.state == "arrived" and move == "arrive"
+        ):
+            earlier.stay_is_over, earlier.has_bed = True, False
         referral.state = STATES[move]
         referral.has_bed &= move not in ("decline", "cancel")
 
@@ -134,6 +148,15 @@ class Referring(Hospital):
                 **{"facility": self.world.north.pk} if how == "move" else {"role": how},
             )
         assert person.api.get("/api/v1/me/").status_code == 401
+
+    @rule(party=PARTIES, who=ANY)
+    def hand_over(self, party, who):
+        if len(self.staff[party]) > 1:
+            self.pass_time()
+            giver, taker = pick(self.staff[party], who), pick(self.staff[party], who + 1)
+            offer = self.post(giver, "handovers/", taker=taker.user.pk)
+            self.post(taker, f"handovers/{offer['id']}/accept/")
+            assert not owned_by(giver.user).exists()
 
     @rule(party=PARTIES, on_call=st.booleans())
     def staff_join(self, party, on_call):
