@@ -10,7 +10,8 @@ from django.utils.translation import gettext as _
 
 from backend.home.advice import standing_advice
 from backend.home.models import HomeReading, MonitoringPlan
-from backend.patients.models import Episode, TaskKind
+from backend.home.schedule import MISSED_AFTER
+from backend.patients.models import Episode, Task, TaskKind
 from backend.patients.oxygen import oxygen_in_words
 from backend.patients.severity import Urgency, is_urgent
 from backend.referrals.models import Referral
@@ -100,12 +101,15 @@ def episode_row(episode: Any) -> Row:
     waits = _task_waits(episode) + _referral_waits(standing.referral)
     if (scan := standing.pending) and scan.status not in (Status.QUEUED, Status.RUNNING):
         waits.append(Wait(scan.status.label, scan.created_at))
-    waits += _observation_waits(episode)
-    bed = getattr(episode, "bed_name", None)
-    place = episode.get_outcome_display() or (bed and _("Bed %(bed)s") % {"bed": bed})
-    if not place and hasattr(episode, "bed_name"):
-        place = _("Awaiting a bed")
-    return Row(episode, episode.get_absolute_url(), _overdue_first(waits), place or "")
+    observations, place = _observation_waits(episode), [episode.get_outcome_display()]
+    if hasattr(episode, "bed_name"):  # On the ward's list, which always says when a set is due
+        bed = episode.bed_name
+        place.append(_("Bed %(bed)s") % {"bed": bed} if bed else _("Awaiting a bed"))
+        if waits and observations and not observations[0].is_overdue:
+            due = observations.pop()
+            place.append(f"{due.what}: {_clock(due.at)}")
+    waits = _overdue_first(waits + observations)
+    return Row(episode, episode.get_absolute_url(), waits, " · ".join(filter(None, place)))
 
 
 def referral_row(referral: Referral) -> Row:
@@ -143,7 +147,9 @@ def home_row(episode: Episode) -> Row:
         and plan.reading_due_at
         and TaskKind.MISSED_READING not in (t.kind for t in _tasks(episode))
     ):
-        waits.append(Wait(_("Next reading"), plan.reading_due_at))
+        is_missed = plan.reading_due_at + MISSED_AFTER <= timezone.now()  # By night, with no task
+        what = _("Missed a reading") if is_missed else _("Next reading")
+        waits.append(Wait(what, plan.reading_due_at, is_missed))
     until = plan and _("Until %(day)s") % {"day": date_format(plan.until, "j M")}
     url = episode.get_absolute_url()
     return Row(episode, url, _overdue_first(waits), until or "", at_home=_at_home(episode))
@@ -163,7 +169,7 @@ def _at_home(episode: Episode) -> AtHome:
             last.pulse and f"{_('Pulse')} {last.pulse}",
             last.temperature and f"{localize(last.temperature)} °C",
             last.drinking and ": ".join(last.labelled("drinking")),
-            date_format(timezone.localtime(last.taken_at), "SHORT_DATETIME_FORMAT"),
+            _clock(last.taken_at),
         ]
     is_worse = has_fallen or standing_advice(episode) is not None
     return AtHome(spo2, direction, is_worse, [str(sign) for sign in signs if sign])
@@ -177,7 +183,16 @@ def _task_waits(episode: Episode) -> list[Wait]:
     """Radiology's come last, since they are not for whoever has the patient to do."""
     distinct = {task.title: task for task in reversed(_tasks(episode))}
     ordered = sorted(distinct.values(), key=lambda task: (task.kind == TaskKind.READ, task.due_at))
-    return [Wait(t.title, t.created_at, t.is_overdue, t.owner or "") for t in ordered]
+    return [Wait(t.title, _shown_time(t), t.is_overdue, t.owner or "") for t in ordered]
+
+
+def _shown_time(task: Task) -> datetime:
+    """How long it has waited or, of one that someone set for later, when it is due."""
+    return task.due_at if task.kind == TaskKind.TODO and not task.is_overdue else task.created_at
+
+
+def _clock(moment: datetime) -> str:
+    return date_format(timezone.localtime(moment), "SHORT_DATETIME_FORMAT")
 
 
 def _referral_waits(referral: Referral | None) -> list[Wait]:

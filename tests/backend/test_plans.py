@@ -122,6 +122,7 @@ def test_a_missed_reading_wakes_nobody_at_night(world, patient):
 def test_a_server_that_comes_back_at_night_waits_for_the_morning(world, patient):
     world.wait_until(3, days=1)
     assert (world.tasks(), patient.unread()) == ([], [])
+    assert "Missed a reading" in world.team.page("/at-home/")
     world.wait_until(8.01)
     assert (world.tasks(), patient.unread()) == (MISSED, [REMINDER])
 

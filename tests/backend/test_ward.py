@@ -48,6 +48,7 @@ def test_the_ward_list_and_its_sheet_have_the_bed_the_score_the_oxygen_and_the_t
     for words in ("ZORRILLA", "Bed W1", "Mask 10 L/min", "Repeat the gases", "Next observations"):
         assert (words in page, words in paper) == (True, True), words
     assert "NEWS2 10" in paper
+    assert "Next observations: " in page
     assert "ZORRILLA" not in world.outsider.page("/ward/") + world.outsider.pdf("ward.pdf")
 
 

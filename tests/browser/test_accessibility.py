@@ -38,7 +38,15 @@ SECOND_FACTOR = {
     "mfa_generate_recovery_codes",
 }
 # The plain action page with one button, which a failed job, a second member or a PACS brings out.
-LONE_BUTTONS = {"scan-retry", "referral-take-over", "episode-pulls", "meeting-present"}
+LONE_BUTTONS = {
+    "scan-retry",
+    "referral-take-over",
+    "episode-pulls",
+    "meeting-present",
+    "team-meetings",
+}
+# What these lead to depends on the record, or on who looks.
+HUBS = {"episode", "referral", "scan", "team", "episode-passes", "meetings", "tasks"}
 UNLINKED = ["/accounts/logout/", "/accounts/inactive/", "/accounts/reauthenticate/", "/offline/"]
 TARGETS = """[...document.querySelectorAll('a[href], form[action], [formaction]')]
     .map((element) => element.href ?? element.action ?? element.formAction)"""
@@ -138,7 +146,7 @@ class Inspector:
         while queue:
             path = queue.pop(0)
             name = resolve(path).url_name
-            is_hub = name in ("episode", "referral", "scan", "team", "episode-passes")
+            is_hub = name in HUBS
             if name in NOT_PAGES - {"home", "patient"} or (name in self.routes and not is_hub):
                 continue
             assert page.goto(path).ok, path
@@ -190,13 +198,14 @@ def people(browser, demo_folder):
 def test_no_page_has_a_finding_on_a_phone_or_a_desktop(people):
     demo, inspector = people.demo, Inspector()
     closed = furnish(demo)
+    meeting = f"/meetings/{demo.get('team', 'meetings/')['results'][0]['id']}/"
     (stranger := people.window()).goto("/open/")
     inspector.crawl(stranger, ["/accounts/login/", "/open/"])
     for slip in (demo.accounts["patient"], demo.accounts["carer"]):
         inspector.routes.discard("portal")
         inspector.crawl(people.patient(slip["code"], slip["birth_date"]), ["/"])
     for role in ("radiologist", "team", "outsider", "admin"):
-        inspector.crawl(people.staff(role), ["/"])
+        inspector.crawl(people.staff(role), ["/", meeting] if role == "team" else ["/"])
     triage = people.staff("triage")
     inspector.crawl(triage, ["/", "/patients/new/", "/patients/unknown/", *closed, *UNLINKED])
 

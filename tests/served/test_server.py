@@ -24,7 +24,10 @@ def test_the_demo_phantoms_go_through_the_pipeline_and_show_each_stage(demo):
         for scan in reversed(demo.settled_scans())  # So that each patient's latest wins
         if scan["episode"] in episodes
     }
-    assert stages == {"DEMO-1001": "progression", "DEMO-1002": "peak", "DEMO-1003": "early"}
+    assert stages == {
+        **{"DEMO-1001": "progression", "DEMO-1002": "peak", "DEMO-1003": "early"},
+        "DEMO-1005": "progression",
+    }
 
 
 def test_of_many_acceptances_at_once_only_one_gets_the_last_bed(demo):
