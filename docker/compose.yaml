@@ -2,8 +2,8 @@
 name: lungline
 
 x-app: &app
-  build: { context: .., dockerfile: docker/Dockerfile }
   image: lungline
+  pull_policy: never # `web` builds it.
   restart: unless-stopped
   init: true
   read_only: true
@@ -20,6 +20,7 @@ x-app: &app
     LUNGLINE_SECRET_KEY: ${LUNGLINE_SECRET_KEY:?Make one with openssl rand -hex 32}
     LUNGLINE_DATABASE_URL: postgresql://lungline:${DATABASE_PASSWORD:?Make one with openssl rand -hex 32}@database:5432/lungline
     LUNGLINE_REDIS_URL: redis://redis:6379
+    LUNGLINE_DICOM_LISTEN: ${LUNGLINE_DICOM_LISTEN:-0.0.0.0:11112}
     FORWARDED_ALLOW_IPS: "*" # Only the proxy can reach it.
 
 services:
@@ -33,11 +34,18 @@ services:
     volumes: ["./Caddyfile:/etc/caddy/Caddyfile:ro", "certificates:/data"]
   web:
     <<: *app
+    build: { context: .., dockerfile: docker/Dockerfile }
+    pull_policy: build
     command: [serve, --no-worker, --processes, "2", --host, 0.0.0.0, --port, "8000"]
   worker:
     <<: *app
-    command: [worker]
+    command: [worker, --queues, urgent, scans]
     healthcheck: { disable: true } # The web server's /health/ covers the workers.
+  exchange:
+    <<: *app
+    command: [worker, --queues, outbound]
+    healthcheck: { disable: true }
+    ports: ["${DICOM_ADDRESS:-127.0.0.1}:11112:11112"]
   database:
     image: postgres:17
     restart: unless-stopped

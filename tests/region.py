@@ -8,6 +8,7 @@ import socket
 import subprocess
 import sys
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -72,6 +73,7 @@ class Region:
             "LUNGLINE_STORAGE_URL": f"s3://{KEY}:{KEY}@scans?endpoint=http://127.0.0.1:{s3}",
             "LUNGLINE_SECRET_KEY": secrets.token_hex(32),
         }
+        self.numbers = count(1)
         tables = folder / "postgresql"
         tables.mkdir()
         if AS_POSTGRES:
@@ -113,12 +115,13 @@ class Region:
         )
 
     def new_installation(self):
-        """The variables of one more, with a database and a place in the bucket of its own."""
+        """The variables of one more, with its own databases and place in the bucket."""
         name = f"site_{secrets.token_hex(4)}"
         database, storage = (self.variables[f"LUNGLINE_{k}_URL"] for k in ("DATABASE", "STORAGE"))
         with psycopg.connect(database, autocommit=True) as server:
             server.execute(f"CREATE DATABASE {name}")
         return self.variables | {
+            "LUNGLINE_REDIS_URL": f"{self.variables['LUNGLINE_REDIS_URL']}/{next(self.numbers)}",
             "LUNGLINE_DATABASE_URL": database.removesuffix("postgres") + name,
             "LUNGLINE_STORAGE_URL": storage.replace("?", f"/{name}?"),
         }

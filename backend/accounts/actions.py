@@ -2,7 +2,6 @@ from typing import Any
 from zoneinfo import available_timezones
 
 from django import forms
-from django.contrib.auth.password_validation import validate_password
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
@@ -17,17 +16,6 @@ from backend.accounts.models import (
 )
 from backend.core.actions import Action, Edit
 from backend.core.fields import field_of
-
-
-def new_password() -> forms.CharField:
-    return forms.CharField(
-        label=_("Password"),
-        help_text=_("At least 12 characters. They can change it after signing in."),
-        max_length=200,
-        strip=False,
-        validators=[validate_password],
-        widget=forms.PasswordInput({"autocomplete": "new-password"}),
-    )
 
 
 class FacilityFields(forms.Form):
@@ -83,13 +71,6 @@ class EditTeam(TeamFields, Edit):
     @classmethod
     def is_offered(cls, actor: User, subject: Any = None) -> bool:
         return super().is_offered(actor, subject) and not subject.is_reading_group
-
-
-class ResetStaff(Action):
-    model, slug, title = User, "reset", _("Reset sign-in")
-    intro = _("This signs them out, and removes their authenticator app and their API tokens.")
-    service, permitted = services.staff_reset, services.administers_other
-    password = new_password()
 
 
 class SetLead(Edit):

@@ -40,11 +40,15 @@ class MembershipSerializer(serializers.ModelSerializer[Membership]):
 
 
 class UserSerializer(serializers.ModelSerializer[User]):
+    invitation = serializers.CharField(
+        help_text="A link to pass on. Only in the answer that makes it, and empty if e-mailed."
+    )
+
     class Meta:
         model = User
         fields = [
             *("id", "version", "username", "name", "email", "role", "facility", "also_at"),
-            "is_active",
+            *("is_active", "single_sign_on", "invitation"),
         ]
 
 
@@ -94,7 +98,6 @@ urlpatterns = [
     action_endpoint(actions.EditTeam, TeamSerializer),
     *collection(Memberships),
     action_endpoint(actions.SetLead, MembershipSerializer),
-    action_endpoint(actions.ResetStaff, UserSerializer),
     *collection(Tokens),
     action_endpoint(actions.RevokeToken),
 ]

@@ -53,13 +53,18 @@ class SignedInMiddleware:
         name = (request.resolver_match and request.resolver_match.url_name) or ""
         if request.user.is_authenticated and name.startswith(STAFF_CREDENTIALS):
             require(request.user.is_staff)
+            require(name.startswith("mfa_") or request.user.has_usable_password())
         if name in OPEN_BEFORE_SECOND_FACTOR:
             return None
         return redirect("mfa_activate_totp") if lacks_second_factor(request.user) else None
 
 
 def lacks_second_factor(user: Any) -> bool:
-    return settings.REQUIRE_TOTP and user.is_staff and not is_mfa_enabled(user)
+    if not (settings.REQUIRE_TOTP and user.is_staff):
+        return False
+    return not (user.single_sign_on and settings.OIDC_HAS_SECOND_FACTOR) and not is_mfa_enabled(
+        user
+    )
 
 
 def _put_off_time_out(request: HttpRequest, is_staff: bool) -> None:

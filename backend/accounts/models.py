@@ -85,6 +85,7 @@ class User(Versioned, AbstractBaseUser):
         Facility, blank=True, related_name="+", verbose_name=_("also works at")
     )
     language = models.CharField(_("language"), max_length=5, choices=settings.LANGUAGES, blank=True)
+    single_sign_on = models.BooleanField(_("uses single sign-on"), default=False)
     is_active = models.BooleanField(default=True)
     expires_at = models.DateTimeField(null=True)
     times_signed_out = models.PositiveIntegerField(default=0)  # By someone else, everywhere
@@ -92,9 +93,18 @@ class User(Versioned, AbstractBaseUser):
     objects: ClassVar[UserManager] = UserManager()
     USERNAME_FIELD = "username"
 
+    invitation = ""  # A link to pass on to them, known only to the call that made it
+
     class Meta:
         ordering = ["name"]
-        constraints = [models.UniqueConstraint(Lower("username"), name="username_in_any_case")]
+        constraints = [
+            models.UniqueConstraint(Lower("username"), name="username_in_any_case"),
+            models.UniqueConstraint(
+                Lower("email"),
+                condition=models.Q(single_sign_on=True, is_active=True),
+                name="one_account_for_each_sign_on",
+            ),
+        ]
 
     def __str__(self) -> str:
         return self.name

@@ -1,9 +1,11 @@
 from allauth.account import views as allauth
+from django.conf import settings
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import include, path
 
-from backend.accounts import actions
+from backend.accounts import actions, single_sign_on
+from backend.accounts.invitations import Invitation
 from backend.accounts.models import Facility, ReadingGroup, Team, Token, User
 from backend.core.errors import require
 from backend.core.pages import SignedIn, action_page
@@ -25,8 +27,17 @@ def network(request: SignedIn) -> HttpResponse:
     return render(request, "accounts/network.html", context)
 
 
+sign_in = allauth.LoginView.as_view(extra_context={"single_sign_on": bool(settings.OIDC_URL)})
+
 urlpatterns = [
-    path("accounts/login/", allauth.login, name="account_login"),
+    path("accounts/login/", sign_in, name="account_login"),
+    path("accounts/oidc/<provider_id>/login/", single_sign_on.begin, name="openid_connect_login"),
+    path(
+        "accounts/oidc/<provider_id>/login/callback/",
+        single_sign_on.finish,
+        name="openid_connect_callback",
+    ),
+    path("accounts/invitation/<uidb64>/<token>/", Invitation.as_view(), name="invitation"),
     path("accounts/logout/", allauth.logout, name="account_logout"),
     path("accounts/inactive/", allauth.account_inactive, name="account_inactive"),
     path("accounts/reauthenticate/", allauth.reauthenticate, name="account_reauthenticate"),
@@ -38,7 +49,6 @@ urlpatterns = [
     action_page(actions.EditFacility),
     action_page(actions.CreateTeam),
     action_page(actions.EditTeam),
-    action_page(actions.ResetStaff),
     action_page(actions.SetLead),
     action_page(actions.IssueToken),
     action_page(actions.RevokeToken),

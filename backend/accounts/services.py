@@ -8,6 +8,8 @@ from typing import Any
 
 from allauth.core.internal import ratelimit
 from allauth.mfa.models import Authenticator
+from allauth.socialaccount.models import SocialAccount
+from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils import timezone
@@ -69,14 +71,19 @@ def details_edit(actor: User, subject: Versioned, *, version: int, **details: An
 
 @transaction.atomic
 def staff_create(
-    actor: User, *, username: str, password: str, also_at: Iterable[Facility] = (), **details: Any
+    actor: User,
+    *,
+    username: str,
+    password: str = "",
+    also_at: Iterable[Facility] = (),
+    **details: Any,
 ) -> User:
     require(administers(actor))
     if User.objects.filter(username__iexact=username).exists():
         raise ValidationError({"username": _("Someone already has this username.")})
     user = User(username=username, **details)
-    _check_post(user.role, user.facility)
-    user.set_password(password)
+    check_staff(user)
+    _set_password(user, password)
     user.save()
     user.also_at.set(also_at)
     record(actor, "staff_create", user)
@@ -88,9 +95,11 @@ def staff_edit(
     actor: User, user: User, *, version: int, also_at: Iterable[Facility], **details: Any
 ) -> User:
     require(administers_other(actor, user))
-    _check_post(details["role"], details["facility"])
-    role, facility_id = user.role, user.facility_id
+    check_staff(User(pk=user.pk, **details), was_signed_on=user.single_sign_on)
+    role, facility_id, way_in = user.role, user.facility_id, _way_in(user)
     user.edit(version, **details)
+    if _way_in(user) != way_in:
+        _close_way_in(user, "")
     user.also_at.set(also_at)
     live.hang_up(user.pk)
     if user.role != role:
@@ -102,15 +111,13 @@ def staff_edit(
 
 
 @transaction.atomic
-def staff_reset(actor: User, user: User, *, password: str) -> User:
+def staff_reset(actor: User, user: User, *, password: str = "") -> User:
     """For a lost password or phone. It ends their sessions, tokens, authenticator and lock-out."""
     require(administers_other(actor, user))
-    user.set_password(password)
-    user.save(update_fields=["password"])
+    _close_way_in(user, password)
     Authenticator.objects.filter(user=user).delete()
     for key in (f"login:{user.username.lower()}", f"mfa-auth-user-{user.pk}"):  # allauth's own
         ratelimit.clear(None, app="allauth.account", action="login_failed", per="key", key=key)
-    _sign_out_everywhere(user)
     record(actor, "staff_reset", user)
     return user
 
@@ -119,6 +126,7 @@ def staff_reset(actor: User, user: User, *, password: str) -> User:
 def staff_remove(actor: User, user: User) -> None:
     require(administers_other(actor, user))
     user.memberships.all().delete()
+    SocialAccount.objects.filter(user=user).delete()  # So that they can come back, as someone new
     deactivate(user)
     record(actor, "staff_remove", user)
 
@@ -160,9 +168,31 @@ def member_remove(actor: User, membership: Membership) -> None:
     live.hang_up(membership.user_id)
 
 
-def _check_post(role: str, facility: Facility | None) -> None:
-    if facility is None and role != Role.ADMIN:
+def check_staff(user: User, *, was_signed_on: bool = False) -> None:
+    if user.facility is None and user.role != Role.ADMIN:
         raise ValidationError({"facility": _("Choose where they work.")})
+    if not user.single_sign_on:
+        return
+    if not (settings.OIDC_URL or was_signed_on):
+        raise ValidationError({"single_sign_on": _("First set LUNGLINE_OIDC_URL.")})
+    others = User.objects.filter(single_sign_on=True, is_active=True).exclude(pk=user.pk)
+    if not user.email or others.filter(email__iexact=user.email).exists():
+        raise ValidationError({"email": _("Single sign-on needs an address that is theirs alone.")})
+
+
+def _way_in(user: User) -> str:
+    return user.email.casefold() if user.single_sign_on else ""
+
+
+def _set_password(user: User, password: str) -> None:
+    user.set_password(password if password and not user.single_sign_on else None)
+
+
+def _close_way_in(user: User, new_password: str) -> None:
+    _set_password(user, new_password)
+    user.save(update_fields=["password"])
+    SocialAccount.objects.filter(user=user).delete()
+    _sign_out_everywhere(user)
 
 
 def _sign_out_everywhere(user: User) -> None:

@@ -13,7 +13,7 @@ usage: lungline [--data-dir DIR] COMMAND
 
   demo [--port N] [--scans DIR]    serve a fictional hospital on this machine
   serve [--host H] [--port N]      serve the app, with a worker
-  worker                           run a worker alone
+  worker [--queues NAME...]        run a worker alone
   createsuperuser                  make the first administrator
   doctor                           say what is wrong, and what to do
   backup FILE, restore FILE        all records and files, in one zip

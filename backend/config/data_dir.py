@@ -2,9 +2,17 @@
 
 import os
 import secrets
+import sys
 from contextlib import suppress
 from pathlib import Path
 from tempfile import NamedTemporaryFile
+
+KEY_IS_LOST = """\
+This data folder has a database, but its secret key is missing. Nothing was changed.
+To restore the key, set LUNGLINE_SECRET_KEY as it was, or take it from a backup:
+    unzip -p BACKUP.zip local/secret-key > {path}
+To replace it, which ends every session, patient's slip and push subscription:
+    openssl rand -hex 32 > {path}"""
 
 
 def data_dir() -> Path:
@@ -17,6 +25,10 @@ def prepare_data_dir() -> None:
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     (folder / "scratch").mkdir(exist_ok=True)
     if os.environ.get("LUNGLINE_SECRET_KEY", "").strip() or stored_secret_key():
+        return
+    if (folder / "lungline.sqlite3").exists() or (folder / "secret-key").exists():
+        if not stored_secret_key():  # Another process may have made both just now.
+            sys.exit(KEY_IS_LOST.format(path=folder / "secret-key"))
         return
     # A link is atomic, so processes that start together agree on one key.
     with NamedTemporaryFile("w", dir=folder) as draft, suppress(FileExistsError):

@@ -1,15 +1,17 @@
 """Middleware that keeps the server standing, and says so plainly when it cannot."""
 
-import errno
 import logging
 import time
 from collections import Counter
 
 from django.conf import settings
-from django.db import IntegrityError, InterfaceError, OperationalError
+from django.db import IntegrityError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
+
+from backend.core.errors import is_outage
+from backend.core.storage import Lost
 
 logger = logging.getLogger(__name__)
 
@@ -31,12 +33,14 @@ class Guard(MiddlewareMixin):
         return None
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        """A lost race, a database that is away or a full disk. The transaction was undone."""
+        """A lost race, a lost file or an outage. The transaction was undone."""
         if isinstance(error, IntegrityError):  # The same request would only fail again.
             logger.error("A request clashed with what is stored.", exc_info=error)
             return _refusal(request, 409, "This clashes with what is stored. Read it again.")
-        is_full = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
-        if not (is_full or isinstance(error, OperationalError | InterfaceError)):
+        if isinstance(error, Lost):
+            logger.error("A stored file is missing. `lungline doctor` names it.", exc_info=error)
+            return _refusal(request, 410, "A stored file is missing. Tell an administrator.")
+        if not is_outage(error):
             return None
         logger.error("A request could not be served.", exc_info=error)
         return _refusal(request, 503, "The server could not do this just now.", retry_seconds=2)

@@ -1,5 +1,6 @@
-"""The database, the channel layer and the file store, each chosen by a URL or else embedded."""
+"""The services that Lungline uses, each chosen by a URL, or else embedded or left out."""
 
+import re
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
@@ -8,6 +9,11 @@ import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
 
 WAIT_SECONDS = 20  # For a lock or a connection
+# Not by `urlsplit`, which ends the host at the first "/", as half of all secrets have.
+S3_URL = re.compile(
+    r"s3://(?:(?P<key>[^:/?]+):(?P<secret>[^?]+)@)?(?P<bucket>[\w.-]+)"
+    r"(?P<prefix>/[^?@]*)?(?:\?(?P<query>.*))?"
+)
 
 
 def databases(folder: Path, url: str, *, has_redis: bool, lease_seconds: int) -> dict[str, Any]:
@@ -58,18 +64,42 @@ def storage(url: str) -> dict[str, Any]:
     """s3://KEY:SECRET@BUCKET/PREFIX?endpoint=URL&region=NAME. Only the bucket is needed."""
     if not url:
         return {"BACKEND": "backend.core.storage.DurableStorage"}
-    parts = urlsplit(url)
-    query = dict(parse_qsl(parts.query))
-    if parts.scheme != "s3" or not parts.hostname or query.keys() - {"endpoint", "region"}:
+    parts = S3_URL.fullmatch(url)
+    query = dict(parse_qsl(parts["query"] or "")) if parts else {}
+    if not parts or query.keys() - {"endpoint", "region"}:
         raise ImproperlyConfigured(
             "LUNGLINE_STORAGE_URL must be s3://KEY:SECRET@BUCKET?endpoint=URL."
         )
     options = {
-        "bucket_name": parts.hostname,
-        "location": parts.path.strip("/"),
-        "access_key": parts.username and unquote(parts.username),
-        "secret_key": parts.password and unquote(parts.password),
+        "bucket_name": parts["bucket"].lower(),
+        "location": (parts["prefix"] or "").strip("/"),
+        "access_key": parts["key"] and unquote(parts["key"]),
+        "secret_key": parts["secret"] and unquote(parts["secret"]),
         "endpoint_url": query.get("endpoint"),
         "region_name": query.get("region"),
     }
     return {"BACKEND": "backend.core.s3.CachedS3Storage", "OPTIONS": options}
+
+
+def address(text: str, usual_port: int) -> tuple[str, int] | None:
+    """From HOST:PORT."""
+    parts = urlsplit(f"//{text}")
+    return (parts.hostname or "127.0.0.1", parts.port or usual_port) if text else None
+
+
+def identity_provider(url: str, client: str, secret: str, *, verifies_mail: bool) -> dict[str, Any]:
+    if not url:
+        return {}
+    parts = urlsplit(url)
+    if not client or (parts.scheme != "https" and parts.hostname not in ("127.0.0.1", "localhost")):
+        raise ImproperlyConfigured(
+            "LUNGLINE_OIDC_URL must begin with https://, and needs LUNGLINE_OIDC_CLIENT_ID."
+        )
+    options = {
+        "server_url": url.rstrip("/"),
+        "oauth_pkce_enabled": True,
+        "verified_email": verifies_mail,
+        "auth_params": {"prompt": "login"},  # On a ward, the last user's sign-on may still stand.
+    }
+    app = {"provider_id": "hospital", "name": "Hospital", "client_id": client, "secret": secret}
+    return {"openid_connect": {"APPS": [app | {"settings": options}]}}

@@ -16,6 +16,7 @@ def variable(name: str, default: str = "") -> str:
     return os.environ.get(f"LUNGLINE_{name}", "").strip() or default
 
 
+YES = ("1", "true", "yes", "on")
 DATA_DIR = data_dir()
 SCRATCH_DIR = DATA_DIR / "scratch"
 FRONTEND_DIR = Path(frontend.__file__).parent
@@ -65,7 +66,10 @@ INSTALLED_APPS = [
     "allauth",
     "allauth.account",
     "allauth.mfa",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.openid_connect",
     "channels_lite",
+    "corsheaders",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.sessions",
@@ -79,6 +83,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "servestatic.middleware.ServeStaticMiddleware",
+    "corsheaders.middleware.CorsMiddleware",
     "backend.config.middleware.private_responses",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -118,15 +123,16 @@ TEMPLATES = [
     }
 ]
 
+REDIS_URL = variable("REDIS_URL")
 DATABASES = services.databases(
     DATA_DIR,
     variable("DATABASE_URL"),
-    has_redis=bool(variable("REDIS_URL")),
+    has_redis=bool(REDIS_URL),
     lease_seconds=LEASE_SECONDS,
 )
 DATABASE_ROUTERS = ["backend.config.routers.ChannelsApart"]
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-CHANNEL_LAYERS = {"default": services.channel_layer(variable("REDIS_URL"))}
+CHANNEL_LAYERS = {"default": services.channel_layer(REDIS_URL)}
 # Sign-in attempts are counted here, so that they hold across processes and restarts.
 CACHES = {
     "default": {
@@ -169,6 +175,19 @@ ACCOUNT_USER_MODEL_EMAIL_FIELD = None  # Our addresses are for alerts, not for s
 ACCOUNT_SIGNUP_FIELDS = ["username*", "password1*"]
 ACCOUNT_SESSION_REMEMBER = False
 ACCOUNT_RATE_LIMITS = {"login": "120/m/ip", "login_failed": "30/m/ip,5/15m/key"}
+PASSWORD_RESET_TIMEOUT = 7 * 24 * 3600  # Of an invitation
+
+OIDC_URL = variable("OIDC_URL")
+OIDC_HAS_SECOND_FACTOR = variable("OIDC_HAS_SECOND_FACTOR").lower() in YES
+SOCIALACCOUNT_ADAPTER = "backend.accounts.single_sign_on.Adapter"
+SOCIALACCOUNT_LOGIN_ON_GET = True
+SOCIALACCOUNT_PROVIDERS = services.identity_provider(
+    OIDC_URL,
+    variable("OIDC_CLIENT_ID"),
+    variable("OIDC_CLIENT_SECRET"),
+    verifies_mail=variable("OIDC_VERIFIES_MAIL").lower() in YES,
+)
+
 MFA_FORMS = {"activate_totp": "backend.accounts.forms.ActivateAuthenticator"}
 MFA_TOTP_ISSUER = "Lungline"
 MFA_TOTP_TOLERANCE = 1
@@ -193,14 +212,24 @@ DEFAULT_FROM_EMAIL = variable("MAIL_FROM", "lungline@localhost")
 PUSH_CONTACT = variable("PUSH_CONTACT")
 PUSH_SERVICES = variable(
     "PUSH_SERVICES",
-    "https://fcm.googleapis.com https://*.push.services.mozilla.com "
+    "https://fcm.googleapis.com https://jmt17.google.com https://*.push.services.mozilla.com "
     "https://*.push.apple.com https://*.notify.windows.com",
 ).split()
 
-_dicom = urlsplit(f"//{variable('DICOM_LISTEN')}")
-DICOM_ADDRESS = (_dicom.hostname or "127.0.0.1", _dicom.port or 11112) if _dicom.netloc else None
+DICOM_ADDRESS = services.address(variable("DICOM_LISTEN"), 11112)
+DICOM_TLS_ADDRESS = services.address(variable("DICOM_TLS_LISTEN"), 2762)
+DICOM_CERTIFICATE, DICOM_AUTHORITY = variable("DICOM_CERTIFICATE"), variable("DICOM_AUTHORITY")
+if DICOM_TLS_ADDRESS and not (DICOM_CERTIFICATE and DICOM_AUTHORITY):
+    raise ImproperlyConfigured(
+        "DICOM over TLS needs LUNGLINE_DICOM_CERTIFICATE and LUNGLINE_DICOM_AUTHORITY."
+    )
 DICOM_AE_TITLE = variable("DICOM_AE_TITLE", "LUNGLINE")
 DICOM_QUIET_SECONDS = int(variable("DICOM_QUIET_SECONDS", "10"))
+
+# A web viewer elsewhere comes with a token. No cookie is ever accepted from it.
+CORS_ALLOWED_ORIGINS = [origin.rstrip("/") for origin in variable("VIEWER_ORIGINS").split()]
+CORS_URLS_REGEX = "^/dicomweb/"
+CORS_EXPOSE_HEADERS = ["Warning"]
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [

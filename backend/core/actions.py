@@ -34,6 +34,7 @@ class Action(forms.Form):
     template: ClassVar[str] = "action.html"
     result_template: ClassVar[str] = ""  # For a secret or an answer, instead of a redirect
     changes_nothing: ClassVar[bool] = False  # A search, which can simply be made again
+    is_remembered: ClassVar[bool] = True  # By its idempotency key. A preview need not be.
 
     def __init__(
         self, data: Any = None, files: Any = None, *, actor: Any, subject: Any = None
@@ -140,6 +141,24 @@ def _plain(typed: QueryDict) -> QueryDict:
     for name, values in typed.lists():
         plain.setlist(name, list(map(without_direction_controls, values)))
     return plain
+
+
+class Chore(Action):
+    """Of no one record. Its address is its `topic` and its `slug`."""
+
+    topic: ClassVar[str]
+    creates = True
+
+    @classmethod
+    def route_name(cls) -> str:
+        return f"{cls.topic}-{cls.slug}"
+
+    @classmethod
+    def route(cls) -> str:
+        return f"{cls.topic}/{cls.slug}/"
+
+    def next_url(self, result: Any) -> str:
+        return self.back_url()
 
 
 class Edit(Action):

@@ -10,6 +10,8 @@ from typing import Any, TypeVar
 from django.conf import settings
 from loky import get_reusable_executor
 
+from backend.core.storage import reading
+
 T = TypeVar("T")
 
 PROCESSES, IDLE_SECONDS = 2, 120
@@ -30,7 +32,7 @@ def apart(function: Callable[..., T], *arguments: Any) -> T:
 def on_disk(stored: Any) -> Iterator[Path]:
     """A copy of a file field's content, which may be on S3."""
     with (
-        stored.storage.open(stored.name) as source,
+        reading(stored) as source,
         NamedTemporaryFile(dir=settings.SCRATCH_DIR) as copy,
     ):
         shutil.copyfileobj(source, copy)

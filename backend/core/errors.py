@@ -1,6 +1,9 @@
 """How a service says no. Bad input is Django's own `ValidationError`."""
 
+import errno
+
 from django.core.exceptions import PermissionDenied
+from django.db import InterfaceError, OperationalError
 from django.utils.translation import gettext as _
 
 
@@ -17,6 +20,13 @@ class Overtaken(Conflict):
 
 class KeyReused(Exception):  # noqa: N818 - an answer to the client
     """An `Idempotency-Key` came again, with another request."""
+
+
+def is_outage(error: BaseException) -> bool:
+    """The database or the store is away, or the disk is full. It is no fault of the request."""
+    is_full = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+    is_from_s3 = type(error).__module__.startswith(("boto3", "botocore", "s3transfer"))
+    return is_full or is_from_s3 or isinstance(error, OperationalError | InterfaceError)
 
 
 def require(permitted: bool) -> None:

@@ -87,6 +87,9 @@ def action_view(action: type[Action]) -> Callable[..., HttpResponse]:
             return _answer(request, form, form.perform())
         if request.method == "GET":
             return _form_page(request, _form(action, request, pk, None))
+        if not action.is_remembered:
+            form = _form(action, request, pk, request.POST)
+            return _answer(request, form, form.perform())
         try:
             return _posted(action, request, pk)
         except KeyReused:

@@ -1,7 +1,10 @@
+from functools import cached_property
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import Any
 
+from boto3.s3.transfer import TransferConfig
+from botocore.config import Config
 from django.conf import settings
 from django.core.files import File
 from storages.backends.s3 import S3Storage
@@ -13,7 +16,21 @@ class CachedS3Storage(S3Storage):
     Stored files never change. Each node deletes its copies when their job is erased, or once old.
     """
 
-    max_memory_size = 16 * 1024**2  # Any more of an open file goes to disk.
+    max_memory_size = 1024**2  # Any more of an open file goes to disk.
+    # Threads would each hold a part in memory. Many servers other than Amazon's refuse, or store
+    # as content, the checksums that boto otherwise weaves into each upload.
+    transfer_config = TransferConfig(use_threads=False)
+    client_config = Config(
+        request_checksum_calculation="when_required",
+        response_checksum_validation="when_required",
+        connect_timeout=5,
+        retries={"mode": "standard"},
+    )
+
+    @cached_property
+    def connection(self) -> Any:
+        """One for all threads, whose client is safe to share. Each request has a new thread."""
+        return super().connection
 
     def _open(self, name: str, mode: str = "rb") -> Any:
         if not name.startswith("jobs/"):
@@ -22,6 +39,6 @@ class CachedS3Storage(S3Storage):
         if not copy.exists():
             with super()._open(name, mode) as stored:
                 with NamedTemporaryFile(dir=settings.SCRATCH_DIR, delete=False) as draft:
-                    stored.obj.download_fileobj(draft)
+                    stored.obj.download_fileobj(draft, Config=self.transfer_config)
                 Path(draft.name).replace(copy)
         return File(copy.open("rb"))

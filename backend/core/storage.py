@@ -18,9 +18,16 @@ class DurableStorage(FileSystemStorage):
         return saved
 
 
+class Lost(Exception):  # noqa: N818 - it says what has happened
+    """A file that a record points to is not in the store."""
+
+
 def reading(stored: Any) -> IO[bytes]:
-    """A file field's content. The field's own `open` would go back to a copy that may be gone."""
-    return default_storage.open(stored.name)
+    """By name, or by a file field, whose own `open` would go back to a copy that may be gone."""
+    try:
+        return default_storage.open(str(stored))
+    except FileNotFoundError as error:
+        raise Lost(str(stored)) from error
 
 
 def sync_to_disk(path: Path) -> None:

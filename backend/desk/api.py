@@ -15,9 +15,10 @@ from rest_framework.response import Response
 from backend.audit.models import AuditEntry
 from backend.audit.trail import record
 from backend.core.api import VisibleViewSet, serves
+from backend.core.downloads import CSV, download
 from backend.core.errors import require
 from backend.core.printing import PAPER, PDF, pdf_response
-from backend.desk import agreement, episode_api, lists
+from backend.desk import agreement, episode_api, lists, monthly
 from backend.desk.audit import charts_numbered
 from backend.desk.dashboard import figures
 from backend.desk.episode_api import Episodes
@@ -25,6 +26,7 @@ from backend.desk.handover_sheet import handover_document
 from backend.desk.listing import with_standing
 from backend.referrals.api import Referrals
 from backend.scans.api.scans import Scans
+from inference.writing.tables import csv_bytes
 
 
 class AuditEntrySerializer(serializers.ModelSerializer[AuditEntry]):
@@ -85,7 +87,20 @@ def agreement_figures(request: Any) -> Response:
     return Response(agreement.figures(request.user, request.query_params.get("scanner")))
 
 
+MONTH = OpenApiParameter("month", description="Such as 2021-03. This month, if left out.")
+
+
+@serves(CSV, MONTH)
+def monthly_csv(request: Any) -> HttpResponse:
+    """For leads and administrators: each facility's waits, deadlines, beds and drafts."""
+    month = monthly.month_named(request.query_params.get("month", ""))
+    names = ["month", "facility", *(name for names in monthly.SECTIONS.values() for name in names)]
+    rows = [[row[name] for name in names] for row in monthly.figures(request.user, month)]
+    return download(csv_bytes([names, *rows]), CSV, f"lungline-{month:%Y-%m}.csv")
+
+
 urlpatterns = [
+    path("monthly.csv", monthly_csv, name="monthly-csv"),
     path("agreement/", agreement_figures, name="agreement"),
     listing(
         Episodes, "worklist", lists.worklist_episodes, "What the user's desk is responsible for."

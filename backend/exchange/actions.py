@@ -6,7 +6,7 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from backend.accounts.services import administers
-from backend.core.actions import Action, Edit
+from backend.core.actions import Action, Edit, Question
 from backend.core.fields import field_of
 from backend.exchange import intake, peers, pulls
 from backend.exchange.models import AE_TITLE, HOST, Arrival, Peer
@@ -37,6 +37,21 @@ class PeerFields(forms.Form):
         ),
     )
     gets_results = field_of(Peer, "gets_results")
+    uses_tls = field_of(Peer, "uses_tls")
+    is_other_issuer = Question(label=_("Its numbers are not this facility's"))
+
+    def clean(self) -> dict[str, Any]:
+        form: Any = self
+        facility = form.subject.facility if form.subject else self.cleaned_data.get("facility")
+        issuer = self.cleaned_data.get("issuer")
+        is_new = not form.subject or form.subject.issuer != issuer
+        if facility and issuer and is_new and not facility.issuer:
+            question = _(
+                "Its issuer is “%(issuer)s”, and %(facility)s has none. So every study would wait "
+                "under Unmatched. If these are the facility's numbers, give it this issuer first."
+            )
+            form.confirms("is_other_issuer", question % {"issuer": issuer, "facility": facility})
+        return self.cleaned_data
 
 
 class CreatePeer(PeerFields, Action):

@@ -9,7 +9,8 @@ import secrets
 from collections.abc import Iterator
 from uuid import UUID
 
-from pydicom import Dataset, FileMetaDataset
+from pydicom import Dataset, FileMetaDataset, uid
+from pydicom.datadict import keyword_for_tag
 from pydicom.sr.codedict import codes
 
 from backend.exchange.results.study import derived_uid
@@ -30,12 +31,43 @@ KEPT = """
     RescaleIntercept RescaleType WindowCenter WindowWidth LossyImageCompression PixelData
     SharedFunctionalGroupsSequence PerFrameFunctionalGroupsSequence PlanePositionSequence
     PlaneOrientationSequence PixelMeasuresSequence PixelValueTransformationSequence
+
+    SoftwareVersions PixelPresentation VolumetricProperties VolumeBasedCalculationTechnique
+    ContentQualification AcquisitionDuration BurnedInAnnotation PresentationLUTShape
+    LossyImageCompressionRatio LossyImageCompressionMethod SpacingBetweenSlices
+    DimensionOrganizationSequence DimensionIndexSequence DimensionIndexPointer
+    FunctionalGroupPointer FrameContentSequence FrameAcquisitionDuration StackID
+    InStackPositionNumber TemporalPositionIndex DimensionIndexValues FrameAnatomySequence
+    AnatomicRegionSequence FrameLaterality CodeValue CodingSchemeDesignator CodeMeaning
+    FrameVOILUTSequence IrradiationEventIdentificationSequence CTImageFrameTypeSequence
+    CTAcquisitionTypeSequence AcquisitionType TubeAngle ConstantVolumeFlag FluoroscopyFlag
+    CTAcquisitionDetailsSequence DataCollectionDiameter TableHeight RotationDirection
+    RevolutionTime SingleCollimationWidth TotalCollimationWidth CTTableDynamicsSequence TableSpeed
+    TableFeedPerRotation CTGeometrySequence DistanceSourceToDetector
+    DistanceSourceToDataCollectionCenter CTReconstructionSequence ReconstructionAlgorithm
+    ConvolutionKernelGroup ReconstructionFieldOfView ReconstructionAngle ImageFilter
+    ReconstructionPixelSpacing CTExposureSequence ExposureModulationType ExposureTimeInms
+    XRayTubeCurrentInmA ExposureInmAs CTDIvol CTXRayDetailsSequence FilterType FocalSpots
+    FilterMaterial CTPositionSequence DataCollectionCenterPatient
+    ReconstructionTargetCenterPatient TablePosition
 """.split()  # noqa: SIM905
 EMPTIED = """
     PatientName PatientID PatientBirthDate PatientSex StudyDate StudyTime StudyID
     AccessionNumber ReferringPhysicianName PositionReferenceIndicator
 """.split()  # noqa: SIM905
 REPLACED = ("StudyInstanceUID", "SeriesInstanceUID", "FrameOfReferenceUID")
+# An enhanced image must have these, and each could identify someone.
+DUMMIES = {
+    "DeviceSerialNumber": "0",
+    "ContentDate": "19000101",
+    "ContentTime": "000000",
+    **{
+        f"{of}DateTime": "19000101000000"
+        for of in ("Acquisition", "FrameAcquisition", "FrameReference")
+    },
+    "AcquisitionContextSequence": [],
+}
+LINKS = ("DimensionOrganizationUID", "IrradiationEventUID")  # Replaced wherever they are
 PROFILE = codes.DCM.BasicApplicationConfidentialityProfile
 
 
@@ -56,7 +88,7 @@ def deidentified_files(scan: Scan) -> Iterator[tuple[str, list[bytes]]]:
 
 
 def deidentified(dataset: Dataset, salt: UUID, number: int) -> Dataset:
-    clean = _kept(dataset)
+    clean = _kept(dataset, salt, is_enhanced=dataset.SOPClassUID == uid.EnhancedCTImageStorage)
     for name in EMPTIED:
         setattr(clean, name, "")
     for name in REPLACED:
@@ -68,6 +100,7 @@ def deidentified(dataset: Dataset, salt: UUID, number: int) -> Dataset:
     method.CodeValue, method.CodingSchemeDesignator = PROFILE.value, PROFILE.scheme_designator
     method.CodeMeaning = PROFILE.meaning
     clean.PatientIdentityRemoved, clean.DeidentificationMethodCodeSequence = "YES", [method]
+    clean.LongitudinalTemporalInformationModified = "REMOVED"
     clean.SpecificCharacterSet = "ISO_IR 192"
     clean.file_meta = FileMetaDataset()
     clean.file_meta.TransferSyntaxUID = dataset.file_meta.TransferSyntaxUID
@@ -85,11 +118,17 @@ def _is_plain_slice(header: Header) -> bool:
     return is_ct and header.text("BurnedInAnnotation").upper() != "YES"
 
 
-def _kept(dataset: Dataset) -> Dataset:
+def _kept(dataset: Dataset, salt: UUID, *, is_enhanced: bool) -> Dataset:
     clean = Dataset()
-    for keyword in KEPT:
-        if keyword in dataset:
+    for tag in dataset.keys():  # noqa: SIM118 - which parses no value
+        if (keyword := keyword_for_tag(tag)) in KEPT:
             element = clean[keyword] = dataset[keyword]
             if element.VR == "SQ":
-                element.value = list(map(_kept, element.value))
+                element.value = [
+                    _kept(item, salt, is_enhanced=is_enhanced) for item in element.value
+                ]
+        elif is_enhanced and keyword in DUMMIES:
+            setattr(clean, keyword, DUMMIES[keyword])
+        elif is_enhanced and keyword in LINKS:
+            setattr(clean, keyword, derived_uid(salt, f"{keyword} {dataset[keyword].value}"))
     return clean

@@ -21,7 +21,7 @@ class PeerSerializer(serializers.ModelSerializer[Peer]):
         model = Peer
         fields = [
             *("id", "version", "facility", "name", "ae_title", "host", "port", "issuer"),
-            *("gets_results", "is_active"),
+            *("gets_results", "uses_tls", "is_active"),
         ]
 
 
@@ -43,7 +43,7 @@ class ArrivalSerializer(serializers.ModelSerializer[Arrival]):
 class PullSerializer(serializers.ModelSerializer[Pull]):
     class Meta:
         model = Pull
-        fields = ["id", "episode", "peer", "study_uid", "due_at", "done_at"]
+        fields = ["id", "episode", "peer", "study_uid", "due_at", "done_at", "missing", "trouble"]
 
 
 class StudySerializer(serializers.Serializer[Any]):

@@ -2,127 +2,124 @@
 
 import logging
 import zipfile
-from datetime import timedelta
-from typing import IO, Any
+from datetime import datetime, timedelta
+from typing import Any
 
 import pydicom
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
+from pydicom import uid
 
-from backend.core.storage import reading
+from backend.core.queues import calls_out
+from backend.core.storage import Lost, discard, reading
 from backend.exchange import peers
 from backend.exchange.events import Delivered, DeliveryStuck
-from backend.exchange.models import Delivery, Parcel, Peer
+from backend.exchange.models import Delivery, Parcel, Trouble
 from backend.patients.changes import changing
-from backend.reports.models import Report
-from backend.scans import jobs
-from backend.scans.models import JobState, Scan
+from backend.scans.models import JobState
 
 logger = logging.getLogger(__name__)
 
 SENDING_LASTS = timedelta(minutes=3)
 ALERT_AT_ATTEMPT = 9  # About ten minutes in
 STORED = (0, 0xB000, 0xB006, 0xB007)  # Success, and the standard's warnings
+BUSY = (0x0110, 0x0213, *range(0xA700, 0xA800))  # Failures that may pass, such as a full disk
 OVER = (JobState.DONE, JobState.REFUSED, JobState.FAILED)
 
 
-def queue_report(report: Report) -> None:
-    """An amendment also goes wherever an earlier version went."""
-    wanting = Peer.archives_of(report.patient.facility_id).filter(gets_results=True)
-    _queue(report.scan, report, {*wanting, *_recipients(report.scan)})
-
-
-def queue_retraction(scan: Scan) -> None:
-    if not scan.parcels.filter(report=None).exists():
-        _queue(scan, None, _recipients(scan))
-
-
-def _recipients(scan: Scan) -> set[Peer]:
-    return set(Peer.objects.filter(pk__in=scan.parcels.values("deliveries__peer")))
-
-
-def _queue(scan: Scan, report: Report | None, recipients: set[Peer]) -> None:
-    if recipients:
-        parcel = Parcel.objects.create(scan=scan, report=report)
-        Delivery.objects.bulk_create(Delivery(parcel=parcel, peer=peer) for peer in recipients)
-
-
-@jobs.does(Parcel)
-def pack(parcel: Parcel) -> None:
-    """Made once, so that every try and every PACS gets the same bytes."""
-    from backend.exchange.results.objects import objects_of  # The web process has no use for it.
-
-    with timezone.override(parcel.patient.facility.zone):
-        objects = objects_of(parcel.scan, parcel.report)
-
-    def write(file: IO[bytes]) -> None:
-        with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-            for dataset in objects:
-                with archive.open(f"{dataset.SOPInstanceUID}.dcm", "w") as member:
-                    member.write(_encoded(dataset))
-
-    jobs.commit(parcel, [str(dataset.SOPClassUID) for dataset in objects], write)
-
-
-def _encoded(dataset: pydicom.Dataset) -> bytes:
-    dataset.save_as(buffer := pydicom.filebase.DicomBytesIO(), enforce_file_format=True)
-    return buffer.getvalue()
-
-
-def deliver_due() -> None:
+def due() -> QuerySet[Delivery]:
     earlier = Delivery.objects.filter(
         Q(peer=OuterRef("peer"), parcel__scan=OuterRef("parcel__scan")),
         Q(due_at__isnull=False, created_at__lt=OuterRef("created_at")),
     )
-    due = Delivery.objects.filter(
+    ready = Delivery.objects.filter(
         ~Exists(earlier), due_at__lte=timezone.now(), parcel__state__in=OVER, peer__is_active=True
     )
-    down = set()  # One time-out for each peer is enough for a round.
-    for delivery in due.select_related("peer", "parcel"):
-        if delivery.peer not in down and peers.take(delivery, SENDING_LASTS):
-            try:
-                _deliver(delivery)
-            except peers.PeerError as error:
-                logger.warning("Delivery %s will be tried again. %s", delivery.pk, error)
-                down.add(delivery.peer)
-                _try_later(delivery)
+    return ready.select_related("peer", "parcel").order_by("due_at")
 
 
-def _deliver(delivery: Delivery) -> None:
+@calls_out(Delivery, due, most_at_once=2)
+def deliver(delivery: Delivery) -> datetime | None:
+    if not peers.take(delivery, SENDING_LASTS):
+        return None
+    parcel, trouble = delivery.parcel, Trouble.REFUSED
+    if parcel.report_id and parcel.scan.retracted_at:
+        with changing(parcel, None):
+            delivery.update(due_at=None, trouble="")
+        return None
+    try:
+        if parcel.state == JobState.DONE:
+            _store(delivery)
+    except Lost:
+        parcel.start_afresh()
+        return _try_later(delivery, Trouble.UNMADE)
+    except peers.PeerError as error:
+        logger.warning("Delivery %s did not succeed: %s.", delivery.pk, trouble := error.trouble)
+        # One object that keeps failing must not hold back the amendments behind it.
+        is_singled_out = trouble == Trouble.FAILED and delivery.stored
+        if trouble != Trouble.REFUSED and not (
+            is_singled_out and delivery.attempts >= ALERT_AT_ATTEMPT
+        ):
+            return _try_later(delivery, trouble)
+    _finish(delivery, trouble)
+    return None
+
+
+def send_again(delivery: Delivery) -> None:
+    """What the PACS has taken is not sent twice. Objects that could not be made are tried anew."""
     parcel = delivery.parcel
-    is_withdrawn = parcel.report_id is not None and parcel.scan.retracted_at is not None
-    is_sent = parcel.state == JobState.DONE and not is_withdrawn
-    if is_sent:
-        _store(delivery.peer, parcel)
-    with changing(parcel, None) as change:
-        delivery.update(due_at=None, done_at=timezone.now() if is_sent else None)
-        if is_sent:
-            change.happened(Delivered(parcel))
-        elif not is_withdrawn:
-            change.happened(DeliveryStuck(parcel, delivery.peer))
+    if parcel.problem:
+        if parcel.archive:
+            discard(str(parcel.archive.name))
+        parcel.start_afresh(result=None, archive="")
+    delivery.update(due_at=timezone.now(), attempts=0, done_at=None, lacking=[], trouble="")
 
 
-def _store(peer: Peer, parcel: Parcel) -> None:
-    """Whatever the PACS accepts is sent, even while it refuses the rest."""
-    classes: Any = parcel.result
+def _store(delivery: Delivery) -> None:
+    """Whatever the PACS accepts is sent, once. Raises `PeerError` if the rest may yet be taken."""
+    classes: Any = delivery.parcel.result
+    unsent = [sop_class for sop_class in classes if sop_class not in delivery.stored]
+    if not unsent:
+        return
+    statuses = set()
     with (
-        peers.associated(peer, classes) as association,
-        reading(parcel.archive) as file,
+        reading(delivery.parcel.archive) as file,
         zipfile.ZipFile(file) as archive,
+        peers.associated(delivery.peer, unsent) as association,
     ):
-        accepted = {context.abstract_syntax for context in association.accepted_contexts}
-        statuses = [
-            association.send_c_store(pydicom.dcmread(archive.open(name))).get("Status")
-            if sop_class in accepted
-            else None
-            for name, sop_class in zip(archive.namelist(), classes, strict=True)
-        ]
-    if not set(statuses) <= set(STORED):
-        raise peers.PeerError(f"It answered {statuses} for {classes}.")
+        members = dict(zip(classes, archive.namelist(), strict=True))
+        for context in association.accepted_contexts:
+            dataset = pydicom.dcmread(archive.open(members[context.abstract_syntax]))
+            statuses.add(status := association.send_c_store(dataset).get("Status"))
+            if status in STORED:
+                delivery.update(stored=[*delivery.stored, context.abstract_syntax])
+    if statuses & {None, *BUSY}:
+        raise peers.PeerError(Trouble.FAILED)
 
 
-def _try_later(delivery: Delivery) -> None:
+def _finish(delivery: Delivery, trouble: Trouble) -> None:
+    """It has arrived if its words have, which are in the PDF."""
+    with changing(parcel := delivery.parcel, None) as change:
+        refused = [one for one in parcel.result or () if one not in delivery.stored]
+        unmade = _unmade(parcel)
+        has_arrived = uid.EncapsulatedPDFStorage in delivery.stored
+        delivery.update(
+            due_at=None,
+            done_at=timezone.now() if has_arrived else None,
+            lacking=refused + unmade,
+            trouble=trouble if refused else Trouble.UNMADE if unmade else "",
+        )
+        change.happened(Delivered(parcel) if has_arrived else DeliveryStuck(parcel, delivery.peer))
+
+
+def _unmade(parcel: Parcel) -> list[str]:
+    if parcel.state != JobState.DONE:
+        return [uid.EncapsulatedPDFStorage]
+    return list(parcel.problem["values"]["classes"]) if parcel.problem else []
+
+
+def _try_later(delivery: Delivery, trouble: Trouble) -> datetime | None:
     with changing(delivery.parcel, None) as change:
-        peers.put_off(delivery)
         if delivery.attempts == ALERT_AT_ATTEMPT:
             change.happened(DeliveryStuck(delivery.parcel, delivery.peer))
+        return peers.put_off(delivery, trouble)

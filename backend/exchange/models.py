@@ -4,6 +4,7 @@ from django.db.models.functions import Upper
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
+from pydicom import uid
 
 from backend.accounts.models import Facility, User
 from backend.core.models import Record, Versioned
@@ -13,6 +14,12 @@ from backend.scans.models import Job, Scan
 
 AE_TITLE = RegexValidator(r"^[ -\[\]-~]+\Z", _("Use plain letters and digits, with no backslash."))
 HOST = RegexValidator(r"^[A-Za-z0-9_.:-]+\Z", _("Enter a host name or an IP address."))
+OBJECT_NAMES = {
+    uid.EncapsulatedPDFStorage: _("the report (PDF)"),
+    uid.SegmentationStorage: _("the masks (SEG)"),
+    uid.Comprehensive3DSRStorage: _("the measurements (SR)"),
+    uid.KeyObjectSelectionDocumentStorage: _("the rejection note (KO)"),
+}
 
 
 class Peer(Versioned):
@@ -29,6 +36,7 @@ class Peer(Versioned):
         validators=[MinValueValidator(1), MaxValueValidator(65535)],
     )
     issuer = models.CharField(_("issuer of its record numbers"), max_length=64)
+    uses_tls = models.BooleanField(_("use TLS"), default=False)
     gets_results = models.BooleanField(_("send it signed results"), default=False)
     is_active = models.BooleanField(_("in use"), default=True)
 
@@ -107,6 +115,18 @@ class Image(Record):
         constraints = [models.UniqueConstraint(fields=["arrival", "key"], name="image_once")]
 
 
+class Trouble(models.TextChoices):
+    """Why an errand did not wholly succeed."""
+
+    UNREACHED = "unreached", _("It could not be reached, or did not answer.")
+    REJECTED = "rejected", _("It turned us away. Check the AE titles and addresses on both sides.")
+    FAILED = "failed", _("It answered that it could not do this.")
+    REFUSED = "refused", _("It does not accept these objects.")
+    UNMADE = "unmade", _("These objects could not be made from the scan.")
+    UNSENT = "unsent", _("It sent no image. Check that it knows our AE title and address.")
+    INCOMPLETE = "incomplete", _("It failed to send some of the images.")
+
+
 class Errand(Record):
     """Something to do at a peer, tried until it is over."""
 
@@ -114,6 +134,7 @@ class Errand(Record):
     due_at = models.DateTimeField(null=True, default=timezone.now, db_index=True)  # None once over
     attempts = models.PositiveIntegerField(default=0)
     done_at = models.DateTimeField(null=True)
+    trouble = models.CharField(max_length=10, choices=Trouble, blank=True, db_index=True)
 
     class Meta:
         abstract = True
@@ -124,6 +145,7 @@ class Pull(EpisodeRecord, Errand):
 
     study_uid = models.CharField(max_length=64, db_index=True)
     asked_by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    missing = models.PositiveIntegerField(default=0)  # Images, by the PACS's own count
 
     class Meta(EpisodeRecord.Meta):
         pass
@@ -138,6 +160,12 @@ class Parcel(Job):
 
 class Delivery(Errand):
     parcel = models.ForeignKey(Parcel, models.CASCADE, related_name="deliveries")
+    stored = models.JSONField(default=list)  # The SOP classes that the PACS has taken
+    lacking = models.JSONField(default=list)  # Those that it has not, once this is over
 
     class Meta:
         ordering = ["created_at"]
+
+    @property
+    def lacks(self) -> str:
+        return ", ".join(str(OBJECT_NAMES[sop_class]) for sop_class in self.lacking)

@@ -11,7 +11,7 @@ from backend.exchange.models import Arrival
 
 def arrivals(request: SignedIn) -> HttpResponse:
     require(request.user.role in DESK_ROLES)
-    page = listed(request, Arrival.visible_to(request.user))
+    page = listed(request, Arrival.visible_to(request.user).select_related("facility"))
     return render(request, "exchange/arrivals.html", {"page": page})
 
 

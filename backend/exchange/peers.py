@@ -3,7 +3,7 @@
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any, TypeVar
 
 from django.conf import settings
@@ -20,7 +20,8 @@ from backend.accounts.models import User
 from backend.accounts.services import administers
 from backend.audit.trail import record
 from backend.core.errors import require
-from backend.exchange.models import Delivery, Peer, Pull
+from backend.exchange.models import Delivery, Peer, Pull, Trouble
+from backend.exchange.network import tls_context
 
 E = TypeVar("E", Delivery, Pull)
 
@@ -30,7 +31,9 @@ SYNTAXES = [uid.ExplicitVRLittleEndian, uid.ImplicitVRLittleEndian]
 
 
 class PeerError(Exception):
-    """The peer could not be reached, or refused. The message is safe to log."""
+    def __init__(self, trouble: Trouble) -> None:
+        super().__init__(trouble.value)
+        self.trouble = trouble
 
 
 @transaction.atomic
@@ -74,15 +77,20 @@ def associated(
     for sop_class in sop_classes:
         entity.add_requested_context(sop_class, SYNTAXES)
     try:
-        association = entity.associate(peer.host, peer.port or 0, ae_title=peer.ae_title)
+        tls = (tls_context(as_server=False), peer.host) if peer.uses_tls else None
+        association = entity.associate(
+            peer.host, peer.port or 0, ae_title=peer.ae_title, tls_args=tls
+        )
     except (OSError, UnicodeError) as error:
-        raise PeerError("Its name was not found.") from error
+        raise PeerError(Trouble.UNREACHED) from error
+    if association.is_rejected:
+        raise PeerError(Trouble.REJECTED)
     if not association.is_established:
-        raise PeerError("It did not accept the association.")
+        raise PeerError(Trouble.REFUSED if association.rejected_contexts else Trouble.UNREACHED)
     try:
         yield association
     except RuntimeError as error:
-        raise PeerError("It ended the association.") from error
+        raise PeerError(Trouble.UNREACHED) from error
     finally:
         association.release()
 
@@ -94,14 +102,18 @@ def take(errand: E, lasts: timedelta) -> bool:
     return bool(same.update(due_at=timezone.now() + lasts, attempts=F("attempts") + 1))
 
 
-def put_off(errand: Delivery | Pull) -> None:
+def put_off(errand: Delivery | Pull, trouble: Trouble) -> datetime | None:
     wait = min(FIRST_RETRY * 2 ** min(errand.attempts - 1, 16), LONGEST_RETRY)
-    errand.update(due_at=timezone.now() + wait)
+    errand.update(due_at=timezone.now() + wait, trouble=trouble)
+    return errand.due_at
 
 
 def _check(peer: Peer, details: dict[str, Any]) -> None:
     if details["gets_results"] and not details["port"]:
         raise ValidationError({"port": _("Results need a port to go to.")})
+    if details["uses_tls"] and not (settings.DICOM_CERTIFICATE and settings.DICOM_AUTHORITY):
+        problem = _("First set LUNGLINE_DICOM_CERTIFICATE and LUNGLINE_DICOM_AUTHORITY.")
+        raise ValidationError({"uses_tls": problem})
     same = Peer.objects.filter(ae_title__iexact=details["ae_title"], host=details["host"])
     if same.exclude(pk=peer.pk).exists():
         raise ValidationError({"ae_title": _("Another system has this AE title and address.")})

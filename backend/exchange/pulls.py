@@ -1,13 +1,13 @@
 """Search a PACS, and have it send a study to our receiver."""
 
 import logging
-from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from itertools import islice
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from pydicom import Dataset
@@ -22,9 +22,11 @@ from backend.accounts.models import User
 from backend.audit.trail import record
 from backend.core.dates import possible_dates
 from backend.core.errors import require
+from backend.core.queues import calls_out, dispatch
 from backend.exchange import intake, peers
 from backend.exchange.events import PullFailed, PullRequested
-from backend.exchange.models import Arrival, Peer, Pull
+from backend.exchange.models import Arrival, Peer, Pull, Trouble
+from backend.exchange.network import is_receiving
 from backend.patients.changes import changing
 from backend.patients.models import Episode
 from backend.scans.uploads import may_upload
@@ -33,7 +35,7 @@ logger = logging.getLogger(__name__)
 
 MOST_STUDIES, MOST_ATTEMPTS = 50, 3
 MOVE_SECONDS = 600  # Some archives say nothing until the last image has gone.
-SUCCESS, PENDING = 0, (0xFF00, 0xFF01)
+SUCCESS, WARNING, FAILED_UIDS = 0, 0xB000, "FailedSOPInstanceUIDList"
 RETURNED = ("StudyInstanceUID", "PatientBirthDate", "StudyDate", "StudyDescription")
 
 
@@ -54,7 +56,7 @@ class Found:
 
 
 def may_pull(actor: User, episode: Episode) -> bool:
-    has_archive = settings.DICOM_ADDRESS and Peer.archives_of(episode.patient.facility_id).exists()
+    has_archive = is_receiving() and Peer.archives_of(episode.patient.facility_id).exists()
     is_at_desk = episode.patient.is_at_desk_of(actor)
     return is_at_desk and may_upload(actor, episode) and bool(has_archive)
 
@@ -76,7 +78,7 @@ def pacs_search(
                 if match is not None:
                     studies.append(_study(match))
                 elif status.get("Status") != SUCCESS:
-                    raise peers.PeerError("It refused the search.")
+                    raise peers.PeerError(Trouble.FAILED)
             if len(studies) > MOST_STUDIES:
                 association.abort()
                 raise ValidationError(_("Too many studies match. Give the record number."))
@@ -94,39 +96,58 @@ def pull_request(actor: User, episode: Episode, *, peer: Peer, study_uid: str) -
         if pull is None:
             pull = episode.pulls.create(peer=peer, study_uid=study_uid, asked_by=actor)
             change.happened(PullRequested(pull))
+            dispatch(pull)
     return pull
 
 
-def pull_due() -> None:
-    for pull in Pull.objects.filter(due_at__lte=timezone.now()).order_by("created_at"):
-        if not peers.take(pull, timedelta(seconds=MOVE_SECONDS)):
-            continue
-        is_whole = False
-        with suppress(peers.PeerError):
-            is_whole = _move(pull)
-        if is_whole or pull.attempts >= MOST_ATTEMPTS:
-            _finish(pull, is_whole)
-        else:
-            peers.put_off(pull)
+def due() -> QuerySet[Pull]:
+    return Pull.objects.filter(due_at__lte=timezone.now()).order_by("created_at")
 
 
-def _move(pull: Pull) -> bool:
+@calls_out(Pull, due, most_at_once=2)
+def fetch(pull: Pull) -> datetime | None:
+    if not peers.take(pull, timedelta(seconds=MOVE_SECONDS)):
+        return None
+    try:
+        missing = _move(pull)
+        trouble = Trouble.INCOMPLETE if missing else None
+    except peers.PeerError as error:
+        missing, trouble = pull.missing, error.trouble
+    pull.update(missing=missing)
+    if trouble and pull.attempts < MOST_ATTEMPTS:
+        return peers.put_off(pull, trouble)
+    _finish(pull, trouble)
+    return None
+
+
+def _move(pull: Pull) -> int:
+    """How many images failed. A warning may be of lost images, or only of altered attributes."""
     query = _query(StudyInstanceUID=pull.study_uid)
     with peers.associated(pull.peer, [MOVE], MOVE_SECONDS) as association:
-        *_, (status, _failed) = association.send_c_move(query, settings.DICOM_AE_TITLE, MOVE)
-    return bool(status.get("Status") == SUCCESS)
+        *_, (final, listed) = association.send_c_move(query, settings.DICOM_AE_TITLE, MOVE)
+    status, count = final.get("Status"), final.get("NumberOfFailedSuboperations")
+    named = listed[FAILED_UIDS].VM if listed and listed.get(FAILED_UIDS) else 0
+    failed = max(count or 0, named)
+    if failed or status == SUCCESS or (status == WARNING and count == 0):
+        return int(failed)
+    raise peers.PeerError(Trouble.UNREACHED if status is None else Trouble.FAILED)
 
 
-def _finish(pull: Pull, is_whole: bool) -> None:
-    """The scan's identity is checked against the chart, as an upload's is."""
+def _finish(pull: Pull, trouble: Trouble | None) -> None:
+    """What came is filed, if it is known what did not. Its identity is checked as an upload's."""
     sent = Arrival.objects.filter(facility=pull.patient.facility_id, study_uid=pull.study_uid)
-    with changing(pull, pull.asked_by if is_whole and sent.exists() else None) as change:
+    is_counted = not trouble or pull.missing
+    with changing(pull, pull.asked_by if is_counted and sent.exists() else None) as change:
         arrivals = list(sent.select_for_update().order_by("pk")) if change.actor else []
         for arrival in arrivals:
             if arrival.complete_at or not intake.is_filed_under(arrival, change.episode):
                 intake.file_under(change, arrival)
-        pull.update(due_at=None, done_at=timezone.now() if arrivals else None)
-        if not arrivals:
+        if is_counted:
+            trouble = (Trouble.INCOMPLETE if pull.missing else None) if arrivals else Trouble.UNSENT
+        pull.update(
+            due_at=None, done_at=timezone.now() if arrivals else None, trouble=trouble or ""
+        )
+        if trouble:
             change.happened(PullFailed(pull))
 
 

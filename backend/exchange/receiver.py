@@ -1,6 +1,8 @@
 """The C-STORE receiver, for known callers only."""
 
 import logging
+import ssl
+from typing import Any
 
 from django.conf import settings
 from django.db import close_old_connections
@@ -11,6 +13,7 @@ from pynetdicom.sop_class import Verification  # type: ignore[attr-defined]
 
 from backend.exchange.intake import header_at, image_receive
 from backend.exchange.models import Peer
+from backend.exchange.network import tls_context
 from backend.exchange.peers import known_caller
 from inference import Refusal
 
@@ -28,22 +31,38 @@ STORED, NOT_AUTHORISED, OUT_OF_RESOURCES, CANNOT_UNDERSTAND = 0, 0x0124, 0xA700,
 CALLER_NOT_RECOGNISED = (1, 1, 3)  # Rejected for good, by the service user
 
 
+_listening: dict[tuple[str, int], object] = {}
+
+
 def listen() -> None:
-    """Until the process ends."""
+    """On each address that is not yet ours. Raises `OSError` while another program has one."""
     _config.STORE_RECV_CHUNKED_DATASET = True  # To a file, since one object can be gigabytes
+    handlers: Any = [(evt.EVT_REQUESTED, _admit), (evt.EVT_C_STORE, _store)]
+    for address, is_tls in ((settings.DICOM_ADDRESS, False), (settings.DICOM_TLS_ADDRESS, True)):
+        if address and address not in _listening:
+            context = tls_context(as_server=True) if is_tls else None
+            _listening[address] = _entity().start_server(
+                address, block=False, ssl_context=context, evt_handlers=handlers
+            )
+
+
+def _entity() -> AE:
     entity = AE(settings.DICOM_AE_TITLE)
     entity.require_called_aet = True
     entity.maximum_associations, entity.maximum_pdu_size = MOST_ASSOCIATIONS, MOST_PDU_BYTES
     entity.add_supported_context(Verification)
     for context in AllStoragePresentationContexts:
         entity.add_supported_context(str(context.abstract_syntax), SYNTAXES)
-    handlers = [(evt.EVT_REQUESTED, _admit), (evt.EVT_C_STORE, _store)]
-    entity.start_server(settings.DICOM_ADDRESS, evt_handlers=handlers)  # type: ignore[arg-type]
+    return entity
 
 
 def _caller(event: Event) -> Peer | None:
-    requestor = event.assoc.requestor
-    return known_caller(requestor.primitive.calling_ae_title, requestor.address)  # type: ignore[union-attr]
+    """One that is set to use TLS is not known without it."""
+    association: Any = event.assoc
+    requestor = association.requestor
+    peer = known_caller(requestor.primitive.calling_ae_title, requestor.address)
+    is_secure = isinstance(association.dul.socket.socket, ssl.SSLSocket)
+    return peer if peer and (is_secure or not peer.uses_tls) else None
 
 
 def _admit(event: Event) -> None:

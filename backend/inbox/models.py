@@ -1,9 +1,15 @@
 from django.db import models
 from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
 
 from backend.accounts.models import User
 from backend.core.models import Record
 from backend.inbox.wording import Notice
+
+
+class Channel(models.TextChoices):
+    MAIL = "mail", _("The mail server did not take it.")
+    PUSH = "push", _("A push service did not take it.")
 
 
 class Notification(Record):
@@ -21,10 +27,17 @@ class Notification(Record):
     urgent = models.BooleanField(default=False)
     read_at = models.DateTimeField(null=True)
     relay_after = models.DateTimeField(null=True, db_index=True)  # None once relayed or given up
+    relayed_to = models.JSONField(default=list)  # "mail", and the id of each device that has had it
+    relay_problem = models.CharField(max_length=4, blank=True)  # A `Channel` that last failed
 
     class Meta:
         ordering = ["-created_at"]
-        indexes = [models.Index(fields=["recipient", "read_at"])]
+        indexes = [
+            models.Index(fields=["recipient", "read_at"]),
+            models.Index(
+                fields=["created_at"], condition=~models.Q(relay_problem=""), name="unrelayed"
+            ),
+        ]
 
     def __str__(self) -> str:
         return self.text

@@ -3,8 +3,10 @@
 import json
 import logging
 from base64 import urlsafe_b64encode
-from datetime import timedelta
+from collections.abc import Callable
+from datetime import datetime, timedelta
 from fnmatch import fnmatch
+from functools import partial
 from urllib.parse import urlsplit
 
 import requests
@@ -12,6 +14,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 from django.conf import settings
 from django.core.mail import send_mail
+from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils import timezone, translation
 from django.utils.crypto import salted_hmac
@@ -19,7 +22,10 @@ from django.utils.translation import gettext as _
 from py_vapid import Vapid
 from pywebpush import WebPushException, webpush
 
-from backend.inbox.models import Notification, PushSubscription
+from backend.accounts.invitations import invitation_path
+from backend.core.queues import OUTBOUND_THREADS, calls_out
+from backend.inbox.models import Channel, Notification, PushSubscription
+from backend.inbox.wording import Notice
 
 logger = logging.getLogger(__name__)
 
@@ -45,43 +51,59 @@ def is_push_service(endpoint: str) -> bool:
     return is_plain and any(fnmatch(origin, allowed) for allowed in settings.PUSH_SERVICES)
 
 
-def relay_pending() -> None:
-    now = timezone.now()
-    due = Notification.objects.filter(relay_after__lte=now)
-    for notification in due.select_related("recipient").order_by("-urgent", "created_at"):
-        row = Notification.objects.filter(pk=notification.pk)
-        if not row.filter(relay_after__lte=now).update(relay_after=timezone.now() + RETRY_AFTER):
-            continue  # Another worker has it.
-        is_stale = notification.read_at or notification.created_at < now - GIVE_UP_AFTER
-        if is_stale or not notification.recipient.is_active or _relay(notification):
-            row.update(relay_after=None)
+def due() -> QuerySet[Notification]:
+    waiting = Notification.objects.filter(relay_after__lte=timezone.now())
+    return waiting.select_related("recipient").order_by("-urgent", "created_at")
 
 
-def _relay(notification: Notification) -> bool:
+@calls_out(Notification, due, most_at_once=OUTBOUND_THREADS)
+def relay(notification: Notification) -> datetime | None:
+    """Each channel and device is told once, whatever becomes of the others."""
+    row, now = Notification.objects.filter(pk=notification.pk), timezone.now()
+    again_at = now + RETRY_AFTER
+    if not row.filter(relay_after=notification.relay_after).update(relay_after=again_at):
+        return None  # Another worker has it.
+    problem = ""
+    if notification.recipient.is_active and not notification.read_at:
+        for name, (channel, send) in _calls(notification).items():
+            if name in notification.relayed_to:
+                continue
+            try:
+                send()
+            except Exception as error:
+                logger.warning("An alert was not sent by %s: %s.", channel, type(error).__name__)
+                problem = problem or channel
+            else:
+                notification.relayed_to.append(name)
+                row.update(relayed_to=notification.relayed_to)
+    is_over = not problem or notification.created_at < now - GIVE_UP_AFTER
+    row.update(relay_after=None if is_over else again_at, relay_problem=problem)
+    return None if is_over else again_at
+
+
+def _calls(notification: Notification) -> dict[str, tuple[str, Callable[[], object]]]:
     recipient, urgent = notification.recipient, notification.urgent
+    link, is_invitation = reverse("inbox"), notification.code == Notice.INVITED
     with translation.override(recipient.language or settings.LANGUAGE_CODE):
         line = _("Something urgent is in your inbox.") if urgent else _("You have a new message.")
         line = line if recipient.is_staff else notification.text
-    devices = recipient.push_subscriptions.all() if settings.PUSH_CONTACT else []
-    sent = [_push(device, line, urgent) for device in devices]
-    if urgent and recipient.email and settings.EMAIL_HOST:
-        sent.append(_mail(recipient.email, line))
-    return all(sent)
+        if is_invitation:
+            line = _("Choose a password for your account, %(name)s.") % {"name": recipient.username}
+            link = invitation_path(recipient)
+    calls: dict[str, tuple[str, Callable[[], object]]] = {}
+    if (urgent or is_invitation) and link and recipient.email and settings.EMAIL_HOST:
+        mail = (f"Lungline: {line}", f"{line}\n\n{settings.PUBLIC_URL}{link}\n", None)
+        calls["mail"] = (Channel.MAIL, partial(send_mail, *mail, [recipient.email]))
+    if settings.PUSH_CONTACT and not is_invitation:
+        for device in recipient.push_subscriptions.all():
+            calls[str(device.pk)] = (Channel.PUSH, partial(_push, device, line, urgent))
+    return calls
 
 
-def _mail(address: str, line: str) -> bool:
-    link = settings.PUBLIC_URL + reverse("inbox")
-    try:
-        send_mail(f"Lungline: {line}", f"{line}\n\n{link}\n", None, [address])
-    except OSError as error:
-        logger.warning("An e-mail was not sent: %s.", type(error).__name__)
-        return False
-    return True
-
-
-def _push(device: PushSubscription, line: str, urgent: bool) -> bool:
+def _push(device: PushSubscription, line: str, urgent: bool) -> None:
+    """A device that has gone, or whose keys are no keys, is forgotten."""
     if not is_push_service(device.endpoint):
-        return True
+        return
     try:
         with requests.Session() as session:
             session.max_redirects = 0
@@ -94,20 +116,23 @@ def _push(device: PushSubscription, line: str, urgent: bool) -> bool:
                     {"body": line, "url": reverse("inbox" if device.user.is_staff else "portal")}
                 ),
                 vapid_private_key=_vapid(),
-                vapid_claims={"sub": f"mailto:{settings.PUSH_CONTACT}"},
+                vapid_claims={"sub": _contact()},
                 headers={"Urgency": "high" if urgent else "normal"},
                 ttl=int(GIVE_UP_AFTER.total_seconds()),
                 timeout=TIME_OUT_SECONDS,
                 requests_session=session,
             )
-    except (WebPushException, OSError, ValueError) as error:
+    except (WebPushException, ValueError) as error:
         response = getattr(error, "response", None)
-        if isinstance(error, ValueError) or (response is not None and response.status_code in GONE):
-            device.delete()
-            return True
-        logger.warning("A push was not sent: %s.", type(error).__name__)
-        return False
-    return True
+        if response is not None and response.status_code not in GONE:
+            raise
+        device.delete()
+
+
+def _contact() -> str:
+    """An address, or a site. py_vapid takes a site's name with no port or path."""
+    parts = urlsplit(settings.PUSH_CONTACT)
+    return f"https://{parts.hostname}" if parts.hostname else f"mailto:{parts.path}"
 
 
 def _vapid() -> Vapid:

@@ -11,6 +11,7 @@ from django.utils import timezone
 from backend.accounts.models import User
 from backend.core import live
 from backend.core.errors import require
+from backend.core.queues import dispatch
 from backend.inbox.models import Notification, PushSubscription
 from backend.inbox.wording import Notice
 
@@ -28,6 +29,7 @@ def notify(
         if recipient.is_active
     )
     live.announce((live.user_group(row.recipient_id) for row in rows), live.INBOX)
+    dispatch(*rows)
 
 
 def notify_about(

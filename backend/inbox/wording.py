@@ -122,6 +122,7 @@ class Notice(models.TextChoices):
         _("Your role or team has changed, so some messages no longer open."),
     )
 
+    INVITED = "invited", _("Welcome to Lungline.")
     NOBODY_LEFT = (
         "nobody_left",
         _("Nobody is left in %(party)s to take a patient's task. Add someone now."),
@@ -131,6 +132,10 @@ class Notice(models.TextChoices):
     PULL_FAILED = (
         "pull_failed",
         _("The PACS did not send the whole study. Try again, or upload the scan."),
+    )
+    PULL_INCOMPLETE = (
+        "pull_incomplete",
+        _("The PACS failed to send some of the study's images: %(count)s. The rest were filed."),
     )
     PACS_BEHIND = (
         "pacs_behind",

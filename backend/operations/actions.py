@@ -7,10 +7,10 @@ from django.utils.translation import gettext_lazy as _
 
 from backend.accounts.models import Facility, User
 from backend.accounts.services import administers
-from backend.core.actions import Action, Edit
+from backend.core.actions import Action, Chore, Edit
 from backend.core.fields import field_of
 from backend.exchange.models import Arrival
-from backend.operations import erasure
+from backend.operations import erasure, failures
 from backend.patients.models import Patient
 
 
@@ -74,3 +74,13 @@ class SetRetention(Edit):
         max_value=150,
         help_text=_("Empty keeps them for ever."),
     )
+
+
+class RetryWork(Chore):
+    topic, slug, title, button = "failed-work", "retry", _("Try again"), _("Try again")
+    service, permitted = failures.work_retry, administers
+
+    id = forms.UUIDField(widget=forms.HiddenInput)
+
+    def back_url(self) -> str:
+        return reverse("failed-work")

@@ -7,19 +7,21 @@ from django.http import HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import path
 from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
 from rest_framework.decorators import api_view
 from rest_framework.response import Response
 
-from backend.accounts.api import FacilitySerializer
+from backend.accounts.api import FacilitySerializer, UserSerializer
 from backend.audit.trail import record
 from backend.core.api import action_endpoint, serves
 from backend.core.downloads import ZIP, streamed, zip_blocks
 from backend.core.errors import require
 from backend.exchange.api import ArrivalSerializer
-from backend.operations import actions
+from backend.operations import actions, failures
 from backend.operations.dossier import exported_files
 from backend.operations.erasure import unmatched_studies
 from backend.operations.health import GAUGES
+from backend.operations.importing.actions import ApplyImport, PreviewImport
 from backend.patients.models import Patient
 from backend.scans.models import Analysis, JobState
 
@@ -58,7 +60,44 @@ def likely_studies(request: Any, pk: UUID) -> Response:
     return Response(ArrivalSerializer(likely, many=True).data)
 
 
+class FailedSerializer(serializers.Serializer[Any]):
+    id = serializers.UUIDField()
+    kind = serializers.ChoiceField(list(failures.KINDS))
+    at = serializers.DateTimeField()
+    place = serializers.CharField()
+    cause = serializers.CharField()
+    is_being_retried = serializers.BooleanField()
+
+
+class LineSerializer(serializers.Serializer[Any]):
+    where = serializers.CharField()
+    what = serializers.CharField()
+    is_new = serializers.BooleanField()
+    problem = serializers.CharField()
+
+
+class PreviewSerializer(serializers.Serializer[Any]):
+    lines = LineSerializer(many=True)
+    unread = serializers.ListField(child=serializers.CharField(), help_text="Sheets and columns.")
+    entries = serializers.JSONField(help_text="To send to `import/apply/`.")
+
+
+class ImportedSerializer(serializers.Serializer[Any]):
+    invited = UserSerializer(many=True, help_text="Those who could not be e-mailed their link.")
+
+
+@extend_schema(responses=FailedSerializer(many=True))
+@api_view(["GET"])
+def failed_work(request: Any) -> Response:
+    """For an administrator: the last 30 days' deliveries, pulls, jobs and alerts that failed."""
+    return Response(FailedSerializer(failures.failed_work(request.user), many=True).data)
+
+
 urlpatterns = [
+    path("failed-work/", failed_work, name="failed-work"),
+    action_endpoint(actions.RetryWork),
+    action_endpoint(PreviewImport, PreviewSerializer),
+    action_endpoint(ApplyImport, ImportedSerializer),
     path("patients/<uuid:pk>/likely-studies/", likely_studies, name="patient-likely-studies"),
     path("metrics/", metrics, name="metrics"),
     path("patients/<uuid:pk>/export.zip", export_patient, name="patient-export"),

@@ -17,13 +17,12 @@ from pathlib import Path
 from typing import Any
 
 from django.conf import settings
-from django.core.files.storage import default_storage
 from django.db import connection, connections, transaction
 from django.db.migrations.loader import MigrationLoader
 from django.db.models import FileField, Model
 
 from backend.core.downloads import blocks_of
-from backend.core.storage import sync_to_disk
+from backend.core.storage import Lost, reading, sync_to_disk
 from backend.operations.heartbeats import BACKUP, beat
 
 FORMAT = 1
@@ -37,10 +36,12 @@ class Manifest:
     format: int = FORMAT
     rows: dict[str, int] = field(default_factory=dict)
     sha256: dict[str, str] = field(default_factory=dict)
+    missing: list[str] = field(default_factory=list)  # Files that the store did not have
 
     def __str__(self) -> str:
         files = sum(name.startswith("files/") for name in self.sha256)
-        return f"{sum(self.rows.values()):,} rows and {files:,} files"
+        lacking = f", without {len(self.missing):,} that were missing" if self.missing else ""
+        return f"{sum(self.rows.values()):,} rows and {files:,} files{lacking}"
 
 
 def lasting_models(migrations: list[tuple[str, str]]) -> dict[str, type[Model]]:
@@ -74,16 +75,26 @@ def back_up(path: Path) -> Manifest:
                     manifest.rows[label] = model._base_manager.count()
                     add(f"rows/{label}", _lines(model, files), zipfile.ZIP_DEFLATED)
             for name in sorted(files - {""}):
-                add(f"files/{name}", blocks_of(default_storage.open(name)))
+                try:
+                    add(f"files/{name}", blocks_of(reading(name)))
+                except Lost:
+                    manifest.missing.append(name)
             add(SECRET_KEY, [settings.SECRET_KEY.encode()])
             if settings.IS_DEMO:
                 add(f"local/{settings.DEMO_FILE.name}", [settings.DEMO_FILE.read_bytes()])
             archive.writestr(MANIFEST, json.dumps(asdict(manifest)))
         sync_to_disk(draft)
+        if manifest.missing and path.exists() and not earlier_of(path).exists():
+            path.replace(earlier_of(path))
         sync_to_disk(draft.replace(path).parent)
     finally:
         draft.unlink(missing_ok=True)
     return manifest
+
+
+def earlier_of(path: Path) -> Path:
+    """Where the backup before the first incomplete one is kept. It may have the only copies."""
+    return path.with_name(f"{path.name}.before-damage")
 
 
 def _lines(model: type[Model], files: set[str]) -> Iterator[bytes]:

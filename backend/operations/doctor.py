@@ -15,9 +15,11 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
 from backend.accounts.models import Role, User
+from backend.operations.damage import all_lost_files
 from backend.operations.health import GAUGES, Gauge
 from backend.scans.installed import current_models
-from backend.scans.models import Chunk
+
+MOST_NAMED = 20
 
 
 def examine() -> dict[str, str]:
@@ -52,9 +54,9 @@ def _database() -> str:
 def _files() -> str:
     name = default_storage.save(f"doctor/{uuid4()}", ContentFile(b"?"))
     default_storage.delete(name)
-    newest = Chunk.objects.order_by("created_at").last()
-    if newest and not default_storage.exists(str(newest.file.name)):
-        return "The latest upload is not there. Every process must use the same storage."
+    if lost := all_lost_files():
+        named = ", ".join(lost[:MOST_NAMED])
+        return f"{len(lost):,} missing. Does every process use the same storage? {named}"
     return ""
 
 

@@ -10,9 +10,11 @@ from django.db.models import Min, QuerySet
 from django.utils import timezone
 
 from backend.exchange.models import Delivery
-from backend.operations.heartbeats import TIMER, WORKER, silent_seconds
+from backend.exchange.network import is_receiving
+from backend.inbox.models import Notification
+from backend.operations.heartbeats import RECEIVER, TIMER, WORKER, silent_seconds
+from backend.operations.models import LostFile
 from backend.patients.models import Task
-from backend.scans.jobs import KINDS
 from backend.scans.models import Analysis, JobState
 from inference.reading.bounds import MOST_BYTES
 
@@ -32,19 +34,12 @@ def _seconds_since(rows: QuerySet, field: str) -> float:
     return max(0, (timezone.now() - oldest).total_seconds()) if oldest else 0
 
 
-def _worker_silence() -> float:
-    """One that is busy with a long job shows life by its lease."""
-    running = (kind._default_manager.filter(state=JobState.RUNNING) for kind in KINDS)
-    is_busy = any(jobs.filter(lease_until__gt=timezone.now()).exists() for jobs in running)
-    return 0 if is_busy else silent_seconds(WORKER)
-
-
 GAUGES = (
     Gauge(
         "worker",
         "worker_silent_seconds",
         "Time since any worker showed life",
-        _worker_silence,
+        lambda: silent_seconds(WORKER),
         lambda seconds: seconds < 60,
         "No worker is running, so scans wait. Start `lungline serve` or `lungline worker`.",
     ),
@@ -83,5 +78,31 @@ GAUGES = (
         ),
         lambda seconds: seconds < 900,
         "Results have not reached a PACS for 15 minutes. Check it, and its entry under Network.",
+    ),
+    Gauge(
+        "alerts",
+        "oldest_alert_seconds",
+        "Time since the longest-waiting e-mail or push was due to be tried",
+        lambda: _seconds_since(
+            Notification.objects.filter(relay_after__isnull=False), "relay_after"
+        ),
+        lambda seconds: seconds < 120,
+        "E-mail and push are not going out. Start a worker that has the outbound queue.",
+    ),
+    Gauge(
+        "dicom_receiver",
+        "dicom_receiver_silent_seconds",
+        "Time since any worker was listening for scanners, if one should be",
+        lambda: silent_seconds(RECEIVER) if is_receiving() else 0,
+        lambda seconds: seconds < 30,
+        "Scanners cannot send. Start a worker, or stop the program that has taken its DICOM port.",
+    ),
+    Gauge(
+        "lost_files",
+        "lost_files",
+        "Stored files that were looked for and not found",
+        lambda: LostFile.objects.count(),
+        lambda count: count == 0,
+        "Stored files are missing. Put them back from a backup's files/ folder.",
     ),
 )

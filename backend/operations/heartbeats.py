@@ -4,7 +4,7 @@ from django.utils import timezone
 
 from backend.operations.models import Heartbeat
 
-WORKER, TIMER, BACKUP = "worker", "timer", "backup"
+WORKER, TIMER, RECEIVER, BACKUP = "worker", "timer", "receiver", "backup"
 EVERY_SECONDS = 5
 
 _next_due: dict[str, float] = {}

@@ -9,3 +9,12 @@ class Heartbeat(models.Model):
 
     def __str__(self) -> str:
         return self.duty
+
+
+class LostFile(models.Model):
+    """One that a record points to, and that was not in the store when last looked for."""
+
+    name = models.CharField(max_length=200, primary_key=True)
+
+    def __str__(self) -> str:
+        return self.name

@@ -1,11 +1,14 @@
 from django.contrib.auth.decorators import login_not_required
 from django.db import Error
-from django.http import HttpRequest, JsonResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
 from django.urls import path
 
-from backend.core.pages import action_page
+from backend.core.pages import SignedIn, action_page
 from backend.operations import actions
+from backend.operations.failures import failed_work
 from backend.operations.health import GAUGES
+from backend.operations.importing.actions import ApplyImport, PreviewImport
 
 
 @login_not_required
@@ -22,7 +25,15 @@ def health(request: HttpRequest) -> JsonResponse:
     )
 
 
+def failed_work_page(request: SignedIn) -> HttpResponse:
+    return render(request, "operations/failed_work.html", {"failed": failed_work(request.user)})
+
+
 urlpatterns = [
+    path("failed-work/", failed_work_page, name="failed-work"),
+    action_page(actions.RetryWork),
+    action_page(PreviewImport),
+    action_page(ApplyImport),
     path("health/", health, name="health"),
     action_page(actions.ErasePatient),
     action_page(actions.SetRetention),

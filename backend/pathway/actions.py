@@ -1,13 +1,14 @@
 from typing import Any
 
 from django import forms
+from django.conf import settings
+from django.contrib.auth.password_validation import validate_password
 from django.contrib.auth.validators import ASCIIUsernameValidator
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.formats import localize
 from django.utils.translation import gettext_lazy as _
 
-from backend.accounts.actions import new_password
 from backend.accounts.models import CLINICAL_ROLES, Membership, ReadingGroup, Role, Team, User
 from backend.accounts.services import administers, administers_other, sets_on_call
 from backend.core.actions import Action, Edit, Question
@@ -86,13 +87,35 @@ class StaffFields(forms.Form):
         User, "also_at", help_text=_("For triage and radiology, who see every patient there.")
     )
     email = field_of(User, "email", help_text=_("For urgent alerts. They name no patient."))
+    single_sign_on = field_of(
+        User, "single_sign_on", help_text=_("With that address, and no password here.")
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if not (settings.OIDC_URL or self.initial.get("single_sign_on")):
+            self.fields["single_sign_on"].widget = forms.HiddenInput()
 
 
-class CreateStaff(StaffFields, Action):
+class Inviting(Action):
+    """A page never asks for a password. A program that issues people's passwords can give one."""
+
+    result_template = "accounts/invited.html"
+
+    password = forms.CharField(
+        help_text="Leave it out to invite them.",
+        required=False,
+        max_length=200,
+        strip=False,
+        validators=[validate_password],
+        widget=forms.HiddenInput,
+    )
+
+
+class CreateStaff(StaffFields, Inviting):
     model, slug, creates, title = User, "new", True, _("Add a member of staff")
     service, permitted = staff.staff_create, administers
     username = field_of(User, "username", validators=[ASCIIUsernameValidator()])
-    password = new_password()
 
 
 class EditStaff(StaffFields, Edit):
@@ -102,6 +125,15 @@ class EditStaff(StaffFields, Edit):
         "A new role also takes them out of their teams."
     )
     service, permitted = staff.staff_edit, administers_other
+
+
+class ResetStaff(Inviting):
+    model, slug, title, button = User, "reset", _("Reset sign-in"), _("Reset sign-in")
+    intro = _(
+        "This signs them out, and removes their password, their authenticator app and their API "
+        "tokens. They are then invited afresh."
+    )
+    service, permitted = staff.staff_reset, administers_other
 
 
 class RemoveStaff(Action):

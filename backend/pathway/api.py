@@ -55,6 +55,7 @@ urlpatterns = [
     action_endpoint(actions.UndoMerge, MergeSerializer),
     *collection(Users),
     action_endpoint(actions.EditStaff, UserSerializer),
+    action_endpoint(actions.ResetStaff, UserSerializer),
     action_endpoint(actions.RemoveStaff),
     action_endpoint(actions.AddMember, MembershipSerializer),
     action_endpoint(actions.RemoveMember),

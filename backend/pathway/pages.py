@@ -6,6 +6,7 @@ urlpatterns = [
     action_page(actions.UndoMerge),
     action_page(actions.CreateStaff),
     action_page(actions.EditStaff),
+    action_page(actions.ResetStaff),
     action_page(actions.RemoveStaff),
     action_page(actions.AddMember),
     action_page(actions.RemoveMember),

@@ -3,11 +3,15 @@
 from collections.abc import Iterable
 from typing import Any
 
+from django.conf import settings
+from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
 from backend.accounts import services
+from backend.accounts.invitations import awaits_invitation, invitation_path
 from backend.accounts.models import Facility, Membership, ReadingGroup, Role, Team, User
+from backend.core import live
 from backend.inbox.models import Notification
 from backend.inbox.services import notify, quieten
 from backend.inbox.wording import Notice
@@ -22,16 +26,32 @@ from backend.scans.models import Scan
 
 def staff_create(actor: User, **details: Any) -> User:
     with holding_everyone():
-        return _restaffed(services.staff_create(actor, **details))
+        return invite(_restaffed(services.staff_create(actor, **details)))
+
+
+@transaction.atomic
+def staff_reset(actor: User, user: User, **details: Any) -> User:
+    return invite(services.staff_reset(actor, user, **details))
+
+
+def invite(user: User) -> User:
+    """By e-mail where that can be done, so that no administrator ever holds the link."""
+    if not awaits_invitation(user):
+        return user
+    if user.email and settings.EMAIL_HOST and settings.PUBLIC_URL:
+        notify([user], Notice.INVITED, about=user.pk, label=user.name)
+    else:
+        user.invitation = settings.PUBLIC_URL + invitation_path(user)
+    return user
 
 
 def staff_edit(actor: User, user: User, **details: Any) -> User:
     with holding_everyone():
-        role = user.role
+        role, was_signed_on = user.role, user.single_sign_on
         services.staff_edit(actor, user, **details)
         if user.role != role:  # Links to the pages of the old role
             quieten(user.notifications.filter(subject_id=None), unlink=True)
-        return _restaffed(user)
+        return invite(_restaffed(user)) if was_signed_on else _restaffed(user)
 
 
 def staff_remove(actor: User, user: User) -> None:
@@ -51,6 +71,17 @@ def member_remove(actor: User, membership: Membership) -> None:
     with holding_everyone():
         services.member_remove(actor, membership)
         _restaffed(membership.user)
+
+
+def newly_staffed(hired: set[User], joined: list[Membership]) -> None:
+    """After many were added at once. One newcomer stands for all in the same post or team."""
+    for member in joined:
+        if member.user not in hired:
+            live.hang_up(member.user_id)
+    by_post = {(user.role, user.facility_id): user for user in hired}
+    by_team = {member.team_id: member.user for member in joined}
+    for user in {*by_post.values(), *by_team.values()}:
+        _restaffed(user)
 
 
 def group_create(actor: User, **details: Any) -> ReadingGroup:

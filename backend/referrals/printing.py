@@ -1,8 +1,11 @@
 """The referral sheet on paper: as it was sent, what has happened since, and the CT that stands."""
 
+from contextlib import suppress
+
 from django.utils.translation import gettext as _
 
 from backend.core.printing import Document, Figure, Section
+from backend.core.storage import Lost
 from backend.patients.oxygen import oxygen_in_words
 from backend.patients.severity import Severity
 from backend.referrals.events import PatientArrived
@@ -35,9 +38,12 @@ def admission_document(referral: Referral) -> Document:
     ]
     figures = []
     if (report := ct.report) and not ct.is_withdrawn:
-        (plane,) = images.slices_of(report.scan, report.correction, key_slices(report.result, 1))
         caption = f"{_('Fused map')}, {report.scan.when}: {report.get_stage_display()}"
-        figures.append(Figure(jpeg(render(plane, "fused")), "jpg", caption))
+        with suppress(Lost):  # The CT's own section says so.
+            (plane,) = images.slices_of(
+                report.scan, report.correction, key_slices(report.result, 1)
+            )
+            figures.append(Figure(jpeg(render(plane, "fused")), "jpg", caption))
     else:
         facts.append((_("Chest CT"), _("No signed report yet.")))
     about, *sheet = _sheet(referral)

@@ -112,9 +112,22 @@ class Report(Record):
         )
         return [*([(gettext("Also seen"), seen)] if seen else []), *map(self.labelled, written)]
 
+    def categories(self) -> dict[str, tuple[str, str, str]]:
+        """Those that were signed, each with its label, and its value's code and meaning."""
+        codes = {
+            "stage": self.stage,
+            "rsna_category": self.rsna_category and f"rsna-{self.rsna_category}",
+            "co_rads": "" if self.co_rads is None else f"co-rads-{self.co_rads}",
+        }
+        labels = {name: self.labelled(name) for name, code in codes.items() if code}
+        return {name: (label, codes[name], value) for name, (label, value) in labels.items()}
+
     def in_lines(self) -> list[str]:
         """Its words, for a format that has no place for each."""
-        before, after = ("critical_finding", "summary"), ("amendment_reason",)
+        before, after = (
+            ("critical_finding", "summary", "rsna_category", "co_rads"),
+            ("amendment_reason",),
+        )
         said = [*map(self.labelled, before), *self.other_findings(), *map(self.labelled, after)]
         return [f"{label}: {text}" for label, text in said if text != "—"]
 

@@ -1,5 +1,6 @@
 """A report on paper. It shows the masks as they were when it was signed."""
 
+from contextlib import suppress
 from typing import Any
 
 from django.template.defaultfilters import floatformat
@@ -9,6 +10,7 @@ from django.utils.formats import localize
 from django.utils.translation import gettext as _
 
 from backend.core.printing import Document, Figure, Section
+from backend.core.storage import Lost
 from backend.patients.models import Patient
 from backend.reports.annotations import distances_in_words, key_picture
 from backend.reports.models import Report
@@ -52,7 +54,9 @@ def signed_sections(report: Report) -> list[Section]:
         facts.insert(1, report.labelled("course"))
     if distances := [words for words, _link in distances_in_words(report)]:
         facts.append((_("Distances"), "\n".join(distances)))
-    key = [Figure(key_picture(report), "jpg", _("Key image"))] if report.key_image else []
+    key = []
+    with suppress(Lost):  # `evidence` says so.
+        key = [Figure(key_picture(report), "jpg", _("Key image"))] if report.key_image else []
     return [
         Section(_("Findings"), alert=critical, facts=facts, figures=key),
         evidence(report.scan, report.correction, report.lobe_scores),
@@ -62,12 +66,16 @@ def signed_sections(report: Report) -> list[Section]:
 def evidence(scan: Scan, correction: Correction | None, scores: dict[str, int] | None) -> Section:
     """The lobes, the key images, and all that limits them."""
     result = scan.result_with(correction)
-    numbers = key_slices(result, KEY_IMAGES)
-    planes = images.slices_of(scan, correction, numbers)
-    figures = [
-        Figure(jpeg(render(plane, "overlay")), "jpg", f"{_('Slice')} {number + 1}")
-        for number, plane in zip(numbers, planes, strict=True)
-    ]
+    numbers, figures, loss = key_slices(result, KEY_IMAGES), [], ""
+    try:
+        figures = [
+            Figure(jpeg(render(plane, "overlay")), "jpg", f"{_('Slice')} {number + 1}")
+            for number, plane in zip(
+                numbers, images.slices_of(scan, correction, numbers), strict=True
+            )
+        ]
+    except Lost:
+        loss = _("The pictures of this scan are missing from storage.")
     if scores:
         diagram = render_to_string("scans/lobe_diagram.svg", {"scores": scores})
         figures.insert(
@@ -81,7 +89,11 @@ def evidence(scan: Scan, correction: Correction | None, scores: dict[str, int] |
         " · ".join(f"{name} {version}" for name, version in result["models"].items()),
     ]
     return Section(
-        _("Measurements"), table=_lobe_table(result, scores), figures=figures, notes=notes
+        _("Measurements"),
+        alert=loss,
+        table=_lobe_table(result, scores),
+        figures=figures,
+        notes=notes,
     )
 
 

@@ -49,6 +49,8 @@ def report_sign(
             raise Conflict(scan.status.label)
         require(may_read(actor, scan))
         last = current_report(scan)
+        if not last and scan.has_lost_slices:  # What was signed can still be put right.
+            raise Conflict(_("This scan's stored slices are missing. Analyse it again first."))
         if amends != (last.version if last else 0):
             raise Conflict(
                 _("Someone else has signed a report on this scan. Read it before amending.")

@@ -5,13 +5,20 @@ import os
 import shutil
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from datetime import datetime
+from functools import partial
+from typing import TypeVar
+from uuid import UUID
 
 from django.conf import settings
 from django.db import Error, connections
 from django.utils import timezone
 
+from backend.core.errors import is_outage
+from backend.core.queues import WORK, Queue, Work
+from backend.core.storage import Lost
 from backend.scans import jobs
 from backend.scans.models import Failure, Job, JobState
 from inference import Refusal
@@ -19,21 +26,47 @@ from inference import Refusal
 logger = logging.getLogger(__name__)
 
 
+J = TypeVar("J", bound=Job)
+
+identity: UUID | None = None  # Of this process, by which its supervisor finds what it was doing
+
+
+def does(kind: type[J]) -> Callable[[Callable[[J], None]], Callable[[J], None]]:
+    """Names the function that does this kind of job. It ends with `commit`, or by raising."""
+    WORK[kind] = Work(partial(jobs.due, kind), _attempt, Queue.SCANS)
+    return lambda work: jobs.KINDS.setdefault(kind, work)
+
+
 def run_next() -> bool:
     """Run one job to its end. False if none was waiting."""
-    job = jobs.claim()
-    if job is None:
-        return False
+    if job := jobs.claim(identity):
+        _run(job)
+    return job is not None
+
+
+def _attempt(job: Job) -> datetime | None:
+    return _run(job) if jobs.take(job, identity) else None
+
+
+def _run(job: Job) -> datetime | None:
+    """When to try again, if need be."""
     with _leased(job):
         try:
             jobs.KINDS[type(job)](job)
         except Refusal as refusal:
             problem = {"code": refusal.code, "values": refusal.values}
             jobs.finish(job, JobState.REFUSED, problem=problem)
-        except Exception:
+        except Lost:
+            jobs.fail(job, Failure.FILE_LOST)
+        except Exception as error:
             logger.exception("Job %s failed.", job.pk)
-            jobs.give_back(job, timezone.now() + jobs.LEASE)  # A full disk or lost store may mend.
-    return True
+            again_at = timezone.now() + jobs.LEASE
+            if is_outage(error):
+                jobs.give_back(job, again_at, analyser=None)
+            else:
+                jobs.count_failure(job, again_at)
+            return again_at
+    return None
 
 
 def clear_scratch() -> None:

@@ -1,11 +1,10 @@
 """Keep each scan compared with the one before it, whatever order they arrive in."""
 
-from django.db.models import F
-
+from backend.core.queues import dispatch
 from backend.core.storage import discard
 from backend.patients.models import Patient
 from backend.scans.acquisitions import is_same_acquisition
-from backend.scans.models import Comparison, JobState, Scan, with_results
+from backend.scans.models import Comparison, Scan, with_results
 
 
 def course_of(patient: Patient) -> list[Scan]:
@@ -52,19 +51,10 @@ def _is_frozen(comparison: Comparison) -> bool:
 def _queue(comparison: Comparison | None, earlier: Scan, later: Scan) -> None:
     basis = f"{earlier.pk} {_version(earlier)} {_version(later)}"
     if comparison is None:
-        Comparison.objects.create(scan=later, earlier=earlier, basis=basis)
+        dispatch(Comparison.objects.create(scan=later, earlier=earlier, basis=basis))
     elif comparison.basis != basis:
         _discard_pictures(comparison)
-        comparison.update(
-            earlier=earlier,
-            basis=basis,
-            state=JobState.QUEUED,
-            attempt=F("attempt") + 1,  # A worker still on the old masks can no longer commit.
-            failures=0,
-            lease_until=None,
-            result=None,
-            archive="",
-        )
+        comparison.start_afresh(earlier=earlier, basis=basis, result=None, archive="")
 
 
 def _version(scan: Scan) -> int:

@@ -1,5 +1,6 @@
 """File an upload as a scan, and each earlier visit in it as a scan of its own."""
 
+from backend.core.queues import dispatch
 from backend.patients.changes import Change
 from backend.scans import events
 from backend.scans.models import Analysis, IdentityCheck, Scan, Upload
@@ -14,7 +15,7 @@ def scan_file(
         if replaces.identity_check == IdentityCheck.CONFIRMED:
             scan.identity_check = IdentityCheck.CONFIRMED
     scan.save()
-    Analysis.objects.create(scan=scan, series=series)
+    dispatch(Analysis.objects.create(scan=scan, series=series))
     change.happened(events.ScanFiled(scan))
     return scan
 
@@ -30,5 +31,5 @@ def file_earlier_visits(change: Change, scan: Scan) -> None:
         earlier = Scan.objects.create(
             episode=scan.episode, upload=scan.upload, filed_by=scan.filed_by
         )
-        Analysis.objects.create(scan=earlier, visit=visit)
+        dispatch(Analysis.objects.create(scan=earlier, visit=visit))
         change.happened(events.ScanFiled(earlier))

@@ -7,48 +7,59 @@ names the attempt, so a worker that was frozen and has been replaced can change 
 from collections.abc import Callable
 from datetime import datetime, timedelta
 from tempfile import TemporaryFile
-from typing import IO, Any, TypeVar
+from typing import IO, Any
+from uuid import UUID
 
 from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import default_storage
-from django.db.models import F, QuerySet
+from django.db.models import Case, Exists, OuterRef, Q, QuerySet, When
 from django.utils import timezone
 
 from backend.audit.trail import record
 from backend.patients.changes import changing, holding, publish
-from backend.patients.severity import most_urgent_first
+from backend.patients.severity import Urgency, most_urgent_first
 from backend.scans.acquisitions import on_other_charts
-from backend.scans.models import Analysis, Failure, Job, JobState
+from backend.scans.models import Analysis, CtRequest, Failure, Job, JobState
 from backend.scans.outcomes import note_ending
-
-J = TypeVar("J", bound=Job)
 
 # Each kind of job, from the most pressing to the least, and the function that does one.
 KINDS: dict[type[Job], Callable[[Any], None]] = {}
 LEASE = timedelta(seconds=settings.LEASE_SECONDS)
 MOST_FAILURES = 3
+MOST_INTERRUPTIONS = 20  # For a scan that takes its whole machine down, and leaves no witness
+URGENCY = "scan__episode__standing__urgency"
 
 
-def does(kind: type[J]) -> Callable[[Callable[[J], None]], Callable[[J], None]]:
-    """Names the function that does this kind of job. It ends with `commit`, or by raising."""
-    return lambda work: KINDS.setdefault(kind, work)
+def due(kind: type[Job]) -> QuerySet[Any]:
+    """The most urgent first."""
+    queued = kind._default_manager.filter(state=JobState.QUEUED)
+    queued = queued.exclude(lease_until__gt=timezone.now())
+    if kind is not Analysis:
+        return queued.order_by(most_urgent_first(URGENCY), "created_at")
+    pressing = (Urgency.URGENT, Urgency.EMERGENCY)
+    requests = CtRequest.waiting().filter(episode=OuterRef("scan__episode"), priority__in=pressing)
+    is_urgent = Q(**{f"{URGENCY}__in": pressing}) | Q(Exists(requests))
+    marked = queued.annotate(is_urgent=Case(When(is_urgent, then=True), default=False))
+    return marked.order_by("-is_urgent", most_urgent_first(URGENCY), "created_at")
 
 
-def claim() -> Job | None:
-    """The next job: analyses before all else, and the most urgent patient first."""
+def take(job: Job, analyser: UUID | None) -> bool:
+    """False if another worker was quicker."""
+    same = type(job)._default_manager.filter(pk=job.pk, state=JobState.QUEUED, attempt=job.attempt)
+    job.attempt += 1
+    lease = {"lease_until": timezone.now() + LEASE, "analyser": analyser}
+    return bool(same.update(state=JobState.RUNNING, attempt=job.attempt, percent=0, **lease))
+
+
+def claim(analyser: UUID | None = None) -> Job | None:
+    """The next job, with analyses before all else."""
     for kind in KINDS:
-        queued = kind._default_manager.filter(state=JobState.QUEUED)
-        if not queued.exists():  # An idle worker asks this ten times a second.
-            continue
-        queued = queued.exclude(lease_until__gt=timezone.now())
-        by_urgency = most_urgent_first("scan__episode__standing__urgency")
-        for job in queued.order_by(by_urgency, "created_at")[:10]:
-            taken = {"state": JobState.RUNNING, "lease_until": timezone.now() + LEASE, "percent": 0}
-            same = queued.filter(pk=job.pk, attempt=job.attempt)
-            if same.update(attempt=F("attempt") + 1, **taken):
-                job.attempt += 1
-                return job
+        # An idle worker asks this ten times a second.
+        if kind._default_manager.filter(state=JobState.QUEUED).exists():
+            for job in due(kind)[:10]:
+                if take(job, analyser):
+                    return job
     return None
 
 
@@ -62,13 +73,14 @@ def report_progress(job: Job, percent: int) -> None:
         publish(job.episode)
 
 
-def commit(job: Job, result: Any, write: Callable[[IO[bytes]], None], **found: Any) -> None:
-    """Store what `write` writes, and finish the job."""
+def commit(job: Job, result: Any, write: Callable[[IO[bytes]], None], **found: Any) -> bool:
+    """Store what `write` writes, and finish the job. False if the lease was lost."""
     with TemporaryFile(dir=settings.SCRATCH_DIR) as archive:
         write(archive)
         stored = default_storage.save(f"jobs/{job.pk}/{job.attempt}.zip", File(archive))
-    if not finish(job, JobState.DONE, **found, result=result, archive=stored):
+    if not (is_done := finish(job, JobState.DONE, **found, result=result, archive=stored)):
         default_storage.delete(stored)
+    return is_done
 
 
 def finish(
@@ -99,22 +111,37 @@ def fail(job: Job, why: Failure) -> None:
     finish(job, JobState.FAILED, problem={"code": why, "values": {}})
 
 
-def give_back(job: Job, not_before: datetime | None = None) -> None:
-    """Queue the job again after a failed attempt, or fail it for good after the last."""
-    if job.failures + 1 >= MOST_FAILURES:
-        fail(job, Failure.GAVE_UP)
-    elif _held(job).update(
-        state=JobState.QUEUED, failures=job.failures + 1, lease_until=not_before
-    ):
+def give_back(job: Job, not_before: datetime | None, **counts: int | None) -> None:
+    if _held(job).update(state=JobState.QUEUED, lease_until=not_before, **counts):
         publish(job.episode)
 
 
-def sweep() -> None:
-    """Take back the jobs whose workers have died or frozen."""
+def count_failure(job: Job, not_before: datetime | None = None) -> None:
+    """Queue the job again after an attempt that it spoilt, or fail it for good after the last."""
+    if job.failures + 1 >= MOST_FAILURES:
+        fail(job, Failure.GAVE_UP)
+    else:
+        give_back(job, not_before, failures=job.failures + 1, analyser=None)
+
+
+def blame(analyser: UUID) -> None:
+    """It died or hung alone, so its job is the likely cause. The sweep may have had that first."""
+    for kind in KINDS:
+        theirs = kind._default_manager.filter(analyser=analyser)
+        for job in theirs.filter(state__in=(JobState.RUNNING, JobState.QUEUED)):
+            if job.state == JobState.RUNNING or take(job, None):
+                count_failure(job)
+
+
+def take_back_expired() -> None:
+    """The jobs of workers that have died or frozen."""
     for kind in KINDS:
         running = kind._default_manager.filter(state=JobState.RUNNING)
         for job in running.filter(lease_until__lt=timezone.now()):
-            give_back(job)
+            if job.interruptions + 1 >= MOST_INTERRUPTIONS:
+                fail(job, Failure.GAVE_UP)
+            else:
+                give_back(job, None, interruptions=job.interruptions + 1)
 
 
 def _held(job: Job) -> QuerySet[Any]:

@@ -2,6 +2,7 @@ from datetime import datetime
 from typing import Any, cast
 from uuid import UUID, uuid4
 
+from django.core.files.storage import default_storage
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
@@ -11,6 +12,7 @@ from django.utils.translation import gettext_lazy as _
 
 from backend.accounts.models import User
 from backend.core.models import Record, note
+from backend.core.queues import dispatch
 from backend.patients.models import Episode, EpisodeRecord, Patient
 from backend.patients.responsibility import Readers
 from backend.patients.severity import CHOSEN_URGENCIES
@@ -68,6 +70,10 @@ class Failure(Coded):
     GAVE_UP = (
         "gave_up",
         sentence("The analysis stopped three times. Try again, or send the scan afresh."),
+    )
+    FILE_LOST = (
+        "file_lost",
+        sentence("A stored file is missing. Tell an administrator, and send the scan afresh."),
     )
     TOO_SLOW = (
         "too_slow",
@@ -160,6 +166,11 @@ class Scan(EpisodeRecord):
         episode = self.episode
         is_near = self.patient.is_at_desk_of(user) or episode.responsible_team_id in user.team_ids
         return is_near or Readers(episode).includes(user)
+
+    @property
+    def has_lost_slices(self) -> bool:
+        """It asks the store, so it is not for lists."""
+        return bool(self.result) and not default_storage.exists(str(self.analysis.archive))
 
     @property
     def successor(self) -> "Scan | None":
@@ -304,7 +315,7 @@ class CtRequest(EpisodeRecord):
 
 
 class OriginalSeries(Record):
-    """A DICOM series among a scan's files."""
+    """A DICOM series among a scan's files or, with an `archive`, among its signed results."""
 
     scan = models.ForeignKey(Scan, models.CASCADE, related_name="original_series")
     study_uid = models.CharField(max_length=64, db_index=True)
@@ -312,6 +323,7 @@ class OriginalSeries(Record):
     attributes = models.JSONField()  # Of its patient, study and series, by keyword
     # Each has uid, class, syntax and analysed; its file, its member of that, and archives between.
     instances = models.JSONField()
+    archive = models.CharField(max_length=200, blank=True)  # A stored zip that holds its files
 
     class Meta:
         ordering = ["-created_at"]
@@ -343,7 +355,9 @@ class Job(Record):
 
     state = models.CharField(max_length=10, choices=JobState, default=JobState.QUEUED)
     attempt = models.PositiveIntegerField(default=0)
-    failures = models.PositiveSmallIntegerField(default=0)
+    failures = models.PositiveSmallIntegerField(default=0)  # Attempts that it ended itself
+    interruptions = models.PositiveSmallIntegerField(default=0)  # Those whose worker vanished
+    analyser = models.UUIDField(null=True)  # The process that last took it
     lease_until = models.DateTimeField(null=True)
     percent = models.PositiveSmallIntegerField(default=0)
     finished_at = models.DateTimeField(null=True)
@@ -357,6 +371,13 @@ class Job(Record):
     class Meta:
         abstract = True
         indexes = [models.Index(fields=["state", "created_at"])]
+
+    def start_afresh(self, **changes: Any) -> None:
+        """A worker that is still on an earlier attempt can no longer commit."""
+        counts = {"attempt": models.F("attempt") + 1, "failures": 0, "interruptions": 0}
+        waiting = {"state": JobState.QUEUED, "lease_until": None, "percent": 0, "problem": None}
+        self.update(**counts, **waiting, analyser=None, **changes)
+        dispatch(self)
 
     @property
     def episode(self) -> Episode:

@@ -11,10 +11,10 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
-from django.core.files.storage import default_storage
 from django.db import transaction
 
 from backend.core.downloads import BLOCK_BYTES
+from backend.core.storage import reading
 from backend.scans.models import OriginalSeries, Scan, Upload
 from inference import Findings
 from inference.reading.archives import Unpacker
@@ -65,7 +65,7 @@ class Originals:
         start, name = self._chunks[index]
         if index != self._open_chunk[0]:
             self._open_chunk[1].close()
-            self._open_chunk = (index, default_storage.open(name))  # type: ignore[assignment]
+            self._open_chunk = (index, reading(name))  # type: ignore[assignment]
         self._open_chunk[1].seek(offset - start)
         if not (data := self._open_chunk[1].read(most)):
             raise RuntimeError(f"The stored chunk {name} is shorter than its record says.")

@@ -14,7 +14,7 @@ from backend.patients.changes import Change, changing, holding
 from backend.patients.identity import chart_numbered
 from backend.scans import events
 from backend.scans.filing import scan_file
-from backend.scans.models import IdentityCheck, JobState, Scan, Status
+from backend.scans.models import IdentityCheck, Scan, Status
 from backend.scans.outcomes import take_its_place
 from inference.result import OtherSeries
 
@@ -32,7 +32,8 @@ def may_retract(actor: User, scan: Scan) -> bool:
 
 
 def may_retry(actor: User, scan: Scan) -> bool:
-    return scan.status == Status.FAILED and scan.is_handled_by(actor)
+    needs_it = scan.status == Status.FAILED or (scan.has_lost_slices and not scan.successor)
+    return needs_it and scan.is_handled_by(actor)
 
 
 def may_date(actor: User, scan: Scan) -> bool:
@@ -117,8 +118,11 @@ def _retract_family(change: Change, scan: Scan, reason: str) -> list[Scan]:
 
 
 def scan_retry(actor: User, scan: Scan) -> Scan:
+    """An analysis never changes, so one whose slices are lost is made again as a new scan."""
     with changing(scan, actor) as change:
         require(may_retry(actor, scan))
-        scan.analysis.update(state=JobState.QUEUED, problem=None, percent=0, failures=0)
+        if result := scan.result:
+            return scan_file(change, scan.upload, replaces=scan, series=result["series"]["number"])
+        scan.analysis.start_afresh()
         change.happened(events.ScanRetried(scan))
     return scan

@@ -9,7 +9,7 @@ from typing import IO
 
 from django.conf import settings
 
-from backend.scans import identity, installed, jobs, originals
+from backend.scans import analyser, identity, installed, jobs, originals
 from backend.scans.acquisitions import digest_of
 from backend.scans.images import slices_of
 from backend.scans.models import Analysis, Comparison
@@ -24,7 +24,7 @@ from inference.writing.slice_archive import save_slices
 PROGRESS_EVERY_SECONDS = 0.5
 
 
-@jobs.does(Analysis)
+@analyser.does(Analysis)
 def analyse_scan(job: Analysis) -> None:
     reported_at = 0.0
 
@@ -53,7 +53,7 @@ def analyse_scan(job: Analysis) -> None:
     jobs.commit(job, result, partial(save_slices, slices), shown=shown, digest=digest_of(slices))
 
 
-@jobs.does(Comparison)
+@analyser.does(Comparison)
 def compare_scans(job: Comparison) -> None:
     earlier, later = (
         Study(slices_of(scan, scan.correction), scan.result_with(scan.correction))

@@ -34,7 +34,7 @@ def decode(frames: list[Frame], into: Sequence[NDArray[np.int16]]) -> None:
 
     def decode_one(index: int) -> None:
         frame = frames[index]
-        stored = _stored_values(shared.get(frame.header) or _dataset(frame.header), frame)
+        stored = stored_values(shared.get(frame.header) or _dataset(frame.header), frame)
         if stored.min() == stored.max():
             raise Refusal(
                 Cause.BLANK,
@@ -54,7 +54,7 @@ def _dataset(header: Header) -> pydicom.Dataset:
         raise damaged(header.file.name) from error
 
 
-def _stored_values(dataset: pydicom.Dataset, frame: Frame) -> NDArray[np.integer]:
+def stored_values(dataset: pydicom.Dataset, frame: Frame) -> NDArray[np.integer]:
     try:
         codec = CODECS.get(dataset.file_meta.TransferSyntaxUID)
         if codec is None:

@@ -1,5 +1,6 @@
 """A file of an upload, and what its content says that it is."""
 
+import io
 import re
 import zipfile
 import zlib
@@ -75,6 +76,14 @@ class ScanFile:
         """The name of a format that can hold a scan, and that we do not read."""
         found = (name for name, start in OTHER_FORMATS.items() if _starts(self.head, start))
         return next(found, None)
+
+
+def in_memory(content: bytes) -> ScanFile:
+    return ScanFile("", len(content), lambda: _Unnamed(content))
+
+
+class _Unnamed(io.BytesIO):
+    name = ""  # pydicom asks for one.
 
 
 def _kind_of(head: bytes) -> Kind:

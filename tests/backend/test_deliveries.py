@@ -1,15 +1,21 @@
-"""What is packed for a PACS. tests/served/test_peers.py sends it to a real one."""
+"""What is packed for a PACS, and awkward ones. tests/served/test_peers.py has a real one."""
 
+import os
+import resource
 import zipfile
+from contextlib import ExitStack
 
 import numpy as np
 import pydicom
 import pytest
 from django.utils import timezone
 
-from backend.exchange import deliveries
-from backend.exchange.models import Delivery, Parcel, Peer
+from backend.core.queues import work_through
+from backend.exchange import deliveries, parcels
+from backend.exchange.models import OBJECT_NAMES, Delivery, Parcel, Peer, Pull
+from backend.exchange.results import objects as results
 from backend.scans import jobs
+from tests.backend.pacs import archive, moving
 from tests.hospital_scans import bmp_png_and_jpeg
 from tests.rewrites import enhanced
 from tests.scans import as_files, datasets
@@ -18,6 +24,7 @@ from tests.server import free_port
 pytestmark = pytest.mark.slow
 
 PART = np.s_[40:44]
+PDF, SEG, SR, KO = OBJECT_NAMES
 
 
 @pytest.fixture(autouse=True)
@@ -27,15 +34,15 @@ def pacs(world):
     return Peer.objects.create(facility=world.home, name="Archive", gets_results=True, **place)
 
 
-def packed(world, files):
+def packed(world, files, **report):
     scan = world.worked(world.upload_files(files))
     if scan.status == "held":
         world.triage.post(f"scans/{scan.pk}/confirm/")
     assert not Parcel.objects.exists()
-    world.sign(scan)
-    deliveries.pack(jobs.claim())
-    with Parcel.objects.get().archive.open() as file, zipfile.ZipFile(file) as archive:
-        objects = [pydicom.dcmread(archive.open(name)) for name in archive.namelist()]
+    world.sign(scan, **report)
+    parcels.pack(jobs.claim())
+    with Parcel.objects.get().archive.open() as file, zipfile.ZipFile(file) as members:
+        objects = [pydicom.dcmread(members.open(name)) for name in members.namelist()]
     return {dataset.Modality: dataset for dataset in objects}
 
 
@@ -65,15 +72,143 @@ def test_people_hear_of_a_pacs_that_stays_down_and_a_retracted_report_never_goes
     for _ in range(deliveries.ALERT_AT_ATTEMPT):
         assert world.admin.inbox() == []
         Delivery.objects.update(due_at=timezone.now())
-        deliveries.deliver_due()
+        work_through(Delivery)
     assert world.admin.inbox() == ["Results are not reaching Archive."]
     assert "Tell its readers" in world.radiologist.inbox()[0]
 
     scan = Parcel.objects.get().scan
     world.triage.post(f"scans/{scan.pk}/retract/", reason="Wrong patient")
-    deliveries.pack(jobs.claim())
+    parcels.pack(jobs.claim())
     Delivery.objects.update(due_at=timezone.now())
-    deliveries.deliver_due()
+    work_through(Delivery)
     report, retraction = Delivery.objects.all()
     assert (report.due_at, report.done_at) == (None, None)
     assert retraction.due_at
+
+
+def rounded_differently():
+    slices = datasets(part=PART)
+    slices[2].ImageOrientationPatient = [1, 1e-6, 0, -1e-6, 1, 0]
+    return slices
+
+
+def oriented_frame_by_frame():
+    whole = enhanced(datasets(part=PART))
+    (shared,) = whole.SharedFunctionalGroupsSequence
+    for macro in ("PlaneOrientationSequence", "PixelMeasuresSequence"):
+        element = shared.pop(macro)
+        for group in whole.PerFrameFunctionalGroupsSequence:
+            group.add(element)
+    return [whole]
+
+
+@pytest.mark.any_database
+@pytest.mark.parametrize("build", [rounded_differently, oriented_frame_by_frame])
+def test_every_geometry_that_is_analysed_gives_all_three_objects(world, build):
+    objects = packed(world, as_files(build()), co_rads=0, rsna_category="indeterminate")
+    assert set(objects) == {"DOC", "SEG", "SR"}
+    codes = {one.value for one in objects["SR"].iterall() if one.keyword.endswith("CodeValue")}
+    assert {"co-rads-0", "rsna-indeterminate"} <= codes
+
+
+def tried(world, times=1):
+    for _ in range(times):
+        world.worked(Parcel.objects.first().scan)
+        Delivery.objects.exclude(due_at=None).update(due_at=timezone.now())
+        work_through(Delivery)
+
+
+def test_an_object_that_cannot_be_made_fails_no_other_and_can_be_made_later(
+    world, pacs, monkeypatch
+):
+    def segmentation(*_arguments):
+        raise ValueError
+
+    with monkeypatch.context() as broken:
+        broken.setattr(results, "segmentation", segmentation)
+        assert set(packed(world, as_files(datasets(part=PART)))) == {"DOC", "SR"}
+    with archive(pacs, OBJECT_NAMES) as received:
+        tried(world)
+        (failed,) = world.admin.get("failed-work/")
+        assert failed["cause"] == "These objects could not be made from the scan. The masks (SEG)"
+        world.admin.post("failed-work/retry/", id=failed["id"])
+        tried(world)
+    assert (received, world.admin.get("failed-work/")) == (["DOC", "SR", "SEG"], [])
+
+
+@pytest.mark.parametrize(
+    ("accepts", "statuses", "tries"),
+    [
+        ([PDF, SR, KO], {}, 1),
+        (OBJECT_NAMES, {"SEG": 0xC000}, 1),
+        (OBJECT_NAMES, {"SEG": 0xA700}, 9),
+    ],
+)
+def test_a_pacs_that_refuses_masks_gets_the_rest_once_and_every_later_word(
+    world, pacs, accepts, statuses, tries
+):
+    packed(world, as_files(datasets(part=PART)))
+    scan = Parcel.objects.get().scan
+    with archive(pacs, accepts, statuses) as received:
+        tried(world, tries)
+        assert "Archive lacks the masks (SEG)." in world.radiologist.page(scan.get_absolute_url())
+        world.sign(scan, amends=1, amendment_reason="Again")
+        tried(world, tries)
+        world.retract(scan)
+        tried(world)
+    assert [kind for kind in received if kind != "SEG"] == ["DOC", "SR", "DOC", "SR", "DOC", "KO"]
+    assert (Delivery.objects.exclude(due_at=None).count(), world.admin.inbox()) == (0, [])
+
+
+def test_a_full_pacs_is_tried_until_it_has_room_even_past_1024_open_files(world, pacs):
+    packed(world, as_files(datasets(part=PART)))
+    most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(most[0], 2048), most[1]))
+    statuses = dict.fromkeys(("DOC", "SEG", "SR"), 0xA700)
+    with ExitStack() as files, archive(pacs, OBJECT_NAMES, statuses):
+        for _ in range(1100):
+            files.callback(os.close, os.open(os.devnull, os.O_RDONLY))
+        tried(world, deliveries.ALERT_AT_ATTEMPT + 1)
+        assert [one["is_being_retried"] for one in world.admin.get("failed-work/")] == [True]
+        statuses.clear()
+        tried(world)
+    assert (Delivery.objects.get().stored, world.admin.get("failed-work/")) == ([PDF, SEG, SR], [])
+
+
+@pytest.mark.parametrize(("answer", "missing"), [(0xB007, 0), (0xA700, 1)])
+def test_a_pull_that_ends_with_a_warning_goes_by_its_counts(world, pacs, settings, answer, missing):
+    settings.DICOM_ADDRESS = ("127.0.0.1", 11112)
+    slices = datasets(part=PART)
+    world.triage.post(f"episodes/{world.episode.pk}/pulls/", study_uid=slices[0].StudyInstanceUID)
+    world.stow(slices[: 4 - missing])  # As our receiver would have taken them
+    with moving(pacs, slices, [0, 0, 0, answer]):
+        while Pull.objects.exclude(due_at=None).update(due_at=timezone.now()):
+            work_through(Pull)
+
+    (pull,), (scan,) = world.triage.listed("pulls/"), world.episode.scans.all()
+    assert (bool(pull["done_at"]), pull["missing"], len(scan.upload.files)) == (
+        True,
+        missing,
+        4 - missing,
+    )
+    told = [line for line in world.triage.inbox() if "PACS" in line]
+    assert (
+        told
+        == ["The PACS failed to send some of the study's images: 1. The rest were filed."] * missing
+    )
+    assert len(world.admin.get("failed-work/")) == missing
+
+
+def test_a_peer_whose_studies_could_never_match_is_questioned_with_both_issuers(world):
+    world.north.update(issuer="")
+    peer = {
+        "facility": world.north.pk,
+        "name": "CT",
+        "ae_title": "CT",
+        "host": "ct",
+        "issuer": "RIS",
+    }
+    (question,) = world.admin.attempt("peers/", **peer).json()["is_other_issuer"]
+    assert question.startswith("Its issuer is “RIS”, and North has none.")
+    world.admin.post("peers/", **peer, is_other_issuer=True)
+    assert "Its issuer is RIS, and the facility's is —." in world.admin.page("/network/")

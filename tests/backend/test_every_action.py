@@ -26,6 +26,7 @@ pytestmark = pytest.mark.slow
 
 # These change no record of a patient, or are repeatable by their own standard.
 NEED_NO_KEY = {"portal-open", "socket-ticket", "episode-pacs-search", "qido", "wado"}
+NEED_NO_KEY |= {"fhir-posted-search", "import-preview"}
 TAKES_A_FILE = "episode-attachments"  # Its repeats are tested with the ward.
 FALSE = [0, "0", "no", "off"]
 TRUE = [1, "yes"]
@@ -52,6 +53,8 @@ def bodies(world, records):
         "team-beds": {"name": "W2", "kind": "ward"},
         "user-new": {"username": "new", "name": "New", "role": "admin", "password": SECRET},
         "user-reset": {"password": SECRET},
+        "failed-work-retry": {"id": Scan.objects.get(pk=records["failed"]).analysis.pk},
+        "import-apply": {"entries": [{"kind": "facility", "where": "2", **facility}]},
         "token-new": {"name": "Script"},
         "pushsubscription-new": {
             "endpoint": "https://fcm.googleapis.com/fictional",
@@ -199,7 +202,7 @@ def rival(world, claim):
 
 
 def made(response):
-    return response.status_code, response.content and response.json()["id"]
+    return response.status_code, response.content and response.json().get("id")
 
 
 def test_every_endpoint_is_safe_to_repeat(posts, subtests):
@@ -221,7 +224,7 @@ def test_every_pages_form_is_safe_to_repeat(posts, subtests):
     routed = {one.route_name() for one in descendants(Action) if "slug" in dir(one)}
     assert routed - pages == {
         *("episode-pacs-search", "pushsubscription-new", "scan-draft-report", "meeting-look"),
-        TAKES_A_FILE,
+        *("import-preview", TAKES_A_FILE),
     }
     for post in on_pages:
         with subtests.test(post.name), undone():

@@ -35,7 +35,7 @@ def named(names):
 
 # No key leads from these to a patient. A notification names one, and erasure sees to it by name.
 OF_NO_PATIENT = named("""auditentry trash receipt facility user team readinggroup membership token
-    notification pushsubscription installedmodel bed meeting handover peer heartbeat""")
+    notification pushsubscription installedmodel bed meeting handover peer heartbeat lostfile""")
 # Nobody is served these as such: they are parts of another record, and go wherever it goes.
 PARTS = named("chunk analysis correction draftreport image parcel delivery standing")
 # Reached only by way of another record, whose reads and changes are what the trail has.

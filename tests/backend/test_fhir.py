@@ -131,3 +131,37 @@ def test_strangers_and_patients_find_nothing(world):
     for person in (world.outsider, world.admin, patient):
         assert [kind for kind in CATALOGUE if kind != "CareTeam" and found(person, kind)] == []
         fetch(person, f"Patient/{world.episode.patient_id}", 404)
+
+
+def test_a_posted_search_takes_parameters_from_both_places_and_pages_on(world):
+    world.register(family_name="Zorrilla", given_name="Ana", birth_date="1980-01-01")
+    form = "application/x-www-form-urlencoded"
+
+    def posted(body, query=""):
+        return world.triage.api.post(f"/fhir/Patient/_search{query}", body, form)
+
+    page = posted("name=zorrilla", "?_count=1").json()
+    (following,) = (link["url"] for link in page["link"] if link["relation"] == "next")
+    assert [page["entry"][0]["resource"], *found(world.triage, following)] == found(
+        world.triage, "Patient"
+    )
+    assert posted("birthdate=ge1975", "?birthdate=le1975").json()["total"] == 0
+    assert posted("famly=x").status_code == 400
+
+
+def test_a_lone_systolic_has_both_components_and_a_report_its_categories(world):
+    world.observe({"blood_pressure": "120"})
+    systolic, diastolic = found(world.triage, "Observation?code=85354-9")[0]["component"]
+    assert systolic["valueQuantity"]["value"] == 120
+    assert (diastolic["code"]["coding"][0]["code"], set(diastolic)) == (
+        "8462-4",
+        {"code", "dataAbsentReason"},
+    )
+
+    world.sign(world.analysed(), co_rads=0, rsna_category="atypical")
+    (report,) = found(world.triage, "DiagnosticReport")
+    codes = [one["coding"][0]["code"] for one in report["conclusionCode"]]
+    assert (codes, "CO-RADS: 0" in report["conclusion"]) == (
+        ["progression", "rsna-atypical", "co-rads-0"],
+        True,
+    )

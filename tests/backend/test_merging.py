@@ -88,7 +88,7 @@ def test_a_patient_on_the_ward_stays_the_teams_whichever_episode_is_left_open(wo
     world.observe(NEWS2_OF_8)
     world.merge(duplicate, open_episode=world.episode.pk)
     assert world.tasks() == [("review", "team")]
-    assert "ZORRILLA" in world.team.page("/board/")
+    assert "ZORRILLA" in world.team.page("/ward/")
 
 
 def test_allergies_and_history_are_united_and_outlast_the_episode(world, duplicate):

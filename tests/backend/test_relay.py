@@ -4,19 +4,24 @@ import json
 import socket
 import threading
 from base64 import urlsafe_b64encode
+from datetime import timedelta
 from email import message_from_bytes, policy
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from types import SimpleNamespace
 
 import http_ece
+import jwt
 import pytest
 from aiosmtpd.controller import Controller
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
+from django.test import Client
 from django.utils import timezone
 
+from backend.core.queues import work_through
 from backend.inbox.models import Notification, PushSubscription
-from backend.inbox.relay import is_push_service, relay_pending
+from backend.inbox.relay import is_push_service
+from tests.server import free_port
 
 AUTH = b"sixteen byte key"
 
@@ -71,8 +76,8 @@ def mailbox(settings):
 
 def test_a_push_is_sent_once_and_says_nothing_clinical(world, device):
     world.refer(sent_urgency="urgent")
-    relay_pending()
-    relay_pending()
+    work_through(Notification)
+    work_through(Notification)
     ((message, headers),) = device.pushes
     assert message == {"body": "Something urgent is in your inbox.", "url": "/inbox/"}
     assert headers["Authorization"].startswith("vapid ")
@@ -81,11 +86,11 @@ def test_a_push_is_sent_once_and_says_nothing_clinical(world, device):
 def test_a_patient_who_asks_is_told_that_there_is_news_and_never_of_a_draft(world, device):
     world.slip().post("push-subscriptions/new/", **device.subscription)
     report = world.sign(world.analysed())
-    relay_pending()
+    work_through(Notification)
     assert device.pushes == []
     world.radiologist.post(f"reports/{report['id']}/release/")
     world.refer("accept")
-    relay_pending()
+    work_through(Notification)
     assert [push for push, _ in device.pushes] == [
         {"body": "There is news on your page.", "url": "/my/"}
     ]
@@ -94,12 +99,12 @@ def test_a_patient_who_asks_is_told_that_there_is_news_and_never_of_a_draft(worl
 def test_a_failed_push_is_tried_again_and_a_dead_device_forgotten(world, device):
     world.refer()
     device.status = 503
-    relay_pending()
+    work_through(Notification)
     assert Notification.objects.get().relay_after > timezone.now()
 
     Notification.objects.update(relay_after=timezone.now())
     device.status = 410
-    relay_pending()
+    work_through(Notification)
     assert len(device.pushes) == 2
     assert not PushSubscription.objects.exists()
     assert world.team.get("notifications/unread/")["count"] == 1
@@ -109,7 +114,7 @@ def test_an_e_mail_says_nothing_clinical_in_the_readers_language(world, mailbox,
     settings.PUBLIC_URL = "https://lungline.example"
     world.team.user.update(email="team@hospital.example", language="es")
     world.refer(sent_urgency="urgent")
-    relay_pending()
+    work_through(Notification)
     (mail,) = mailbox
     line = "Hay algo urgente en su bandeja."
     assert (mail["To"], mail["Subject"]) == ("team@hospital.example", f"Lungline: {line}")
@@ -118,6 +123,7 @@ def test_an_e_mail_says_nothing_clinical_in_the_readers_language(world, mailbox,
 
 def test_only_known_push_services_are_allowed():
     assert is_push_service("https://updates.push.services.mozilla.com/wpush/v2/x")
+    assert is_push_service("https://jmt17.google.com/fcm/send/x")
     for endpoint in (
         "http://fcm.googleapis.com/x",
         "https://other.example/.push.apple.com",
@@ -135,3 +141,55 @@ def test_urgent_messages_stay_unread_until_each_is_opened(world):
     urgent = Notification.objects.get(urgent=True)
     assert world.team.browser.post(f"/notifications/{urgent.pk}/open/")["Location"] == urgent.url
     assert world.team.get("notifications/unread/")["count"] == 0
+
+
+def test_a_device_that_fails_makes_no_other_channel_send_again(world, device, mailbox, settings):
+    dead = f"http://127.0.0.1:{free_port()}"
+    settings.PUSH_SERVICES = [*settings.PUSH_SERVICES, dead]
+    world.team.post("push-subscriptions/new/", **device.subscription | {"endpoint": f"{dead}/x"})
+    world.team.user.update(email="team@hospital.example")
+    world.refer(sent_urgency="urgent")
+    for minutes in (0, 2, 60):
+        world.clock.shift(timedelta(minutes=minutes))
+        work_through(Notification)
+    assert (len(device.pushes), len(mailbox)) == (1, 1)
+
+    (failed,) = world.admin.get("failed-work/")
+    assert (failed["cause"], failed["is_being_retried"]) == (
+        "A push service did not take it.",
+        False,
+    )
+    PushSubscription.objects.filter(endpoint=f"{dead}/x").update(
+        endpoint=device.subscription["endpoint"] + "2"
+    )
+    world.admin.post("failed-work/retry/", id=failed["id"])
+    work_through(Notification)
+    assert (len(device.pushes), len(mailbox), world.admin.get("failed-work/")) == (2, 1, [])
+
+
+@pytest.mark.parametrize(
+    ("contact", "subject", "pushes"),
+    [
+        ("https://it.hospital.example/help", "https://it.hospital.example", 1),
+        ("mailto:it@hospital.example", "mailto:it@hospital.example", 1),
+        ("the IT desk", None, 0),
+    ],
+)
+def test_no_contact_stops_the_e_mail(world, device, mailbox, settings, contact, subject, pushes):
+    settings.PUSH_CONTACT = contact
+    world.team.user.update(email="team@hospital.example")
+    world.refer(sent_urgency="urgent")
+    work_through(Notification)
+    assert (len(mailbox), len(device.pushes), PushSubscription.objects.count()) == (1, pushes, 1)
+    for _push, headers in device.pushes:
+        token = headers["Authorization"].removeprefix("vapid t=").split(",")[0]
+        assert jwt.decode(token, options={"verify_signature": False})["sub"] == subject
+
+
+def test_an_invitation_goes_by_e_mail_and_the_administrator_never_has_it(world, mailbox, settings):
+    settings.PUBLIC_URL = "https://lungline.example"
+    person = {"name": "New", "role": "admin", "email": "new@hospital.example"}
+    assert world.admin.post("users/", username="new", **person)["invitation"] == ""
+    work_through(Notification)
+    link = mailbox[0].get_content().split()[-1].removeprefix(settings.PUBLIC_URL)
+    assert "Your username is new." in Client().get(link, follow=True).text

@@ -34,6 +34,7 @@ ROUTES = {
     ANYONE: {
         None: """account_login account_inactive portal-open api-schema api-docs health manifest
             service-worker offline set_language account_logout fhir-metadata""",
+        "invitation": "invitation",
     },
     f"{STAFF} nobody": {None: "mfa_authenticate"},
     SIGNED_IN: {
@@ -46,8 +47,11 @@ ROUTES = {
             monitoringplan-list message-list phone-list readinggroup-list handover-list api:ward
             api:at-home""",
     },
-    f"{PATIENTS} {STAFF}": {"kind": "fhir-search"},
-    "": {None: "mfa_deactivate_totp mfa_view_recovery_codes mfa_download_recovery_codes"},
+    f"{PATIENTS} {STAFF}": {"kind": "fhir-search fhir-posted-search"},
+    "": {
+        None: "mfa_deactivate_totp mfa_view_recovery_codes mfa_download_recovery_codes",
+        "provider": "openid_connect_login openid_connect_callback",  # None is set up.
+    },
     STAFF: {
         None: """account inbox token-new notification-clear POST:token-list
             account_reauthenticate account_change_password mfa_index mfa_reauthenticate
@@ -171,11 +175,12 @@ ROUTES = {
     f"{RECEIVERS} admin": {"bed": "bed-detail bed-edit"},
     "team admin": {"membership": "membership-on-call"},
     "radiologist admin": {None: "agreement"},
-    "lead admin": {None: "dashboard"},
+    "lead admin": {None: "dashboard monthly monthly-csv"},
     "admin": {
         None: """network audit metrics facility-new team-new user-new
             POST:facility-list POST:team-list POST:user-list peer-new POST:peer-list
-            readinggroup-new POST:readinggroup-list""",
+            readinggroup-new POST:readinggroup-list failed-work failed-work-retry import-preview
+            import-apply""",
         "group": "readinggroup-edit",
         "peer": "peer-detail peer-edit",
         "patient": "audit-trail audit-export patient-export patient-erase patient-likely-studies",
@@ -286,6 +291,8 @@ def furnish(world):
         "study": slices[0].StudyInstanceUID,
         "frame": [*(slices[0][f"{of}InstanceUID"].value for of in ("Study", "Series", "SOP")), 1],
         "kind": "Patient",
+        "provider": "hospital",
+        "invitation": ["nobody", "no-token"],
         "resource": ["Patient", episode.patient_id],
         "request": sent.request_id,
         "peer": peer.pk,
@@ -349,7 +356,7 @@ def send(person, name, method, url):
     decides = name.endswith(("-accept", "-advise", "-decline"))
     with transaction.atomic():
         body = '{"decision": "Because"}' if decides else "{}"
-        if name == "api:episode-attachments":
+        if name in ("api:episode-attachments", "api:import-preview"):
             response = client.post(url)
         else:
             response = client.generic(method, url, body * (method != "GET"), "application/json")
@@ -368,6 +375,7 @@ def test_every_route_is_listed_and_every_listed_route_exists():
     assert set(rows.values()) == set(TABLE)
 
 
+@pytest.mark.any_database
 def test_each_route_lets_in_exactly_its_roles_and_shows_strangers_nothing(
     world, subtests, settings
 ):

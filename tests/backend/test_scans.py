@@ -1,5 +1,7 @@
+import errno
 from dataclasses import replace
 from datetime import date, timedelta
+from uuid import uuid4
 
 import pytest
 from django.utils import timezone
@@ -30,7 +32,7 @@ def read(world, scan, person=None):
 
 def expire_leases():
     Analysis.objects.update(lease_until=timezone.now() - timedelta(seconds=1))
-    jobs.sweep()
+    jobs.take_back_expired()
 
 
 def test_an_upload_resumes_and_keeps_every_byte(world, tmp_path):
@@ -111,7 +113,7 @@ def test_a_frozen_worker_loses_its_job_and_can_no_longer_commit(world):
     scan = world.upload()
     frozen = jobs.claim()
     assert jobs.claim() is None
-    jobs.sweep()
+    jobs.take_back_expired()
     assert jobs.renew(frozen)
 
     expire_leases()
@@ -123,22 +125,42 @@ def test_a_frozen_worker_loses_its_job_and_can_no_longer_commit(world):
     assert read(world, scan)["status"] == "refused"
 
 
-def test_a_job_fails_visibly_after_three_attempts_and_can_be_tried_again(world):
+def test_a_job_that_kills_its_analyser_three_times_fails_visibly_and_can_be_tried_again(world):
     scan = world.upload()
-    for _ in range(3):
-        assert jobs.claim()
-        expire_leases()
+    for is_noticed_late in (False, True, False):
+        jobs.claim(process := uuid4())
+        if is_noticed_late:
+            expire_leases()
+        jobs.blame(process)
     assert jobs.claim() is None
     assert world.triage.inbox() == ["The analysis of the CT failed."]
     assert world.triage.post(f"scans/{scan.pk}/retry/")["status"] == "queued"
-    assert jobs.claim().attempt == 4
+    assert jobs.claim().failures == 0
+
+
+def test_outages_and_vanished_workers_are_not_held_against_a_scan(world, monkeypatch):
+    def full_disk(*_arguments):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    scan = world.upload()
+    monkeypatch.setattr("backend.scans.originals.unpack", full_disk)
+    for _ in range(jobs.MOST_FAILURES):
+        assert analyser.run_next()
+        expire_leases()
+    for _ in range(jobs.MOST_INTERRUPTIONS):
+        assert jobs.claim()
+        expire_leases()
+    assert read(world, scan)["status"] == "failed"  # It may be what takes each machine down.
 
 
 def test_the_most_urgent_patient_is_analysed_first(world):
     world.upload()
     sick = world.register()
     world.edit("assess", sick, chosen_urgency="emergency")
-    assert world.upload(episode=sick) == jobs.claim().scan
+    requested = world.register()
+    world.request_ct(episode=requested, priority="urgent")
+    pressing = [world.upload(episode=episode) for episode in (requested, sick)]
+    assert [jobs.claim().scan, jobs.claim().scan] == pressing[::-1]
 
 
 @pytest.mark.parametrize(

@@ -188,7 +188,7 @@ def test_a_critical_finding_follows_the_patient_to_the_ward_and_home_again(world
     report = world.sign(world.analysed(), critical_finding="Left pneumothorax")
     world.refer(*TO_THE_WARD)
     assert (world.tasks(), alarms(world.team)) == ([("critical_finding", "team")], 1)
-    assert "Critical finding" in world.team.page("/board/")
+    assert "Critical finding" in world.team.page("/ward/")
     assert world.triage.attempt(f"reports/{report['id']}/acknowledge/").status_code == 403
 
     world.close(by=world.team)
@@ -241,5 +241,7 @@ def test_a_scan_with_a_critical_finding_that_is_moved_is_urgent_on_the_right_cha
     world.triage.post(f"scans/{scan.pk}/retract/", **moved)
     shown, result = scan.identity | {"record_number": "R-200", "name": ""}, scan.analysis.result
     assert jobs.finish(jobs.claim(), JobState.DONE, shown, result=result)
-    line = world.radiologist.get("notifications/")["results"][0]
-    assert (line["label"], line["urgent"]) == (rightful.patient.label, True)
+    lines = world.radiologist.listed("notifications/")
+    assert [
+        one["label"] for one in lines if "Report it here now" in one["text"] and one["urgent"]
+    ] == [rightful.patient.label]

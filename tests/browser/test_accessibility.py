@@ -27,6 +27,10 @@ NOT_PAGES = {
     "set_language",
     "api-schema",
     "audit-export",
+    "openid_connect_login",
+    "openid_connect_callback",
+    "failed-work-retry",
+    "import-apply",
     "mfa_download_recovery_codes",
 }
 # Pages of django-allauth that only an account with an authenticator, or none, can reach.
@@ -199,8 +203,9 @@ def test_no_page_has_a_finding_on_a_phone_or_a_desktop(people):
     demo, inspector = people.demo, Inspector()
     closed = furnish(demo)
     meeting = f"/meetings/{demo.get('team', 'meetings/')['results'][0]['id']}/"
+    invited = demo.post("admin", "users/", username="invited", name="Invited", role="admin")
     (stranger := people.window()).goto("/open/")
-    inspector.crawl(stranger, ["/accounts/login/", "/open/"])
+    inspector.crawl(stranger, ["/accounts/login/", "/open/", invited["invitation"]])
     for slip in (demo.accounts["patient"], demo.accounts["carer"]):
         inspector.routes.discard("portal")
         inspector.crawl(people.patient(slip["code"], slip["birth_date"]), ["/"])

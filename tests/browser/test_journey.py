@@ -48,17 +48,21 @@ def enrol(people, username, viewport=DESKTOP):
     return page
 
 
-def set_up_network(admin, accounts):
+def set_up_network(people, admin, accounts):
     press(admin, "Add a facility")
     fill(admin, name="General", time_zone="europe/madrid", phone="555 0100", emergency_number="112")
     press(admin, "Save")
     for username, role in STAFF.items():
         press(admin, "Network")
         press(admin, "Add a member of staff")
-        fill(admin, name=f"Dr {username}", username=username, password=PASSWORD)
+        fill(admin, name=f"Dr {username}", username=username)
         admin.locator(f"[name=role][value={role}]").check()
         admin.get_by_label("Facility").select_option(label="General")
         press(admin, "Save")
+        (invited := people.window(PHONE)).goto(admin.locator("main code").inner_text())
+        fill(invited, new_password1=PASSWORD, new_password2=PASSWORD)
+        press(invited, "Save")
+        invited.close()
         accounts[username] = {"password": PASSWORD}
     for name, member in (("Renal unit", "outsider"), ("COVID-19 team", "team")):
         press(admin, "Network")
@@ -110,7 +114,7 @@ def test_on_a_new_server_a_real_ct_reaches_every_open_page_and_the_patient_a_bed
     scan = data / "dicom" / "covid-consolidation"
     with open_scan(scan) as source:
         record_number = source.identity.patient_id
-    set_up_network(enrol(people, "admin"), people.demo.accounts)
+    set_up_network(people, enrol(people, "admin"), people.demo.accounts)
     triage, radiologist = enrol(people, "triage"), enrol(people, "radiologist")
     team, outsider = enrol(people, "team", PHONE), enrol(people, "outsider")
     register(triage, record_number)

@@ -32,6 +32,8 @@ def check(folder, services):
     here = {name: url for name, url in services.variables.items() if "STORAGE" not in name}
     environment = clean_environment() | described["web"]["environment"] | here
     environment |= {"LUNGLINE_DATA_DIR": str(folder / "data")}
+    environment |= {"LUNGLINE_DICOM_LISTEN": f"127.0.0.1:{free_port()}"}
+    assert [name for name, service in described.items() if "build" in service] == ["web"]
     swaps = {"0.0.0.0": "127.0.0.1", "8000": port}
     running = [
         Service(
@@ -40,7 +42,7 @@ def check(folder, services):
             folder / f"{name}.log",
             env=environment,
         )
-        for name in ("web", "worker")
+        for name in ("web", "worker", "exchange")
     ]
     local = f"admin off\ndefault_bind 127.0.0.1\nhttp_port {free_port()}\nskip_install_trust"
     (folder / "Caddyfile").write_text(

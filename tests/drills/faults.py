@@ -14,6 +14,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.parse import urlsplit
 
+from redis import Redis
+
 from tests.browser.people import chromium
 from tests.drills.site import MODES, running_site
 from tests.drills.traffic import Traffic
@@ -21,6 +23,7 @@ from tests.faults import faulty_decoder
 from tests.server import eventually
 
 LEASE_SECONDS = 3
+SERVICES = ("postgresql", "redis", "s3")
 ROWS = """[...document.querySelectorAll('#list .rows li')]
     .map((row) => row.innerText.replace(/.*(min|:).*/g, ''))"""  # Without the times, which move
 
@@ -31,12 +34,13 @@ class Faults:
     def __init__(self, site, traffic, chance):
         self.site, self.traffic, self.chance = site, traffic, chance
         self.ours = [*site.workers, site.web]
-        self.theirs = [site.services.postgresql, site.services.redis] if site.services else []
+        self.theirs = [getattr(site.services, name) for name in SERVICES] if site.services else []
 
     def kinds(self):
         kinds = [self.kill_worker, self.kill_web, self.kill_everything, self.freeze_worker]
         kinds += [self.fill_disk, self.cut_upload, self.deadly_scan]
-        return kinds + ([self.restart_postgresql, self.restart_redis] if self.theirs else [])
+        regional = [self.restart_postgresql, self.restart_redis, self.flush_redis, self.stop_s3]
+        return kinds + (regional if self.theirs else [])
 
     def revive(self):
         for service in (*self.theirs, *self.ours):
@@ -50,7 +54,8 @@ class Faults:
         self.site.web.kill()
 
     def kill_everything(self):
-        for service in (*self.ours, *self.theirs):
+        """But for S3, which is on machines of its own."""
+        for service in (*self.ours, *self.theirs[:-1]):
             _signal_family(service, signal.SIGKILL)
             service.process.wait()
 
@@ -60,6 +65,13 @@ class Faults:
 
     def restart_redis(self):
         self.site.services.redis.kill()
+
+    def flush_redis(self):
+        Redis.from_url(self.site.environment["LUNGLINE_REDIS_URL"]).flushall()
+
+    def stop_s3(self):
+        self.site.services.s3.send(signal.SIGTERM)
+        self.site.services.s3.process.wait()
 
     def freeze_worker(self):
         worker = self.chance.choice(self.site.workers)
@@ -94,6 +106,7 @@ class Faults:
 
 def _signal_family(service, number):
     """An analyser, like each of PostgreSQL's children, leads a process group of its own."""
+    service.send(signal.SIGSTOP)  # So that all go at one moment
     subprocess.run(["pkill", f"-{number.value}", "-P", str(service.process.pid)], check=False)
     service.send(number)
 
@@ -164,7 +177,7 @@ def drill(mode, count, seed, folder, logs):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--mode", choices=MODES, nargs="+", default=MODES)
-    parser.add_argument("--faults", type=int, default=54, help="in each mode")
+    parser.add_argument("--faults", type=int, default=500, help="in each mode")
     parser.add_argument("--seed", type=int, default=0)
     options, problems = parser.parse_args(), []
     for mode in options.mode:

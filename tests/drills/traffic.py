@@ -114,7 +114,7 @@ class Traffic:
             "each step once": all(done[action] == 1 for action in once),
             "one outcome": sum(n for action, n in done.items() if action.startswith("analysis_"))
             == 1,
-            "a result or a failure": is_failure or (picture.ok and not visit.is_poisoned),
+            "a result, unless deadly": is_failure if visit.is_poisoned else picture.ok,
             "the same bytes": zipfile.ZipFile(io.BytesIO(stored)).read("scan.zip") == visit.content,
         }
         return [f"{visit.number}: not {name}" for name, is_true in holds.items() if not is_true]

@@ -1,15 +1,18 @@
 """The operator's commands, on real installations."""
 
+import socket
+import sqlite3
 import subprocess
 import threading
 import zipfile
+from contextlib import closing
 
 import requests
 
 from tests.region import Service
 from tests.scans import as_files, datasets, zipped
 from tests.served import test_server, test_sockets
-from tests.server import LUNGLINE, Demo, clean_environment, free_port
+from tests.server import LUNGLINE, Demo, clean_environment, eventually, free_port
 
 NOTE_CALLS = """
 import sys
@@ -103,3 +106,42 @@ def test_a_backup_of_a_busy_sqlite_site_is_restored_onto_postgresql_redis_and_s3
     damaged[len(damaged) // 2] ^= 1
     (tmp_path / "again.zip").write_bytes(damaged)
     assert "damaged" in lungline(tmp_path / "new", "restore", tmp_path / "again.zip").stderr
+
+
+def test_a_lost_file_or_key_and_a_taken_port_are_each_seen_and_none_spreads(demo_folder, tmp_path):
+    folder, backup = demo_folder(), tmp_path / "backup.zip"
+    backup.write_bytes(b"Last night's, which has the file")
+    lost = next(folder.glob("files/jobs/*/*.zip"))
+    lost.unlink()
+    name = str(lost.relative_to(folder / "files"))
+
+    made = lungline(folder, "backup", backup)
+    assert (made.returncode, name in made.stderr) == (1, True)
+    assert (tmp_path / "backup.zip.before-damage").read_bytes().startswith(b"Last night's")
+    assert (
+        "without 1 that were missing"
+        in lungline(tmp_path / "new", "restore", "--check", backup).stdout
+    )
+
+    key = (folder / "secret-key").read_bytes()
+    (folder / "secret-key").unlink()
+    for command in (["serve"], ["backup", backup]):
+        assert "secret key is missing" in lungline(folder, *command).stderr
+    (folder / "secret-key").write_bytes(zipfile.ZipFile(backup).read("local/secret-key"))
+    assert (folder / "secret-key").read_bytes() == key
+
+    with closing(sqlite3.connect(folder / "lungline.sqlite3")) as database, database:
+        database.execute("DELETE FROM operations_heartbeat")
+    with socket.create_server(("127.0.0.1", 0)) as squatter:
+        taken = {"LUNGLINE_DICOM_LISTEN": f"127.0.0.1:{squatter.getsockname()[1]}"}
+        with Demo.running(folder, **taken) as demo:
+
+            def checks():
+                return requests.get(f"{demo.url}/health/").json()["checks"]
+
+            eventually(lambda: checks()["deadline_timer"])
+            verdict = lungline(folder, "doctor", **taken).stdout
+            assert (name in verdict, "WRONG dicom_receiver" in verdict) == (True, True)
+            assert (checks()["lost_files"], checks()["dicom_receiver"]) == (False, False)
+            squatter.close()
+            eventually(lambda: checks()["dicom_receiver"])

@@ -1,24 +1,31 @@
-"""WADO-RS. Pixels go out as they came in, so no decoder ever runs in the web server."""
+"""WADO-RS. Pixels go out as they came in, or are decoded outside the web server."""
 
 import io
 import json
-import re
+import zipfile
 from collections.abc import Iterable, Iterator
+from fnmatch import fnmatch
 from typing import Any
 from uuid import uuid4
 
+import numpy as np
 from django.http import Http404, StreamingHttpResponse
 from pydicom import Dataset, uid
 from pydicom.encaps import get_frame
+from pydicom.pixels import pack_bits, unpack_bits
 from rest_framework.exceptions import NotAcceptable
 
+from backend.core.apart import apart
 from backend.core.downloads import blocks_of, streamed
+from backend.core.storage import reading
 from backend.exchange.dicomweb.common import DICOM_JSON, find_series
+from backend.exchange.dicomweb.decoding import in_explicit_little_endian
 from backend.scans.models import OriginalSeries
 from backend.scans.originals import opened
 from inference.reading.dicom_headers import read_dataset
-from inference.reading.files import ScanFile
+from inference.reading.files import ScanFile, in_memory
 
+DEFAULT = str(uid.ExplicitVRLittleEndian)
 DICOM, BYTES = "application/dicom", "application/octet-stream"
 FRAME_TYPES: dict[str, str] = {
     **dict.fromkeys(uid.JPEGTransferSyntaxes, "image/jpeg"),
@@ -33,9 +40,15 @@ Instances = list[tuple[OriginalSeries, list[dict[str, Any]]]]
 
 def instances(request: Any, **uids: str) -> StreamingHttpResponse:
     found = _find(request, **uids)
-    _check_syntaxes(request, {one["syntax"] for _, some in found for one in some})
-    parts = ((DICOM, one["syntax"], _part_10(file)) for one, file in _files(found))
-    return _multipart(DICOM, parts)
+    stored = {one["syntax"] for _, some in found for one in some}
+    wanted = {syntax: _syntax_to_send(request, syntax, DICOM) for syntax in stored}
+
+    def parts() -> Iterator[tuple[str, str, Iterable[bytes]]]:
+        for one, file in _files(found):
+            syntax = wanted[one["syntax"]]
+            yield DICOM, syntax, _part_10(file) if syntax == one["syntax"] else [_decoded(file)]
+
+    return _multipart(DICOM, parts())
 
 
 def metadata(request: Any, **uids: str) -> StreamingHttpResponse:
@@ -52,20 +65,21 @@ def metadata(request: Any, **uids: str) -> StreamingHttpResponse:
 
 
 def frames(request: Any, numbers: str, **uids: str) -> StreamingHttpResponse:
-    (dataset,) = (read_dataset(file) for _, file in _files(_find(request, **uids)))
-    count, syntax = int(dataset.get("NumberOfFrames") or 1), dataset.file_meta.TransferSyntaxUID
+    ((dataset, syntax),) = (_framed(request, *found) for found in _files(_find(request, **uids)))
+    count = int(dataset.get("NumberOfFrames") or 1)
     indices = [int(number) - 1 for number in numbers.split(",")]
     if not all(0 <= index < count for index in indices) or "PixelData" not in dataset:
         raise Http404
-    if syntax not in FRAME_TYPES and syntax != uid.ExplicitVRBigEndian:
-        syntax = uid.ExplicitVRLittleEndian  # What all plain pixels are, however the header is
-    _check_syntaxes(request, {syntax})
-    size = dataset.Rows * dataset.Columns * dataset.SamplesPerPixel * dataset.BitsAllocated // 8
+    bits = dataset.Rows * dataset.Columns * dataset.SamplesPerPixel * dataset.BitsAllocated
 
     def frame(index: int) -> bytes:
         if syntax in FRAME_TYPES:
             return get_frame(dataset.PixelData, index, number_of_frames=count)
-        return bytes(dataset.PixelData[index * size : (index + 1) * size])
+        (start, skipped), end = divmod(index * bits, 8), -(-(index + 1) * bits // 8)
+        if bits % 8 == 0:
+            return bytes(dataset.PixelData[start:end])
+        mask = unpack_bits(dataset.PixelData[start:end])  # A segment's frames are not byte-aligned.
+        return pack_bits(np.asarray(mask)[skipped : skipped + bits])
 
     media_type = FRAME_TYPES.get(syntax, BYTES)
     return _multipart(media_type, ((media_type, syntax, [frame(index)]) for index in indices))
@@ -81,14 +95,39 @@ def _find(request: Any, study: str, series: str | None = None, instance: str = "
 
 def _files(found: Instances) -> Iterator[tuple[dict[str, Any], ScanFile]]:
     for row, some in found:
-        with opened(row.scan.upload) as originals:
-            yield from ((one, originals.instance(one)) for one in some)
+        if row.archive and some:
+            with reading(row.archive) as stored, zipfile.ZipFile(stored) as archive:
+                yield from ((one, in_memory(archive.read(one["file"]))) for one in some)
+        elif some:
+            with opened(row.scan.upload) as originals:
+                yield from ((one, originals.instance(one)) for one in some)
 
 
-def _check_syntaxes(request: Any, stored: set[str]) -> None:
-    asked = set(re.findall(r'transfer-syntax="?([\d.*]+)', request.headers.get("Accept", "")))
-    if asked and "*" not in asked and not stored <= asked:
-        raise NotAcceptable("Images are sent as they were received. Ask for transfer-syntax=*.")
+def _syntax_to_send(request: Any, stored: str, own_type: str) -> str:
+    """As it is stored if that is acceptable, or else the default, explicit VR little endian."""
+    acceptable = set()
+    for option in request.accepted_types:
+        part_type = option.params.get("type") or f"{option.main_type}/{option.sub_type}"
+        is_compressed = part_type.startswith("image/")
+        usual = stored if is_compressed and fnmatch(own_type, part_type) else DEFAULT
+        acceptable.add(option.params.get("transfer-syntax", usual))
+    if acceptable & {"*", stored}:
+        return stored
+    if acceptable and DEFAULT not in acceptable:
+        raise NotAcceptable(f"Ask for transfer-syntax={DEFAULT}, or * for images as they came.")
+    return DEFAULT
+
+
+def _framed(request: Any, one: dict[str, Any], file: ScanFile) -> tuple[Dataset, str]:
+    """The object that its frames are cut from, and their syntax."""
+    is_plain = one["syntax"] not in (*FRAME_TYPES, uid.ExplicitVRBigEndian)
+    stored = DEFAULT if is_plain else one["syntax"]  # Of the pixels, however the header is
+    syntax = _syntax_to_send(request, stored, FRAME_TYPES.get(stored, BYTES))
+    return read_dataset(file if syntax == stored else in_memory(_decoded(file))), syntax
+
+
+def _decoded(file: ScanFile) -> bytes:
+    return apart(in_explicit_little_endian, file.read())
 
 
 def _part_10(file: ScanFile) -> Iterable[bytes]:

@@ -26,13 +26,15 @@ def studies(request: Any) -> HttpResponse:
     visible = OriginalSeries.visible_to(request.user)
     matching = visible.filter(*(_condition(*pair) for pair in _keys(request).items()))
     latest = matching.values("study_uid").annotate(at=Max("created_at")).order_by("-at")
-    uids = [row["study_uid"] for row in latest[_window(request, MOST_STUDIES)]]
+    window = _window(request, MOST_STUDIES)
+    uids = [row["study_uid"] for row in latest[window]]
+    more = latest.count() - window.stop if len(uids) == window.stop - window.start else 0
     by_study = defaultdict(list)
     for row in visible.filter(study_uid__in=uids).select_related("scan__episode"):
         by_study[row.study_uid].append(row)
     studies = [newest(by_study[uid]) for uid in uids if by_study[uid]]
     record_reads(request.user, [rows[0].scan for rows in studies], LISTED)
-    return answer([as_json(_study(request, rows)) for rows in studies])
+    return _page(request, [_study(request, rows) for rows in studies], more)
 
 
 def series_of(request: Any, study: str) -> HttpResponse:
@@ -73,7 +75,17 @@ def _matching(request: Any, found: list[dict[str, Any]]) -> HttpResponse:
             raise ParseError(f"{keyword!r} cannot be matched at this level.")
         pattern = re.compile(_pattern(keyword, value), re.IGNORECASE)
         found = [one for one in found if pattern.match(str(one[keyword]))]
-    return answer(list(map(as_json, found[_window(request, len(found))])))
+    window = _window(request, len(found))
+    return _page(request, found[window], len(found) - window.stop)
+
+
+def _page(request: Any, matches: list[dict[str, Any]], more: int) -> HttpResponse:
+    response = answer(list(map(as_json, matches)))
+    if more > 0:  # In the standard's own words
+        service = request.build_absolute_uri(reverse("api:qido")).removesuffix("/studies")
+        warning = f"There are {more} additional results that can be requested"
+        response["Warning"] = f'299 {service}: "{warning}"'
+    return response
 
 
 def _keys(request: Any) -> dict[str, str]:

@@ -89,6 +89,11 @@ def _signed(report: Report) -> Json:
     ]
     found = _findings(report.scan, report.result, report.stage, report.lobe_scores, status, lines)
     found["conclusionCode"] += [
+        concept(LOCAL, code, text=f"{label}: {value}")
+        for name, (label, code, value) in report.categories().items()
+        if name != "stage"
+    ]
+    found["conclusionCode"] += [
         concept(LOCAL, name, text=report.labelled(name)[0]) for name in report.seen
     ]
     return found | {

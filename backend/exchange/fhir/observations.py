@@ -16,6 +16,8 @@ from backend.home.models import HomeReading
 from backend.patients.models import LabResult, Observation
 
 VITAL_SIGNS, LABORATORY = "vital-signs", "laboratory"
+# The blood pressure profile requires both components.
+NOT_MEASURED = {"dataAbsentReason": concept(f"{HL7}/data-absent-reason", "unknown")}
 
 
 @dataclass(frozen=True)
@@ -57,9 +59,9 @@ def vital_sign(sign: Sign, row: Observation | HomeReading) -> Json:
         parts = {"8480-6": value, "8462-4": getattr(row, "diastolic", None)}
         found: Json = {
             "component": [
-                {"code": concept(LOINC, code), "valueQuantity": quantity(mm, sign.unit)}
+                {"code": concept(LOINC, code)}
+                | (NOT_MEASURED if mm is None else {"valueQuantity": quantity(mm, sign.unit)})
                 for code, mm in parts.items()
-                if mm is not None
             ]
         }
     elif sign.unit:

@@ -8,13 +8,14 @@ from typing import Any
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
-from django.http import Http404
+from django.http import Http404, QueryDict
 from django.urls import path, re_path, reverse
 from django.utils import timezone, translation
 from drf_spectacular.utils import extend_schema
 from rest_framework import renderers, views
 from rest_framework.exceptions import ParseError
 from rest_framework.negotiation import DefaultContentNegotiation
+from rest_framework.parsers import FormParser
 from rest_framework.permissions import AllowAny
 from rest_framework.response import Response
 
@@ -75,8 +76,9 @@ class Read(FhirView):
         raise Http404
 
 
-class Search(FhirView):
-    def get(self, request: Any, kind: str) -> Response:
+class Searching(FhirView):
+    def search(self, request: Any, kind: str, query: QueryDict) -> Response:
+        self.query, base = query, reverse("api:fhir-search", args=[kind])
         count, offset = min(self.number("_count", PAGE), MOST_IN_PAGE), self.number("_offset", 0)
         total, found = 0, list[Json]()
         for source in CATALOGUE[kind]:
@@ -84,19 +86,21 @@ class Search(FhirView):
             start = max(0, offset - total)
             found += self.built(source, rows[start : start + count - len(found)], LISTED)
             total += rows.count()
-        links = [{"relation": "self", "url": request.build_absolute_uri()}]
+        pages = {"self": query}
         if count and offset + count < total:
-            query = request.query_params.copy()
-            query["_offset"] = offset + count
-            url = request.build_absolute_uri(f"?{query.urlencode()}")
-            links.append({"relation": "next", "url": url})
+            pages["next"] = query.copy()
+            pages["next"]["_offset"] = str(offset + count)
+        links = [
+            {"relation": name, "url": request.build_absolute_uri(f"{base}?{page.urlencode()}")}
+            for name, page in pages.items()
+        ]
         entries = [entry | {"search": {"mode": "match"}} for entry in self.entries(found)]
         return Response(_bundle("searchset", total=total, link=links, entry=entries))
 
     def matching(self, source: Source) -> QuerySet[Any]:
         """A parameter that was ignored would pass off other patients' records as the answer."""
         conditions = []
-        for name, values in self.request.query_params.lists():
+        for name, values in self.query.lists():
             if name in PAGING:
                 continue
             if name not in source.parameters:
@@ -111,10 +115,26 @@ class Search(FhirView):
         return rows.order_by("-created_at", "pk")
 
     def number(self, name: str, default: int) -> int:
-        text = self.request.query_params.get(name, str(default))
+        text = self.query.get(name, str(default))
         if not (text.isascii() and text.isdecimal() and len(text) < 10):
             raise ParseError(f"{name} is a whole number.")
         return int(text)
+
+
+class Search(Searching):
+    def get(self, request: Any, kind: str) -> Response:
+        return self.search(request, kind, request.query_params)
+
+
+class PostedSearch(Searching):
+    """For a name that should stay out of addresses. Parameters may be in either place."""
+
+    parser_classes = [FormParser]
+
+    def post(self, request: Any, kind: str) -> Response:
+        query = request.query_params.copy()
+        query.update(request.data)
+        return self.search(request, kind, query)
 
 
 class Everything(FhirView):
@@ -187,6 +207,7 @@ KIND = f"(?P<kind>{'|'.join(CATALOGUE)})"
 urlpatterns = [
     path("metadata", Capabilities.as_view(), name="fhir-metadata"),
     path("ServiceRequest/<uuid:pk>/$everything", Everything.as_view(), name="fhir-everything"),
+    re_path(f"^{KIND}/_search$", PostedSearch.as_view(), name="fhir-posted-search"),
     re_path(f"^{KIND}/?$", Search.as_view(), name="fhir-search"),
     re_path(f"^{KIND}/(?P<id_>[A-Za-z0-9.-]{{1,64}})$", Read.as_view(), name="fhir-read"),
 ]

@@ -15,7 +15,7 @@ from backend.exchange.results.segmentation import (
     SEGMENT_NUMBERS,
     tracking,
 )
-from backend.exchange.results.study import Study, derived_uid, local_code, person_name
+from backend.exchange.results.study import SCHEME, Study, derived_uid, local_code, person_name
 from backend.reports.models import Report
 from backend.reports.wording import LOBE_NAMES, caveats, lobes_of
 from inference.image.labels import Side
@@ -26,12 +26,15 @@ SCORE = Code("{score}", "UCUM", "score")
 SHARE_NAMES = {"opacity": "Opacity", "ggo": "Ground glass", "consolidation": "Consolidation"}
 
 
-def structured_report(study: Study, report: Report, masks: Dataset) -> hd.sr.Comprehensive3DSR:
+def structured_report(
+    study: Study, report: Report, masks: Dataset | None
+) -> hd.sr.Comprehensive3DSR:
     signer = person_name(report.signed_by.name)
     observer = hd.sr.ObserverContext(
         codes.DCM.Person, hd.sr.PersonObserverIdentifyingAttributes(signer)
     )
-    groups: list[Any] = [_lungs(report), *_lobes(report), *_findings(study, report, masks)]
+    groups: list[Any] = [_lungs(report), *_lobes(report)]
+    groups += _findings(study, report, masks) if masks else []
     content = hd.sr.MeasurementReport(
         hd.sr.ObservationContext(observer_person_context=observer),
         codes.LN.CTChestReport,
@@ -40,7 +43,7 @@ def structured_report(study: Study, report: Report, masks: Dataset) -> hd.sr.Com
     )
     earlier = report.scan.reports.filter(version=report.version - 1)
     document = hd.sr.Comprehensive3DSR(
-        [*study.images, masks],
+        [*study.images, *filter(None, [masks])],
         content[0],
         is_complete=True,
         is_final=True,
@@ -54,6 +57,9 @@ def structured_report(study: Study, report: Report, masks: Dataset) -> hd.sr.Com
     document.VerifyingObserverSequence[
         0
     ].VerificationDateTime = f"{report.created_at:%Y%m%d%H%M%S%z}"
+    document.CodingSchemeIdentificationSequence = [
+        hd.coding_schemes.CodingSchemeIdentificationItem(SCHEME, name="Lungline")
+    ]
     return document
 
 
@@ -72,7 +78,6 @@ def reference(study: Study, report: Report, modality: str) -> Dataset:
 
 
 def _lungs(report: Report) -> hd.sr.MeasurementsAndQualitativeEvaluations:
-    stage = local_code(report.stage, report.get_stage_display())
     name = "Both lungs" if report.result["whole_lungs"] else "The part of the lungs seen"
     group = hd.sr.MeasurementsAndQualitativeEvaluations(
         hd.sr.TrackingIdentifier(derived_uid(report.scan_id, "lungs"), name),
@@ -80,7 +85,10 @@ def _lungs(report: Report) -> hd.sr.MeasurementsAndQualitativeEvaluations:
         measurements=_measurements(
             report.result, report.severity_score, report.result["emphysema_percent"]
         ),
-        qualitative_evaluations=[hd.sr.QualitativeEvaluation(local_code("stage", "Stage"), stage)],
+        qualitative_evaluations=[
+            hd.sr.QualitativeEvaluation(local_code(name, label), local_code(code, meaning))
+            for name, (label, code, meaning) in report.categories().items()
+        ],
     )
     texts = [*report.in_lines(), *caveats(report.result)]
     group[0].ContentSequence.extend(

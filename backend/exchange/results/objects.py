@@ -1,5 +1,8 @@
 """Which objects a report or a retraction becomes."""
 
+import logging
+from collections.abc import Callable
+from typing import Any, TypeVar
 from uuid import UUID
 
 import highdicom as hd
@@ -9,53 +12,84 @@ from pydicom import Dataset, uid
 from pydicom.sr.codedict import codes
 from pydicom.valuerep import DA, TM
 
+from backend.core.errors import is_outage
 from backend.core.printing import PDF, Document, Section, typeset
 from backend.exchange.results.measurements import reference, structured_report
 from backend.exchange.results.segmentation import segmentation
-from backend.exchange.results.study import SCHEME, Study, study_of
+from backend.exchange.results.study import Study, study_of, study_without_images
 from backend.reports.models import Report
 from backend.reports.printing import footer, moment, patient_line, report_document
 from backend.scans.models import Scan
 
+logger = logging.getLogger(__name__)
 
-def objects_of(scan: Scan, report: Report | None) -> list[Dataset]:
+T = TypeVar("T")
+Objects = dict[str, Dataset | None]  # By SOP class. None for one that could not be made.
+
+
+def objects_of(scan: Scan, report: Report | None) -> Objects:
     """With no report, those of the retraction. Masks and measurements need images to point to."""
-    study = study_of(scan)
-    objects = _report(study, report) if report else _retraction(study)
-    for dataset in objects:
-        dataset.update(study.shared)
+    study = _made(study_of, scan)
+    pointed_to = study or study_without_images(scan)
+    objects = _report(pointed_to, report) if report else _retraction(pointed_to)
+    if report and not study:
+        objects |= dict.fromkeys((uid.SegmentationStorage, uid.Comprehensive3DSRStorage))
+    for dataset in filter(None, objects.values()):
+        dataset.update(pointed_to.shared)
     return objects
 
 
-def _report(study: Study, report: Report) -> list[Dataset]:
+def _made(make: Callable[..., T], *arguments: Any) -> T | None:
+    """One object that fails must not fail the rest."""
+    try:
+        return make(*arguments)
+    except Exception as error:
+        if is_outage(error):
+            raise
+        logger.exception("%s failed.", make.__name__)
+        return None
+
+
+def _report(study: Study, report: Report) -> Objects:
     title = f"Lungline report, version {report.version}"
-    pdf = _pdf(study, report.pk, report.version, title, report_document(report))
+    pdf = _made(_pdf, study, report.pk, report.version, title, report_document(report))
     if not study.sources:
-        return [pdf]
-    masks = segmentation(study, report)
-    measurements = structured_report(study, report, masks)
-    measurements.CodingSchemeIdentificationSequence = [
-        hd.coding_schemes.CodingSchemeIdentificationItem(SCHEME, name="Lungline")
-    ]
-    return [pdf, masks, measurements]
+        return {uid.EncapsulatedPDFStorage: pdf}
+    masks = _made(segmentation, study, report)
+    return {
+        uid.EncapsulatedPDFStorage: pdf,
+        uid.SegmentationStorage: masks,
+        uid.Comprehensive3DSRStorage: _made(structured_report, study, report, masks),
+    }
 
 
-def _retraction(study: Study) -> list[Dataset]:
+def _retraction(study: Study) -> Objects:
     """A rejection note, on which a PACS can hide our objects, and a page for one that does not."""
-    scan, kinds = study.scan, ("DOC", "SEG", "SR") if study.sources else ("DOC",)
-    rejected = [reference(study, report, kind) for report in scan.reports.all() for kind in kinds]
-    note = hd.ko.KeyObjectSelectionDocument(
-        rejected,
-        hd.ko.KeyObjectSelection(codes.DCM.RejectedForPatientSafetyReasons, rejected),
-        series_description="Lungline results RETRACTED",
-        **study.new_object(scan.pk, "KO"),
-    )
+    scan = study.scan
     warning = _("This scan was not this patient's. Disregard it, its result and its report.")
     section = Section(alert=warning, facts=[(_("When"), moment(scan.retracted_at))])
     page = Document(
         str(scan.status.label), patient_line(scan.patient), footer(scan.patient), [section]
     )
-    return [_pdf(study, scan.pk, 1, "Lungline report RETRACTED", page), note]
+    title = "Lungline report RETRACTED"
+    return {
+        uid.EncapsulatedPDFStorage: _made(_pdf, study, scan.pk, 1, title, page),
+        uid.KeyObjectSelectionDocumentStorage: _made(_rejection_note, study),
+    }
+
+
+def _rejection_note(study: Study) -> Dataset:
+    scan, kinds = (
+        study.scan,
+        ("DOC", "SEG", "SR") if study.scan.original_series.exists() else ("DOC",),
+    )
+    rejected = [reference(study, report, kind) for report in scan.reports.all() for kind in kinds]
+    return hd.ko.KeyObjectSelectionDocument(
+        rejected,
+        hd.ko.KeyObjectSelection(codes.DCM.RejectedForPatientSafetyReasons, rejected),
+        series_description="Lungline results RETRACTED",
+        **study.new_object(scan.pk, "KO"),
+    )
 
 
 def _pdf(study: Study, about: UUID, number: int, title: str, document: Document) -> Dataset:

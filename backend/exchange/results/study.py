@@ -1,5 +1,6 @@
 """The study that our objects join, and what they all share."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -8,13 +9,13 @@ from uuid import UUID, uuid5
 
 from pydicom import Dataset
 from pydicom.sr.coding import Code
-from pydicom.valuerep import DA, TM
+from pydicom.valuerep import DA, DS, TM
 
 from backend.exchange.results import MANUFACTURER
 from backend.patients.models import Sex
 from backend.scans import identity, originals
 from backend.scans.models import IdentityCheck, Scan
-from inference.reading.dicom_headers import Header, read_header
+from inference.reading.dicom_headers import Frame, Header, read_header
 
 SCHEME = "99LUNGLINE"  # Private coding schemes begin with 99.
 UTF_8 = "ISO_IR 192"
@@ -47,20 +48,47 @@ class Study:
 
 def study_of(scan: Scan) -> Study:
     result = scan.result_with(None)
-    sources, series = [], list(scan.original_series.all())
+    sources, series = [], list(scan.original_series.filter(archive=""))
     with originals.opened(scan.upload) as files:
         for one in series:
             sources += [read_header(files.instance(i)) for i in one.instances if i["analysed"]]
-    shared = _shared(scan, sources[0] if sources else None)
+    shared = _shared(scan, sources[0].text if sources else None)
     is_placed = result["input"] == "volume" and all(h.text("FrameOfReferenceUID") for h in sources)
     if not is_placed or len(sources) != result["series"]["files"]:
         return Study(scan, shared, [])
     for header in sources:
         header.dataset.decode()
         header.dataset.update(shared)
-        if "SharedFunctionalGroupsSequence" not in header.dataset:
-            header.dataset.SliceThickness = header.frames[0].thickness_mm or 1
+        _give_geometry(header, sources[0].frames[0])
     return Study(scan, shared, sources)
+
+
+def study_without_images(scan: Scan) -> Study:
+    """From the index, for when the files cannot be read."""
+    series = scan.original_series.filter(archive="")
+    analysed = next((row for row in series if any(i["analysed"] for i in row.instances)), None)
+    known = analysed and analysed.attributes | {"StudyInstanceUID": analysed.study_uid}
+    return Study(scan, _shared(scan, (lambda name: known.get(name, "")) if known else None), [])
+
+
+def _give_geometry(header: Header, first: Frame) -> None:
+    """highdicom wants one orientation and spacing, said once. Frames' differ by rounding."""
+    measures, plane = Dataset(), Dataset()
+    measures.PixelSpacing = [DS(mm, auto_format=True) for mm in first.pixel_mm_yx]
+    measures.SliceThickness = DS(first.thickness_mm or 1, auto_format=True)
+    plane.ImageOrientationPatient = [DS(cosine, auto_format=True) for cosine in first.orientation]
+    dataset = header.dataset
+    if "PerFrameFunctionalGroupsSequence" not in dataset:
+        dataset.update(measures)
+        dataset.update(plane)
+        return
+    dataset.SharedFunctionalGroupsSequence = dataset.get("SharedFunctionalGroupsSequence") or [
+        Dataset()
+    ]
+    for macro, item in (("PixelMeasuresSequence", measures), ("PlaneOrientationSequence", plane)):
+        setattr(dataset.SharedFunctionalGroupsSequence[0], macro, [item])
+        for group in dataset.PerFrameFunctionalGroupsSequence:
+            group.pop(macro, None)
 
 
 def derived_uid(about: UUID, what: str) -> str:
@@ -76,7 +104,7 @@ def person_name(family: str, given: str = "") -> str:
     return "^".join(part.translate(str.maketrans("^=\\", "   ")) for part in (family, given))[:64]
 
 
-def _shared(scan: Scan, source: Header | None) -> Dataset:
+def _shared(scan: Scan, source: Callable[[str], str] | None) -> Dataset:
     patient = scan.patient
     attributes: dict[Any, Any] = dict.fromkeys(originals.STUDY_KEYWORDS, "")
     attributes |= {
@@ -97,7 +125,7 @@ def _shared(scan: Scan, source: Header | None) -> Dataset:
         )
         for keyword in (*originals.STUDY_KEYWORDS, "StudyInstanceUID", "IssuerOfPatientID"):
             if is_ours or "Patient" not in keyword:
-                attributes[keyword] = _valid(keyword, source.text(keyword))
+                attributes[keyword] = _valid(keyword, source(keyword))
     shared = Dataset()
     shared.update(attributes)
     return shared

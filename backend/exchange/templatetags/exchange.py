@@ -35,6 +35,6 @@ def latest_deliveries(scan: Scan) -> list[Delivery]:
 
 @register.simple_tag
 def dicom_listener() -> str:
-    return (
-        f"{settings.DICOM_AE_TITLE}, {settings.DICOM_ADDRESS[1]}" if settings.DICOM_ADDRESS else ""
-    )
+    addresses = {"": settings.DICOM_ADDRESS, " (TLS)": settings.DICOM_TLS_ADDRESS}
+    ports = [f"{address[1]}{kind}" for kind, address in addresses.items() if address]
+    return ", ".join([settings.DICOM_AE_TITLE, *ports]) if ports else ""

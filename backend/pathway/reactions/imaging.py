@@ -2,7 +2,7 @@ from datetime import datetime
 
 from backend.accounts.models import CLINICAL_ROLES, User
 from backend.audit.trail import SAME_READ_WITHIN
-from backend.exchange import deliveries
+from backend.exchange import parcels
 from backend.exchange.events import DeliveryStuck, PullFailed
 from backend.inbox.models import Notification
 from backend.inbox.services import quieten
@@ -39,12 +39,12 @@ def recheck_identity(change: Change, event: IdentityCorrected) -> None:
 
 
 def send_to_pacs(_change: Change, event: ReportSigned) -> None:
-    deliveries.queue_report(event.subject)
+    parcels.queue_report(event.subject)
 
 
 def recall_from_pacs(change: Change, event: events.ScanRetracted) -> None:
     for member in change.episode.scans.filter(family=event.subject.family):
-        deliveries.queue_retraction(member)
+        parcels.queue_retraction(member)
 
 
 def withdraw_recall(change: Change, event: events.ScanRetracted) -> None:
@@ -101,7 +101,10 @@ def tell_signer(change: Change, event: CriticalAcknowledged) -> None:
 
 
 def tell_of_failed_pull(change: Change, event: PullFailed) -> None:
-    notices.send(change, [event.subject.asked_by], Notice.PULL_FAILED, change.episode)
+    pull = event.subject
+    notice = Notice.PULL_INCOMPLETE if pull.done_at else Notice.PULL_FAILED
+    count = str(pull.missing)
+    notices.send(change, [pull.asked_by], notice, change.episode, even_to_actor=True, count=count)
 
 
 def tell_of_stuck_delivery(change: Change, event: DeliveryStuck) -> None:

@@ -1,20 +1,18 @@
-import logging
 import os
 import select
 import sys
 import threading
 import time
 from typing import Any
+from uuid import UUID
 
-from django.core.management.base import BaseCommand
-from django.db import Error, connections
+from django.conf import settings
+from django.core.management.base import BaseCommand, CommandParser
 from django.urls import reverse
 
-from backend.operations.heartbeats import WORKER, beat
-from backend.scans.analyser import run_next
+from backend.core.queues import Queue, surviving
+from backend.scans import analyser
 from inference.bundles.models import load_models
-
-logger = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.1
 NICENESS = 10  # Pages come before scans, where they share a machine.
@@ -24,21 +22,31 @@ class Command(BaseCommand):
     help = "Run jobs until standard input closes. `serve` and `worker` start this."
     requires_system_checks: list[str] = []
 
-    def handle(self, **_: Any) -> None:
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("identity", type=UUID)
+        parser.add_argument("queues", nargs="+", type=Queue)
+
+    def handle(self, *, identity: UUID, queues: list[Queue], **_: Any) -> None:
+        analyser.identity = identity
         load_models()
         reverse("inbox")  # The first call imports every view, which must not happen under a lock.
         os.nice(NICENESS)
         _show_life()  # The supervisor is patient until the first sign, so no job may precede it.
         threading.Thread(target=_report_to_parent, daemon=True).start()
-        while True:
-            try:
-                beat(WORKER)
-                if not run_next():
-                    time.sleep(POLL_SECONDS)
-            except Error:
-                logger.exception("The database is away. Any job will be taken up again.")
-                connections.close_all()
-                time.sleep(1)
+        if settings.REDIS_URL:
+            from backend.core.broker import consume
+
+            consume(queues)
+        else:
+            _poll()
+
+
+def _poll() -> None:
+    while True:
+        pause = 1.0
+        with surviving("A job"):
+            pause = 0 if analyser.run_next() else POLL_SECONDS
+        time.sleep(pause)
 
 
 def _report_to_parent() -> None:

@@ -1,9 +1,12 @@
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.db import Error
 
-from backend.operations.backup import back_up
+from backend.operations.backup import back_up, earlier_of
+from backend.operations.damage import note_lost
 
 
 class Command(BaseCommand):
@@ -20,3 +23,11 @@ class Command(BaseCommand):
         self.stdout.write(
             f"{file} holds {summary}, and the secret key. Keep it as safe as the charts."
         )
+        if summary.missing:
+            lines = ["These files are missing from the store, and so from the backup:"]
+            lines += summary.missing
+            if earlier_of(file).exists():
+                lines.append(f"An earlier backup, which may have them, is {earlier_of(file)}.")
+            with suppress(Error):  # A database from before the upgrade has no place for them.
+                note_lost(summary.missing)
+            raise CommandError("\n".join(lines))

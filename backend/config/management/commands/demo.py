@@ -8,7 +8,7 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.db import transaction
 
 from backend.accounts.models import User
-from backend.config import processes
+from backend.config import processes, worker
 from backend.demo import cases, hospital, later
 
 
@@ -44,6 +44,6 @@ class Command(BaseCommand):
             self.stdout.write(f"  {role:<12} {account['username']:<12} {account['password']}")
         self.stdout.write(f"\nThese, with API tokens, are in {accounts_file}. Stop with Ctrl-C.")
         self.stdout.flush()
-        processes.start_worker()
+        worker.start()
         threading.Thread(target=later.sign_once_analysed, daemon=True).start()
         processes.serve(host, port)

@@ -4,7 +4,7 @@ from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from backend.accounts.models import User
-from backend.config import processes
+from backend.config import processes, worker
 
 
 class Command(BaseCommand):
@@ -23,9 +23,9 @@ class Command(BaseCommand):
         if not User.objects.exists():
             self.stdout.write("There are no accounts yet. Run `lungline createsuperuser`.")
         if no_worker:
-            processes.start_local_chores()
+            worker.start_local_chores()
         else:
-            processes.start_worker()
+            worker.start()
         self.stdout.write(f"Lungline is at {settings.PUBLIC_URL or f'http://{host}:{port}'}")
         self.stdout.flush()
         processes.serve(host, port, count)

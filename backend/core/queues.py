@@ -1,0 +1,116 @@
+"""Background work. A row says that it is due, and one plain function makes an attempt at it.
+
+The row is also the fence, so an attempt that is asked for twice is made once. On one machine the
+worker finds the rows itself. With Redis, `broker` carries each to a worker of its queue.
+"""
+
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+from functools import partial
+from typing import Any, TypeVar
+
+from django.conf import settings
+from django.db import connections, transaction
+from django.db.models import Model, QuerySet
+
+logger = logging.getLogger(__name__)
+
+# It takes the row, unless another worker has. If it must be made again, it answers when.
+Attempt = TypeVar("Attempt", bound=Callable[[Any], datetime | None])
+
+OUTBOUND_THREADS = 6
+
+
+class Queue(StrEnum):
+    URGENT = "urgent"  # The analyses of urgent patients
+    SCANS = "scans"  # Other analyses, comparisons and the making of DICOM results
+    OUTBOUND = "outbound"  # Calls to a PACS, a mail server or a push service
+
+
+@dataclass
+class Work:
+    due: Callable[[], QuerySet[Any]]  # The most pressing first. A row may say that it `is_urgent`.
+    attempt: Callable[[Any], datetime | None]
+    queue: Queue
+    most_at_once: int = 1  # In one process, so that a slow peer cannot take every thread
+    turns: threading.Semaphore = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.turns = threading.Semaphore(self.most_at_once)
+
+    def queue_of(self, row: Model) -> Queue:
+        return Queue.URGENT if getattr(row, "is_urgent", False) else self.queue
+
+    @contextmanager
+    def turn(self) -> Iterator[bool]:
+        """False if enough of this kind are under way."""
+        is_free = self.turns.acquire(blocking=False)
+        try:
+            yield is_free
+        finally:
+            if is_free:
+                self.turns.release()
+
+
+WORK: dict[type[Model], Work] = {}
+
+
+def calls_out(
+    model: type[Model], due: Callable[[], QuerySet[Any]], *, most_at_once: int
+) -> Callable[[Attempt], Attempt]:
+    """Names the function that makes this kind of outbound call."""
+
+    def register(attempt: Attempt) -> Attempt:
+        WORK[model] = Work(due, attempt, Queue.OUTBOUND, most_at_once)
+        return attempt
+
+    return register
+
+
+def dispatch(*rows: Model) -> None:
+    """Have these attempted as soon as they are committed. Failing that, the sweep finds them."""
+    if rows and settings.REDIS_URL:
+        from backend.core import broker
+
+        send = partial(broker.send_due, type(rows[0]), pk__in=[row.pk for row in rows])
+        transaction.on_commit(lambda: send(), robust=True)
+
+
+def sweep(*, calls_here: bool) -> None:
+    """Make good any message that was lost. An alert does not wait for a Redis that is away."""
+    if settings.REDIS_URL:
+        from backend.core import broker
+
+        if all(map(broker.send_due, WORK)):
+            return
+    for model, work in WORK.items():
+        if calls_here and work.queue == Queue.OUTBOUND and work.due().exists():
+            threading.Thread(target=_work_alone, args=[model], daemon=True).start()
+
+
+def work_through(model: type[Model]) -> None:
+    work = WORK[model]
+    with work.turn() as is_free:
+        for row in work.due() if is_free else ():
+            with surviving(model.__name__):
+                work.attempt(row)
+
+
+@contextmanager
+def surviving(what: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception:
+        logger.exception("%s failed, and will be tried again.", what)
+        connections.close_all()
+
+
+def _work_alone(model: type[Model]) -> None:
+    with surviving(model.__name__):
+        work_through(model)
+    connections.close_all()

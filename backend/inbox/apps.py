@@ -1,0 +1,8 @@
+from django.apps import AppConfig
+
+
+class InboxConfig(AppConfig):
+    name = "backend.inbox"
+
+    def ready(self) -> None:
+        from backend.inbox import relay  # noqa: F401 - names its kind of work
