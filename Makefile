@@ -2,6 +2,9 @@ PYTHON ?= python3
 DATA ?= ../shared/data
 BIN := .venv/bin
 
+# pip compiles nothing here, so without this every process would compile every library that it imports.
+unexport PYTHONDONTWRITEBYTECODE
+
 SCAN := $(DATA)/dicom/covid-consolidation
 STUDIES := active-contour superpixels alexnet shape-prior cohort lobe-severity adaptive-threshold \
 	lesion-classification
@@ -60,6 +63,7 @@ load: .venv/.dev
 drill: .venv/.dev
 	unshare --mount $(BIN)/python -m tests.drills.faults
 	$(BIN)/python -m tests.drills.compose
+	$(BIN)/python -m tests.drills.web_viewer
 
 messages: .venv/.app
 	LUNGLINE_DATA_DIR=build/messages $(BIN)/lungline makemessages --locale es --no-location --no-obsolete \

@@ -26,7 +26,7 @@ LISTS = (
     *("facilities", "teams", "memberships", "users", "tokens", "notifications", "patients"),
     *("merges", "episodes", "observations", "lab-results", "home-readings", "scans", "reports"),
     *("comparisons", "referrals", "entries", "opinions", "beds", "peers", "arrivals", "pulls"),
-    *("passes", "worklist", "board"),
+    *("passes", "board"),
 )
 PICTURES = {
     "viewer": "viewer/",
@@ -120,7 +120,7 @@ class Installation:
         """All that the API tells each person, by who asked, for what, and the record's id."""
         answers = {}
         for who in ("triage", "radiologist", "team", "outsider", "admin"):
-            for path in LISTS:
+            for path in (*LISTS, "worklist" if who in ("triage", "radiologist") else "board"):
                 answers |= {(who, path, pk): row for pk, row in self.listed(who, path).items()}
         for who in ("relief", "second", "lead"):
             inbox = self.listed(who, "notifications")
@@ -238,7 +238,12 @@ def test_each_deadline_goes_on_as_a_task_with_an_owner_who_still_works_here(old,
         assert (task["closed_at"], task["is_overdue"]) == (None, deadline["times_missed"] > 0)
         assert task["due_at"] == datetime.fromisoformat(deadline["due_at"])
         assert task["owner"] in ({deadline["owner_id"]} & staff or staff)
-    assert [task["subject_id"] for task in tasks.values()] == [new.named["routine referral"]]
+    scans = (
+        row for (who, path, _), row in new.answers.items() if (who, path) == ("triage", "scans")
+    )
+    unread = [scan["id"] for scan in scans if scan["result"] and not scan["is_signed"]]
+    subjects = [task["subject_id"] for task in tasks.values()]
+    assert sorted(subjects) == sorted([new.named["routine referral"], *unread])
 
 
 def test_the_upgrade_alerts_nobody_and_quietens_only_what_has_been_dealt_with(old, new):
