@@ -37,9 +37,9 @@ class Mention(NamedTuple):
     patient_pk: UUID | None
 
 
-def record(actor: Actor | None, action: str, subject: Audited) -> None:
+def record(actor: Actor | None, action: str, *subjects: Audited) -> None:
     """Call this inside the transaction that makes the change."""
-    record_mentions(actor, action, [_mention(subject)])
+    record_mentions(actor, action, list(map(_mention, subjects)))
 
 
 def record_reads(actor: Actor, subjects: Iterable[Audited], action: str = READ) -> None:

@@ -35,7 +35,7 @@ def _section(episode: Any) -> Section:
     cautions = (episode.labelled("isolation"), episode.labelled("ceiling"))
     facts = [
         episode.labelled("diagnosis"),
-        episode.patient.labelled("allergies"),
+        (_("Allergies"), episode.patient.allergies or _("not asked")),
         (
             " · ".join(label for label, _value in cautions),
             " · ".join(value for _label, value in cautions),

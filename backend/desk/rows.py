@@ -45,6 +45,7 @@ class Row:
     waits: list[Wait]  # The most pressing first
     place: object = ""
     urgency_floor: str = ""  # A referral's or a request's own, which may be above the patient's
+    observations_due: str = ""
     at_home: "AtHome | None" = None  # Shown in place of the last scores in hospital
 
     @property
@@ -69,7 +70,7 @@ class Row:
         if self.at_home:
             return [*self.at_home.signs, self.place]
         oxygen = oxygen_in_words(self.episode.standing.severity.vitals)
-        return [words for words in (self.place, oxygen, *self.ct) if words]
+        return [words for words in (self.place, oxygen, self.observations_due, *self.ct) if words]
 
     @property
     def ct(self) -> list[str]:
@@ -101,15 +102,15 @@ def episode_row(episode: Any) -> Row:
     waits = _task_waits(episode) + _referral_waits(standing.referral)
     if (scan := standing.pending) and scan.status not in (Status.QUEUED, Status.RUNNING):
         waits.append(Wait(scan.status.label, scan.created_at))
-    observations, place = _observation_waits(episode), [episode.get_outcome_display()]
+    observations, place, due = _observation_waits(episode), episode.get_outcome_display(), ""
     if hasattr(episode, "bed_name"):  # On the ward's list, which always says when a set is due
         bed = episode.bed_name
-        place.append(_("Bed %(bed)s") % {"bed": bed} if bed else _("Awaiting a bed"))
+        place = _("Bed %(bed)s") % {"bed": bed} if bed else _("Awaiting a bed")
         if waits and observations and not observations[0].is_overdue:
-            due = observations.pop()
-            place.append(f"{due.what}: {_clock(due.at)}")
+            wait = observations.pop()
+            due = f"{wait.what}: {_clock(wait.at)}"
     waits = _overdue_first(waits + observations)
-    return Row(episode, episode.get_absolute_url(), waits, " · ".join(filter(None, place)))
+    return Row(episode, episode.get_absolute_url(), waits, place, observations_due=due)
 
 
 def referral_row(referral: Referral) -> Row:

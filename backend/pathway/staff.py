@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from typing import Any
+from uuid import UUID
 
 from django.conf import settings
 from django.db import transaction
@@ -26,23 +27,25 @@ from backend.scans.models import Scan
 
 def staff_create(actor: User, **details: Any) -> User:
     with holding_everyone():
-        return invite(_restaffed(services.staff_create(actor, **details)))
+        invite(user := _restaffed(services.staff_create(actor, **details)))
+        return user
 
 
 @transaction.atomic
 def staff_reset(actor: User, user: User, **details: Any) -> User:
-    return invite(services.staff_reset(actor, user, **details))
-
-
-def invite(user: User) -> User:
-    """By e-mail where that can be done, so that no administrator ever holds the link."""
-    if not awaits_invitation(user):
-        return user
-    if user.email and settings.EMAIL_HOST and settings.PUBLIC_URL:
-        notify([user], Notice.INVITED, about=user.pk, label=user.name)
-    else:
-        user.invitation = settings.PUBLIC_URL + invitation_path(user)
+    invite(services.staff_reset(actor, user, **details))
     return user
+
+
+def invite(*users: User) -> None:
+    """By e-mail where that can be done, so that no administrator ever holds the link."""
+    mailed = []
+    for user in filter(awaits_invitation, users):
+        if user.email and settings.EMAIL_HOST and settings.PUBLIC_URL:
+            mailed.append(user)
+        else:
+            user.invitation = settings.PUBLIC_URL + invitation_path(user)
+    notify(mailed, Notice.INVITED, about=UUID(int=0), label="Lungline")
 
 
 def staff_edit(actor: User, user: User, **details: Any) -> User:
@@ -51,7 +54,10 @@ def staff_edit(actor: User, user: User, **details: Any) -> User:
         services.staff_edit(actor, user, **details)
         if user.role != role:  # Links to the pages of the old role
             quieten(user.notifications.filter(subject_id=None), unlink=True)
-        return invite(_restaffed(user)) if was_signed_on else _restaffed(user)
+        user = _restaffed(user)
+        if was_signed_on:
+            invite(user)
+        return user
 
 
 def staff_remove(actor: User, user: User) -> None:

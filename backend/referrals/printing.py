@@ -33,7 +33,7 @@ def admission_document(referral: Referral) -> Document:
         (_("Arrived"), f"{moment(arrival.created_at) if arrival else '—'}, {referral.team}"),
         episode.labelled("diagnosis"),
         referral.labelled("reason"),
-        patient.labelled("allergies"),
+        (_("Allergies"), patient.allergies or _("not asked")),
         (_("Next of kin"), f"{patient.next_of_kin} {patient.next_of_kin_phone}".strip() or "—"),
     ]
     figures = []

@@ -1,5 +1,6 @@
 """What must hold of every POST. One that has no body here is sent empty, and must succeed."""
 
+import json
 from contextlib import contextmanager
 from datetime import timedelta
 from uuid import uuid4
@@ -43,6 +44,8 @@ def bodies(world, records):
     facility = {"name": "South", "time_zone": "UTC", "phone": "1", "emergency_number": "112"}
     team = {"name": "Lungs", "phone": "1", "facility": world.home.pk}
     peer = {"name": "Scanner", "ae_title": "CT1", "host": "127.0.0.1", "issuer": "Home"}
+    peer["is_other_issuer"] = True
+    world.home.update(issuer="")
     sheet = {"team": world.covid.pk, "reason": "Hypoxia"}
     decision, answer = {"decision": "Because"}, {"answer": "Rung"}
     others = Scan.objects.get(pk=records["two_series"]).result["series"]["others"]
@@ -233,6 +236,7 @@ def test_every_pages_form_is_safe_to_repeat(posts, subtests):
             form.url, fields = post.page_url, post.action.base_fields
             ticks = {name: True for name in post.body if isinstance(fields[name], Question)}
             typed = {name: value for name, value in post.body.items() if name not in ticks}
+            typed |= {name: json.dumps(typed[name]) for name in typed.keys() & {"entries"}}
             form = form.refused(**typed) if ticks else form
             first = form.send(**typed, **ticks)
             assert first.status_code == (200 if post.action.result_template else 302)

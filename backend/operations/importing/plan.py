@@ -29,7 +29,7 @@ R = TypeVar("R", bound=Record)
 
 YES = ("yes", "y", "true", "1", "x", "si", "s", "verdadero")
 NO = ("no", "n", "false", "0", "falso")
-AUDITED_AS: dict[type[Record], str] = {
+AUDITED_AS: dict[type[Record], str] = {  # Each after what it points to
     Facility: "facility_create",
     Team: "team_create",
     Bed: "bed_add",
@@ -53,7 +53,7 @@ class Plan:
     entries: list[Entry]
     unread: list[str] = field(default_factory=list)
     lines: list[Line] = field(default_factory=list)
-    new: list[Record] = field(default_factory=list)  # Unsaved, each after what it points to
+    new: list[Record] = field(default_factory=list)  # Unsaved
 
     def __post_init__(self) -> None:
         self._known: dict[tuple[Any, ...], list[Any]] = {}
@@ -182,11 +182,13 @@ def import_apply(actor: User, *, entries: list[Entry]) -> Plan:
         plan = Plan(entries)
         if plan.problems:
             raise ValidationError([f"{line.where}: {line.problem}" for line in plan.problems])
-        for made in plan.new:
-            made.save(force_insert=True)
-            record(actor, AUDITED_AS[type(made)], made)
-        hired = {staff.invite(made) for made in plan.new if isinstance(made, User)}
-        staff.newly_staffed(hired, [made for made in plan.new if isinstance(made, Membership)])
+        made: dict[type[Record], list[Any]] = {}
+        for model, action in AUDITED_AS.items():  # In bulk, since every clinical change is waiting
+            made[model] = [one for one in plan.new if isinstance(one, model)]
+            model._default_manager.bulk_create(made[model])
+            record(actor, action, *made[model])
+        staff.invite(*made[User])
+        staff.newly_staffed(set(made[User]), made[Membership])
     return plan
 
 
