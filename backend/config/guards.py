@@ -12,6 +12,7 @@ from django.utils.deprecation import MiddlewareMixin
 
 from backend.core.errors import is_outage
 from backend.core.storage import Lost
+from backend.operations.damage import note_lost
 
 logger = logging.getLogger(__name__)
 
@@ -39,6 +40,7 @@ class Guard(MiddlewareMixin):
             return _refusal(request, 409, "This clashes with what is stored. Read it again.")
         if isinstance(error, Lost):
             logger.error("A stored file is missing. `lungline doctor` names it.", exc_info=error)
+            note_lost([str(error)])
             return _refusal(request, 410, "A stored file is missing. Tell an administrator.")
         if not is_outage(error):
             return None

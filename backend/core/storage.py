@@ -4,6 +4,7 @@ from typing import IO, Any
 
 from django.core.files.storage import FileSystemStorage, default_storage
 
+from backend.core.errors import is_outage
 from backend.core.models import Trash
 
 
@@ -28,6 +29,16 @@ def reading(stored: Any) -> IO[bytes]:
         return default_storage.open(str(stored))
     except FileNotFoundError as error:
         raise Lost(str(stored)) from error
+
+
+def is_lost(stored: Any) -> bool:
+    """False while the store is away, so that a page can still show what the database has."""
+    try:
+        return not default_storage.exists(str(stored))
+    except Exception as error:
+        if is_outage(error):
+            return False
+        raise
 
 
 def sync_to_disk(path: Path) -> None:

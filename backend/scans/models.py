@@ -2,7 +2,6 @@ from datetime import datetime
 from typing import Any, cast
 from uuid import UUID, uuid4
 
-from django.core.files.storage import default_storage
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
@@ -13,6 +12,7 @@ from django.utils.translation import gettext_lazy as _
 from backend.accounts.models import User
 from backend.core.models import Record, note
 from backend.core.queues import dispatch
+from backend.core.storage import is_lost
 from backend.patients.models import Episode, EpisodeRecord, Patient
 from backend.patients.responsibility import Readers
 from backend.patients.severity import CHOSEN_URGENCIES
@@ -170,7 +170,7 @@ class Scan(EpisodeRecord):
     @property
     def has_lost_slices(self) -> bool:
         """It asks the store, so it is not for lists."""
-        return bool(self.result) and not default_storage.exists(str(self.analysis.archive))
+        return bool(self.result) and is_lost(self.analysis.archive)
 
     @property
     def successor(self) -> "Scan | None":

@@ -5,10 +5,13 @@ import zipfile
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import IO
+from typing import IO, Any
 
 from django.conf import settings
+from django.core.files import File
+from django.core.files.storage import default_storage
 
+from backend.core.storage import reading
 from backend.scans import analyser, identity, installed, jobs, originals
 from backend.scans.acquisitions import digest_of
 from backend.scans.images import slices_of
@@ -50,7 +53,21 @@ def analyse_scan(job: Analysis) -> None:
     if result["severity_score"] is not None and (fitted_here := installed.current_cohort_model()):
         result["cohort_model"] = fitted_here.apply(lung_features(findings.scan.slices))
     slices = findings.scan.slices
-    jobs.commit(job, result, partial(save_slices, slices), shown=shown, digest=digest_of(slices))
+    if jobs.commit(
+        job, result, partial(save_slices, slices), shown=shown, digest=digest_of(slices)
+    ):
+        _mend_family(Analysis.objects.get(pk=job.pk))
+
+
+def _mend_family(fresh: Analysis) -> None:
+    """An earlier analysis that lost its slices, and found just the same, gets a copy of these."""
+    family = Analysis.objects.filter(scan__family=fresh.scan.family, scan__digest=fresh.scan.digest)
+    for earlier in family.exclude(pk=fresh.pk).exclude(archive=""):
+        results: list[Any] = [earlier.result, fresh.result]
+        is_same = all(results[0][key] == results[1][key] for key in ("models", "slices"))
+        if is_same and not default_storage.exists(name := str(earlier.archive)):
+            with reading(fresh.archive) as file:
+                default_storage.save(name, File(file))
 
 
 @analyser.does(Comparison)

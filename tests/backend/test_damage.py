@@ -34,6 +34,7 @@ def test_lost_slices_are_seen_stop_a_signature_and_are_made_again(world, scan, s
 
     assert "missing from storage" in world.team.pdf(f"referrals/{referral.pk}.pdf")
     assert world.team.api.get(f"/api/v1/scans/{scan.pk}/slices/1/overlay.jpg").status_code == 410
+    assert "lost_files" in failing()
     assert "Analyse it again" in world.radiologist.page(page)
     assert world.radiologist.attempt(f"scans/{scan.pk}/sign/", stage="early").status_code == 409
 
@@ -45,6 +46,7 @@ def test_lost_slices_are_seen_stop_a_signature_and_are_made_again(world, scan, s
         scan.analysis.result["slices"],
     )
     world.sign(again)
+    assert all_lost_files() == []
     assert "missing from storage" not in world.team.pdf(f"referrals/{referral.pk}.pdf")
 
 
@@ -61,6 +63,10 @@ def test_every_paper_of_a_signed_scan_prints_without_its_pictures(world, scan, s
         world.episode.get_absolute_url(),
     ):
         assert "ZORRILLA" in world.team.page(url)
+
+    world.triage.post(f"scans/{scan.pk}/retry/")
+    world.worked(scan)
+    assert "missing from storage" not in world.team.pdf(f"reports/{report['id']}.pdf")
 
 
 def test_a_lost_chunk_shows_in_health_fails_its_job_and_is_mended_by_putting_it_back(

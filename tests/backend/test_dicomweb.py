@@ -19,10 +19,11 @@ from pydicom.pixels import apply_rescale, pack_bits
 from pydicom.valuerep import STR_VR
 
 from backend.exchange.anonymise import DUMMIES, LINKS, REPLACED, deidentified
+from backend.exchange.dicomweb.decoding import in_explicit_little_endian
 from inference import analyse
 from tests.hospital_scans import series
 from tests.rewrites import REWRITES, enhanced
-from tests.scans import IDENTITY, as_files, datasets, phantom_files, zipped
+from tests.scans import IDENTITY, as_files, datasets, encoded, phantom_files, set_encoded, zipped
 
 PART = np.s_[40:44]
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::UserWarning")]
@@ -98,6 +99,22 @@ def test_with_no_syntax_named_every_image_comes_in_the_default_with_the_same_val
     assert [one.SOPInstanceUID for one in plain] == [one.SOPInstanceUID for one in slices]
     as_sent = objects_in(asked(world, study, 'type="application/dicom"; transfer-syntax=*'))
     assert len({one.file_meta.TransferSyntaxUID for one in as_sent}) == len(kinds)
+
+
+@pytest.mark.any_database
+def test_big_endian_is_rewritten_and_a_broken_stream_is_left_alone():
+    (big,), (broken,) = (datasets(part=np.s_[40:41]) for _ in range(2))
+    pixels = big.pixel_array
+    big.PixelData = pixels.byteswap().tobytes()
+    big.file_meta.TransferSyntaxUID = uid.ExplicitVRBigEndian
+    pydicom.dcmwrite(
+        buffer := io.BytesIO(), big, implicit_vr=False, little_endian=False, force_encoding=True
+    )
+    plain = pydicom.dcmread(io.BytesIO(in_explicit_little_endian(buffer.getvalue())))
+    assert (plain.pixel_array == pixels).all()
+
+    set_encoded(broken, b"\xff\xd8 no image", uid.JPEGLosslessSV1)
+    assert in_explicit_little_endian(encoded(broken)) is None
 
 
 def test_the_masks_and_measurements_that_are_in_force_are_served_beside_the_images(world, slices):

@@ -5,14 +5,23 @@ import io
 import numpy as np
 from pydicom import dcmwrite, uid
 
-from inference.reading.dicom_headers import read_dataset, read_header
+from inference import Refusal
+from inference.reading.dicom_headers import UNREADABLE, read_dataset, read_header
 from inference.reading.dicom_pixels import stored_values
 from inference.reading.files import in_memory
 
 COMPRESSED_ONLY = ("ExtendedOffsetTable", "ExtendedOffsetTableLengths")
 
 
-def in_explicit_little_endian(content: bytes) -> bytes:
+def in_explicit_little_endian(content: bytes) -> bytes | None:
+    """None if it cannot be decoded."""
+    try:
+        return _rewritten(content)
+    except (Refusal, RuntimeError, *UNREADABLE):
+        return None
+
+
+def _rewritten(content: bytes) -> bytes:
     file = in_memory(content)
     dataset = read_dataset(file)
     syntax = dataset.file_meta.TransferSyntaxUID

@@ -45,8 +45,10 @@ def instances(request: Any, **uids: str) -> StreamingHttpResponse:
 
     def parts() -> Iterator[tuple[str, str, Iterable[bytes]]]:
         for one, file in _files(found):
-            syntax = wanted[one["syntax"]]
-            yield DICOM, syntax, _part_10(file) if syntax == one["syntax"] else [_decoded(file)]
+            if wanted[one["syntax"]] != one["syntax"] and (plain := _decoded(file)):
+                yield DICOM, DEFAULT, [plain]
+            else:  # One that cannot be decoded must not cut the study short.
+                yield DICOM, one["syntax"], _part_10(file)
 
     return _multipart(DICOM, parts())
 
@@ -123,10 +125,14 @@ def _framed(request: Any, one: dict[str, Any], file: ScanFile) -> tuple[Dataset,
     is_plain = one["syntax"] not in (*FRAME_TYPES, uid.ExplicitVRBigEndian)
     stored = DEFAULT if is_plain else one["syntax"]  # Of the pixels, however the header is
     syntax = _syntax_to_send(request, stored, FRAME_TYPES.get(stored, BYTES))
-    return read_dataset(file if syntax == stored else in_memory(_decoded(file))), syntax
+    if syntax == stored:
+        return read_dataset(file), syntax
+    if (plain := _decoded(file)) is None:
+        raise NotAcceptable("This image cannot be decoded. Ask for transfer-syntax=*.")
+    return read_dataset(in_memory(plain)), syntax
 
 
-def _decoded(file: ScanFile) -> bytes:
+def _decoded(file: ScanFile) -> bytes | None:
     return apart(in_explicit_little_endian, file.read())
 
 
