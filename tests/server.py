@@ -15,7 +15,7 @@ import requests
 from dicomweb_client import DICOMwebClient
 
 LUNGLINE = [sys.executable, "-m", "backend.config"]
-_numbers = count(1)
+_numbers, _ports = count(1), set()
 
 
 def clean_environment():
@@ -24,8 +24,13 @@ def clean_environment():
 
 
 def free_port():
+    """Never the same twice, since the first may not be in use yet."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+        port = probe.getsockname()[1]
+    if port in _ports:
+        return free_port()
+    _ports.add(port)
+    return port
 
 
 def needs(*programs):
