@@ -24,7 +24,7 @@ from tests.server import eventually
 
 LEASE_SECONDS = 3
 SERVICES = ("postgresql", "redis", "s3")
-ROWS = """[...document.querySelectorAll('#list .rows li')]
+ROWS = """[...document.querySelectorAll('main li[data-stamp]')]
     .map((row) => row.innerText.replace(/.*(min|:).*/g, ''))"""  # Without the times, which move
 
 
@@ -132,8 +132,8 @@ def drill(mode, count, seed, folder, logs):
     ):
         traffic, people = Traffic(site), site.facilities[0]
         watchers = [
-            (people["triage"][1], "/worklist/?page=99"),
-            (people["team"][1], "/board/?page=99"),
+            (people["triage"][1], "/worklist/"),
+            (people["team"][1], "/board/"),
         ]
         pages = [site.window(browser, *watcher) for watcher in watchers]
         faults = Faults(site, traffic, chance)
