@@ -27,12 +27,8 @@ class PreviewImport(Importing):
     file = forms.FileField(label=_("CSV or xlsx file"))
 
     def clean_file(self) -> tuple[list[Entry], list[str]]:
-        return entries_in(self.cleaned_data["file"].read())
-
-    def clean(self) -> dict[str, Any]:
-        if found := self.cleaned_data.get("file"):
-            found[0][:] = map(_plain, found[0])
-        return self.cleaned_data
+        entries, unread = entries_in(self.cleaned_data["file"].read())
+        return list(map(_plain, entries)), unread
 
 
 class ApplyImport(Importing):
