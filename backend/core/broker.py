@@ -31,7 +31,14 @@ MOST_AT_A_SWEEP = 100
 
 app = Celery("lungline", broker=settings.REDIS_URL, fixups=[])
 app.conf.update(
-    broker_transport_options={"queue_order_strategy": "priority", "max_retries": 0, **TIME_OUTS},
+    broker_transport_options={
+        "queue_order_strategy": "priority",
+        "max_retries": 0,
+        # The sweep sends again what a dead worker held. Besides, kombu counts a message whose
+        # acknowledgement met an outage as held for ever, and that worker never asks for another.
+        "ack_emulation": False,
+        **TIME_OUTS,
+    },
     broker_use_ssl=settings.REDIS_URL.startswith("rediss") and {"ssl_cert_reqs": ssl.CERT_REQUIRED},
     broker_connection_max_retries=None,
     broker_connection_retry_on_startup=True,

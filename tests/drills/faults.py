@@ -10,6 +10,7 @@ import sys
 import time
 from collections import Counter
 from contextlib import contextmanager, suppress
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.parse import urlsplit
@@ -23,6 +24,7 @@ from tests.faults import faulty_decoder
 from tests.server import eventually
 
 LEASE_SECONDS = 3
+ROUND = 100  # Faults for one installation. With more, its patients alone would fill the small disk.
 SERVICES = ("postgresql", "redis", "s3")
 ROWS = """[...document.querySelectorAll('main li[data-stamp]')]
     .map((row) => row.innerText.replace(/.*(min|:).*/g, ''))"""  # Without the times, which move
@@ -180,10 +182,11 @@ def main():
     parser.add_argument("--faults", type=int, default=500, help="in each mode")
     parser.add_argument("--seed", type=int, default=0)
     options, problems = parser.parse_args(), []
-    for mode in options.mode:
+    for mode, done in product(options.mode, range(0, options.faults, ROUND)):
         (logs := Path("runs", "drill", mode)).mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory() as folder:
-            problems += drill(mode, options.faults, options.seed, Path(folder), logs)
+            count = min(ROUND, options.faults - done)
+            problems += drill(mode, count, options.seed + done, Path(folder), logs)
     sys.exit(bool(problems))
 
 

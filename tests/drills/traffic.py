@@ -1,4 +1,4 @@
-"""Staff who register, upload and refer steadily, and keep a ledger of what was acknowledged."""
+"""Staff who chart, upload, refer and sign steadily, and keep a ledger of what was acknowledged."""
 
 import io
 import threading
@@ -17,6 +17,9 @@ from tests.scans import as_files, datasets, zipped
 
 CHUNK_BYTES = 400_000
 PATIENCE_SECONDS = 180
+PAUSE_SECONDS = 4
+GRAVE = {"respiration": 30, "spo2": 88, "on_oxygen": True, "systolic": 88, "pulse": 135}
+FINDING = "Tension pneumothorax"
 
 
 @dataclass
@@ -27,6 +30,15 @@ class Visit:
     episode: str = ""
     scan: str = ""
     referral: str = ""
+    report: str = ""
+
+    @property
+    def is_grave(self):
+        return int(self.number[1:]) % 2 == 1
+
+    @property
+    def is_to_be_read(self):
+        return int(self.number[1:]) % 3 > 0 and not self.is_poisoned
 
 
 class Traffic:
@@ -34,7 +46,10 @@ class Traffic:
         self.site, self.people = site, site.facilities[0]
         self.visits, self.errors, self.numbers = [], [], count(1)
         self.stopping = threading.Event()
-        self.threads = [threading.Thread(target=self._work, daemon=True) for _ in range(2)]
+        self.threads = [
+            threading.Thread(target=self._work, args=[step], daemon=True)
+            for step in (self.visit, self.visit, self.read)
+        ]
 
     def start(self):
         for thread in self.threads:
@@ -52,7 +67,8 @@ class Traffic:
         give_up_at = time.monotonic() + PATIENCE_SECONDS
         while time.monotonic() < give_up_at:
             try:
-                if (response := self.site.call(person, method, path, **options)).status_code < 500:
+                response = self.site.call(person, method, path, **options)
+                if response.status_code < 500 and response.status_code != 429:
                     return response
             except requests.RequestException:
                 pass
@@ -78,6 +94,8 @@ class Traffic:
         details = {"family_name": number, "record_number": number, "birth_date": "1970-05-17"}
         (visit.episode,) = self.post("patients/", **details)["episodes"]
         self.post(f"episodes/{visit.episode}/lab-results/", test="CRP", result="80")
+        if visit.is_grave:
+            self.post(f"episodes/{visit.episode}/observations/", **GRAVE)
 
         files = [{"name": "scan.zip", "size": len(visit.content), "modified": 1}]
         upload = self.post(f"episodes/{visit.episode}/uploads/", files=files)
@@ -96,6 +114,13 @@ class Traffic:
         self.post(f"referrals/{draft['id']}/send/", **sheet)
         visit.referral = self.post(f"referrals/{draft['id']}/acknowledge/", "team")["id"]
 
+    def read(self):
+        """Sign what is ready, with a critical finding."""
+        for visit in [v for v in self.visits if v.scan and v.is_to_be_read and not v.report][:3]:
+            if self.get(f"scans/{visit.scan}/", "radiologist")["status"] == "ready":
+                words = {"stage": "peak", "critical_finding": FINDING}
+                visit.report = self.post(f"scans/{visit.scan}/sign/", "radiologist", **words)["id"]
+
     def faults_in(self, visit):
         """What was lost or done twice."""
         scans = self.get(f"scans/?episode={visit.episode}")["results"]
@@ -107,6 +132,10 @@ class Traffic:
         stored = self.ask("triage", "GET", f"scans/{visit.scan}/originals.zip").content
         is_failure = scans[0]["status"] == "failed" and scans[0]["problem"]
         picture = self.ask("triage", "GET", f"scans/{visit.scan}/slices/1/overlay.jpg")
+        episode = self.get(f"episodes/{visit.episode}/")
+        tasks = self.get(f"tasks/?open=true&episode={visit.episode}")["results"]
+        waits = Counter(task["kind"] for task in tasks)
+        is_signed, is_unread = bool(visit.report), not (visit.report or visit.is_poisoned)
         holds = {
             "one scan": [scan["id"] for scan in scans] == [visit.scan],
             "one referral": [(r["id"], r["state"]) for r in referrals]
@@ -116,12 +145,22 @@ class Traffic:
             == 1,
             "a result, unless deadly": is_failure if visit.is_poisoned else picture.ok,
             "the same bytes": zipfile.ZipFile(io.BytesIO(stored)).read("scan.zip") == visit.content,
+            "one set of observations": done["observation_record"] == visit.is_grave,
+            "an emergency, if grave": (episode["urgency"] == "emergency") == visit.is_grave,
+            "as urgent a referral": (referrals[0]["urgency"] == "emergency") == visit.is_grave,
+            "signed once": done["report_sign"] == is_signed,
+            "the signed report": (episode["ct"]["report"] or "") == visit.report,
+            "a finding that rings": episode["ct"]["has_critical_finding"] == is_signed,
+            "a task for the finding": waits["critical_finding"] == is_signed,
+            "a task to read": waits["read_scan"] == is_unread or visit.is_poisoned,
+            "a task to decide": waits["decide_referral"] == 1,
+            "an owner for each task": all(task["owner"] for task in tasks),
         }
         return [f"{visit.number}: not {name}" for name, is_true in holds.items() if not is_true]
 
-    def _work(self):
-        while not self.stopping.wait(2):
+    def _work(self, step):
+        while not self.stopping.wait(PAUSE_SECONDS):
             try:
-                self.visit()
+                step()
             except Exception as error:
                 self.errors.append(repr(error))

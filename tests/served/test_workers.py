@@ -3,6 +3,7 @@
 import signal
 import subprocess
 from contextlib import ExitStack
+from itertools import islice
 
 import psycopg
 import redis
@@ -109,7 +110,12 @@ def test_workers_share_their_queues_and_nothing_is_lost_with_a_worker_or_with_re
         counts = site.sql("SELECT attempt, failures FROM scans_analysis ORDER BY created_at")
         assert counts == [(1, 0), (1, 0), (2, 0)]
 
+        site.hold.touch()
+        midway = site.send_scan()
+        eventually(lambda: site.status(midway) == "running")
         site.redis.kill()
+        site.hold.unlink()
+        eventually(lambda: site.status(midway) == "ready")
         referral = site.refer(site.register()["episode"], sent_urgency="urgent")["id"]
         waiting = site.send_scan()
         site.sql(f"UPDATE patients_task SET due_at = now() WHERE subject_id = '{referral}'")
@@ -121,5 +127,6 @@ def test_workers_share_their_queues_and_nothing_is_lost_with_a_worker_or_with_re
         eventually(lambda: site.status(waiting) == "ready")
 
         site.add_peer("ABSENT", port=free_port(), gets_results=True)
-        site.post("radiologist", f"scans/{waiting}/sign/", stage="early")
-        eventually(lambda: any(b'"retries": 2' in held for held in site.queues.hvals("unacked")))
+        with site.queues.monitor() as commands:
+            site.post("radiologist", f"scans/{waiting}/sign/", stage="early")
+            assert any('"retries": 2' in sent["command"] for sent in islice(commands.listen(), 999))

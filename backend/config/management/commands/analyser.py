@@ -51,12 +51,13 @@ def _poll() -> None:
 
 def _report_to_parent() -> None:
     """Show life until standard input closes, as it does even if the parent is killed outright."""
-    try:
-        while not select.select([sys.stdin], [], [], 0.5)[0]:
-            _show_life()
-    finally:
-        os._exit(0)
+    while not select.select([sys.stdin], [], [], 0.5)[0]:
+        _show_life()
+    os._exit(0)
 
 
 def _show_life() -> None:
-    os.write(sys.stdout.fileno(), b".")
+    try:
+        os.write(sys.stdout.fileno(), b".")
+    except BrokenPipeError:  # The parent has gone.
+        os._exit(0)
