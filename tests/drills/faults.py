@@ -154,7 +154,7 @@ def drill(mode, count, seed, folder, logs):
             )
 
         eventually(lambda: not statuses().keys() & {"queued", "running"}, seconds=400)
-        problems = traffic.errors + [
+        problems = traffic.errors or [
             f for visit in traffic.visits for f in traffic.faults_in(visit)
         ]
         for page, watcher in zip(pages, watchers, strict=True):

@@ -18,7 +18,7 @@ from tests.scans import as_files, datasets, zipped
 CHUNK_BYTES = 400_000
 PATIENCE_SECONDS = 180
 PAUSE_SECONDS = 4
-GRAVE = {"respiration": 30, "spo2": 88, "on_oxygen": True, "systolic": 88, "pulse": 135}
+GRAVE = {"respiration": 30, "spo2": 88, "on_oxygen": False, "blood_pressure": "88/50"}
 FINDING = "Tension pneumothorax"
 
 
@@ -77,12 +77,12 @@ class Traffic:
 
     def get(self, path, role="triage"):
         response = self.ask(role, "GET", path)
-        response.raise_for_status()
+        assert response.ok, (path, response.text)
         return response.json()
 
     def post(self, path, role="triage", /, **fields):
         response = self.ask(role, "POST", path, json=fields)
-        response.raise_for_status()
+        assert response.ok, (path, response.text)
         return response.json()
 
     def visit(self, is_poisoned=False, midway=lambda upload: None):
