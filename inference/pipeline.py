@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from inference.bundles.models import Models, load_models
-from inference.checking.size import is_child_sized
+from inference.checking.size import is_child_sized, is_childs_age
 from inference.choosing import Chooser
 from inference.codes.limits import Limit
 from inference.codes.reasons import Choice, Skip
@@ -17,8 +17,6 @@ from inference.reading.opening import open_scan
 from inference.reading.source import Series, Source
 from inference.staging.assessment import assess
 from inference.steps import Progress, Step, Stopwatch
-
-ADULT_FROM_YEARS = 18
 
 
 def analyse(
@@ -76,7 +74,7 @@ def _patient_limits(examined: Examined, source: Source, age_years: int | None) -
     stated = source.identity.age_years if on_the_day is None else on_the_day
     ages = [age for age in (age_years, stated) if age is not None]
     applies = {
-        Limit.CHILD: any(age < ADULT_FROM_YEARS for age in ages),
+        Limit.CHILD: any(map(is_childs_age, ages)),
         Limit.SMALL_CHEST: not ages and examined.whole_lungs and is_child_sized(examined),
         Limit.OTHER_VISITS: source.candidates[-1].visit > 1,
     }

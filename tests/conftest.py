@@ -1,4 +1,5 @@
 import fcntl
+import gc
 import os
 import shutil
 from pathlib import Path
@@ -9,6 +10,8 @@ from hypothesis import HealthCheck, settings
 from tests.server import Demo, eventually
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
+
+gc.set_threshold(50_000)  # At the default, collecting takes a sixth of the time.
 
 settings.register_profile(
     "seeded",

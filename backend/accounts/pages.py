@@ -1,5 +1,7 @@
 from allauth.account import views as allauth
 from django.conf import settings
+from django.core.paginator import Paginator
+from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import include, path
@@ -8,7 +10,7 @@ from backend.accounts import actions, single_sign_on
 from backend.accounts.invitations import Invitation
 from backend.accounts.models import Facility, ReadingGroup, Team, Token, User
 from backend.core.errors import require
-from backend.core.pages import SignedIn, action_page
+from backend.core.pages import LONGEST_TERM, PAGE_ROWS, SignedIn, action_page
 
 
 def account(request: SignedIn) -> HttpResponse:
@@ -18,11 +20,18 @@ def account(request: SignedIn) -> HttpResponse:
 
 def network(request: SignedIn) -> HttpResponse:
     require(request.user.is_admin)
+    staff = User.visible_to(request.user).filter(is_active=True).select_related("facility")
+    query = request.GET.get("q", "").replace("\0", "")[:LONGEST_TERM]
+    for word in query.split():
+        staff = staff.filter(Q(name__icontains=word) | Q(username__icontains=word))
     context = {
         "facilities": Facility.visible_to(request.user),
         "teams": Team.visible_to(request.user).filter(is_reading_group=False),
         "groups": ReadingGroup.visible_to(request.user),
-        "staff": User.visible_to(request.user).filter(is_active=True).select_related("facility"),
+        "staff": Paginator(staff.order_by("name", "pk"), PAGE_ROWS).get_page(
+            request.GET.get("page")
+        ),
+        "query": query,
     }
     return render(request, "accounts/network.html", context)
 

@@ -33,8 +33,7 @@ class Action(forms.Form):
     button: ClassVar[Any] = _("Save")
     template: ClassVar[str] = "action.html"
     result_template: ClassVar[str] = ""  # For a secret or an answer, instead of a redirect
-    changes_nothing: ClassVar[bool] = False  # A search, which can simply be made again
-    is_remembered: ClassVar[bool] = True  # By its idempotency key. A preview need not be.
+    changes_nothing: ClassVar[bool] = False  # A search or a preview, which can simply be made again
 
     def __init__(
         self, data: Any = None, files: Any = None, *, actor: Any, subject: Any = None

@@ -179,7 +179,7 @@ def _run(
             )
         return result
 
-    if action.changes_nothing or not action.is_remembered:
+    if action.changes_nothing:
         return Response(returns(perform(), context={"request": request}).data)
     return once(request, perform, returns, status)
 

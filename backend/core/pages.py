@@ -79,7 +79,7 @@ def action_page(action: type[Action]) -> URLPattern:
 def action_view(action: type[Action]) -> Callable[..., HttpResponse]:
     @require_http_methods(["GET", "POST"])
     def view(request: SignedIn, pk: UUID | None = None) -> HttpResponse:
-        if action.changes_nothing:
+        if action.changes_nothing and not action.takes_files():
             terms = posted_search(request)
             if isinstance(terms, HttpResponse):
                 return terms
@@ -87,7 +87,7 @@ def action_view(action: type[Action]) -> Callable[..., HttpResponse]:
             return _answer(request, form, form.perform())
         if request.method == "GET":
             return _form_page(request, _form(action, request, pk, None))
-        if not action.is_remembered:
+        if action.changes_nothing:
             form = _form(action, request, pk, request.POST)
             return _answer(request, form, form.perform())
         try:

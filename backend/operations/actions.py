@@ -44,7 +44,7 @@ class ErasePatient(Action):
 
     def prepare(self) -> None:
         likely, field = erasure.unmatched_studies(self.subject)[1], self.fields["studies"]
-        field.queryset = Arrival.objects.filter(pk__in=[one.pk for one in likely])  # type: ignore[attr-defined]
+        self.choose_among("studies", Arrival.objects.filter(pk__in=[one.pk for one in likely]))
         if not likely:
             field.widget = field.hidden_widget()
 

@@ -7,7 +7,7 @@ from typing import Any
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
@@ -19,11 +19,13 @@ from backend.core.errors import Conflict, require
 from backend.exchange.deliveries import send_again
 from backend.exchange.models import Delivery, Pull
 from backend.inbox.models import Channel, Notification
+from backend.operations.models import LostFile
 from backend.patients.changes import changing
-from backend.scans.events import ScanRetried
 from backend.scans.models import Analysis, Comparison, Failure, JobState
+from backend.scans.services import analysis_restart
 
 SHOWN_FOR, MOST_OF_A_KIND = timedelta(days=30), 100
+FAILED = Q(state=JobState.FAILED)
 CAUSES = {
     Failure.GAVE_UP: _("It stopped three times. The worker's log says where."),
     Failure.TOO_SLOW: _("It ran too long, and was stopped."),
@@ -48,6 +50,9 @@ class Kind:
     rows: Callable[[], QuerySet[Any]]
     described: Callable[[Any], tuple[object, object, object]]  # Its place, cause and next try
     retry: Callable[[Any, Any], None]  # Given the change, if it is a patient's, and the row
+    subject: Callable[[Any], Any] = lambda row: (
+        row
+    )  # Whose episode is changed. None for no patient's
 
 
 def failed_work(actor: User) -> list[Failed]:
@@ -70,12 +75,11 @@ def work_retry(actor: User, *, id: UUID) -> None:
     require(administers(actor))
     for kind in KINDS.values():
         if row := kind.rows().filter(pk=id).first():
-            subject = row.parcel if isinstance(row, Delivery) else row
-            is_alert = isinstance(row, Notification)
-            with transaction.atomic() if is_alert else changing(subject, actor) as change:
+            subject = kind.subject(row)
+            with changing(subject, actor) if subject else transaction.atomic() as change:
                 if row := kind.rows().filter(pk=id).first():
                     kind.retry(change, row)
-                    record(actor, "work_retry", subject)
+                    record(actor, "work_retry", subject or row)
                     return
     raise Conflict(_("This has already been tried again."))
 
@@ -101,8 +105,14 @@ def _pulls() -> QuerySet[Pull]:
     return over.exclude(Exists(later)).select_related("peer")
 
 
-def _jobs(model: type[Analysis] | type[Comparison]) -> QuerySet[Any]:
-    failed = model._default_manager.filter(state=JobState.FAILED, scan__retracted_at=None)
+def _comparisons() -> QuerySet[Comparison]:
+    """Also those whose heat maps are lost. The same masks give the same verdict again."""
+    lost = Q(state=JobState.DONE, archive__in=LostFile.objects.values("name"))
+    return _jobs(Comparison, FAILED | lost)
+
+
+def _jobs(model: type[Analysis] | type[Comparison], which: Q = FAILED) -> QuerySet[Any]:
+    failed = model._default_manager.filter(which, scan__retracted_at=None)
     return failed.select_related("scan__episode__patient__facility")
 
 
@@ -112,17 +122,16 @@ def _alerts() -> QuerySet[Notification]:
 
 
 def _of_job(job: Any) -> tuple[object, object, None]:
-    return job.patient.facility, CAUSES[job.problem["code"]], None
+    return (
+        job.patient.facility,
+        CAUSES[job.problem["code"] if job.problem else Failure.FILE_LOST],
+        None,
+    )
 
 
 def _of_alert(alert: Notification) -> tuple[object, object, object]:
     reader = alert.recipient if alert.recipient.is_staff else alert.recipient.get_role_display()
     return reader, Channel(alert.relay_problem).label, alert.relay_after
-
-
-def _analyse_again(change: Any, analysis: Analysis) -> None:
-    analysis.start_afresh()
-    change.happened(ScanRetried(analysis.scan))
 
 
 KINDS = {
@@ -135,6 +144,7 @@ KINDS = {
             one.due_at,
         ),
         lambda _change, delivery: send_again(delivery),
+        lambda delivery: delivery.parcel,
     ),
     "pull": Kind(
         _("A study from a PACS"),
@@ -142,10 +152,12 @@ KINDS = {
         lambda pull: (pull.peer, pull.get_trouble_display(), None),
         lambda _change, pull: pull.update(due_at=timezone.now(), attempts=0, trouble="", missing=0),
     ),
-    "analysis": Kind(_("The analysis of a scan"), lambda: _jobs(Analysis), _of_job, _analyse_again),
+    "analysis": Kind(
+        _("The analysis of a scan"), lambda: _jobs(Analysis), _of_job, analysis_restart
+    ),
     "comparison": Kind(
         _("The comparison of two scans"),
-        lambda: _jobs(Comparison),
+        _comparisons,
         _of_job,
         lambda _change, comparison: comparison.start_afresh(),
     ),
@@ -154,5 +166,6 @@ KINDS = {
         _alerts,
         _of_alert,
         lambda _change, alert: alert.update(relay_after=timezone.now(), relay_problem=""),
+        lambda _alert: None,
     ),
 }

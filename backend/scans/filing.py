@@ -20,6 +20,12 @@ def scan_file(
     return scan
 
 
+def scan_file_again(change: Change, scan: Scan) -> Scan:
+    """The same series. `scan` stands until the new one has a result."""
+    series = scan.result_with(None)["series"]["number"]
+    return scan_file(change, scan.upload, replaces=scan, series=series)
+
+
 def file_earlier_visits(change: Change, scan: Scan) -> None:
     """Once the upload's first analysis has said which there are."""
     if scan.retracted_at or scan.analysis.series or scan.analysis.visit:

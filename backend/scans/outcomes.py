@@ -5,8 +5,10 @@ from django.utils import timezone
 from backend.patients.changes import Change, changing
 from backend.patients.models import Patient
 from backend.scans import acquisitions, events, identity
-from backend.scans.filing import file_earlier_visits
+from backend.scans.filing import file_earlier_visits, scan_file_again
 from backend.scans.models import IS_THEIRS, IdentityCheck, JobState, Scan, Status
+from inference import Limit
+from inference.checking.size import is_childs_age
 
 ENDINGS = {
     JobState.DONE: events.ScanAnalysed,
@@ -68,6 +70,16 @@ def recheck(change: Change, before: Patient) -> None:
         if was_theirs != (check in IS_THEIRS):
             take_its_place(change, scan)
             change.happened(events.ScanRechecked(scan))
+
+
+def follow_age(change: Change, *, was_child: bool = False) -> None:
+    """Analyse again each draft that took a child for an adult or, if `was_child`, the reverse."""
+    is_child = is_childs_age(change.episode.patient.age_years)
+    if is_child or was_child:
+        for scan in Scan.unread().filter(episode=change.episode):
+            as_child = Limit.CHILD in scan.result_with(None)["limit_codes"]
+            if as_child != is_child and not scan.successor:
+                scan_file_again(change, scan)
 
 
 def _first_check(scan: Scan, *, is_contested: bool) -> str:

@@ -13,8 +13,8 @@ from backend.core.fields import CLOCKS_DIFFER_BY
 from backend.patients.changes import Change, changing, holding
 from backend.patients.identity import chart_numbered
 from backend.scans import events
-from backend.scans.filing import scan_file
-from backend.scans.models import IdentityCheck, Scan, Status
+from backend.scans.filing import scan_file, scan_file_again
+from backend.scans.models import Analysis, IdentityCheck, Scan, Status
 from backend.scans.outcomes import take_its_place
 from inference.result import OtherSeries
 
@@ -121,8 +121,12 @@ def scan_retry(actor: User, scan: Scan) -> Scan:
     """An analysis never changes, so one whose slices are lost is made again as a new scan."""
     with changing(scan, actor) as change:
         require(may_retry(actor, scan))
-        if result := scan.result:
-            return scan_file(change, scan.upload, replaces=scan, series=result["series"]["number"])
-        scan.analysis.start_afresh()
-        change.happened(events.ScanRetried(scan))
+        if scan.result:
+            return scan_file_again(change, scan)
+        analysis_restart(change, scan.analysis)
     return scan
+
+
+def analysis_restart(change: Change, analysis: Analysis) -> None:
+    analysis.start_afresh()
+    change.happened(events.ScanRetried(analysis.scan))

@@ -8,6 +8,7 @@ from inference.image.slabs import Slabs
 from inference.image.slices import Slice
 from inference.measuring.amounts import Measured
 
+ADULT_FROM_YEARS = 18
 # Across both lungs, inside the ribs. Disease and breath hardly change it.
 LEAST_ADULT_WIDTH_MM = 205
 LEAST_ADULT_ML = 1400  # With any fluid. A small adult who has breathed out has more.
@@ -22,6 +23,10 @@ def chest_size_mm(slices: list[Slice]) -> tuple[float, float]:
     heights, (_rows, columns) = extent([plane.lungs | plane.fluid for plane in slices])
     thickness_mm, _, column_mm = slices[0].spacing_mm_zyx
     return (columns.stop - columns.start) * column_mm, len(heights) * thickness_mm
+
+
+def is_childs_age(age_years: float | None) -> bool:
+    return age_years is not None and age_years < ADULT_FROM_YEARS
 
 
 def is_child_sized(measured: Measured) -> bool:

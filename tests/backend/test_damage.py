@@ -5,7 +5,7 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
 from backend.operations.damage import all_lost_files, patrol
-from backend.scans.models import Scan
+from backend.scans.models import Comparison, Scan
 from tests.backend.test_health import failing
 from tests.backend.world import TO_THE_WARD
 from tests.scans import as_files, datasets
@@ -88,3 +88,17 @@ def test_a_lost_chunk_shows_in_health_fails_its_job_and_is_mended_by_putting_it_
     world.admin.post("failed-work/retry/", id=failed["id"])
     assert world.admin.attempt("failed-work/retry/", id=failed["id"]).status_code == 409
     assert (world.worked(scan).status, "lost_files" in failing()) == ("ready", False)
+
+
+def test_lost_heat_maps_are_shown_as_failed_work_and_made_again(world):
+    world.analysed(made="2020-01-01T10:00:00")
+    world.worked(world.analysed(made="2020-01-09T10:00:00"))
+    before = Comparison.objects.get()
+    default_storage.delete(before.archive.name)
+    assert all_lost_files() == [before.archive.name]
+
+    (failed,) = world.admin.get("failed-work/")
+    assert failed["cause"] == "A stored file is missing."
+    world.admin.post("failed-work/retry/", id=failed["id"])
+    world.worked(before.scan)
+    assert (all_lost_files(), Comparison.objects.get().result) == ([], before.result)

@@ -20,8 +20,9 @@ from backend.exchange.models import Peer
 from backend.patients.models import Patient
 from backend.referrals.models import Bed
 from backend.scans.models import Scan
+from tests.backend.furniture import furnish
+from tests.backend.routes import TABLE, requests_served, row_for
 from tests.backend.test_reading import DAB
-from tests.backend.test_routes import TABLE, furnish, requests_served, row_for
 
 pytestmark = pytest.mark.slow
 

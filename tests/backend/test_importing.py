@@ -159,3 +159,16 @@ def test_an_invitation_works_once_for_a_week_and_a_reset_voids_it(world):
     assert "Network" in sign_in(Client(), username="new").text
     world.admin.post(reset)
     assert not User.objects.get(username="new").has_usable_password()
+
+
+def test_a_large_staff_is_paged_and_can_be_searched(world):
+    User.objects.bulk_create(
+        User(username=f"u{n}", name=f"Fictional {n:03}", role="triage", facility=world.home)
+        for n in range(120)
+    )
+    pages = [world.admin.page(f"/network/?page={number}") for number in (1, 2, 3)]
+    assert [page.count("Fictional ") <= 50 for page in pages] == [True] * 3
+    assert all(sum(f"@u{n} " in page for page in pages) == 1 for n in range(120))
+    found = world.admin.page("/network/?q=119+fictional")
+    assert "@u119 " in found
+    assert "@u11 " not in found

@@ -7,7 +7,7 @@ import pytest
 from django.utils import timezone
 
 from backend.scans import analyser, jobs
-from backend.scans.models import Analysis, JobState, Upload
+from backend.scans.models import Analysis, JobState, Scan, Upload
 from backend.scans.originals import unpack
 from backend.scans.uploads import discard_abandoned
 from inference.reading.identity import Identity
@@ -96,6 +96,26 @@ def test_a_child_on_the_chart_gets_no_stage_whatever_the_files_say(world):
     scan = world.upload(zipped(phantom_files()))
     analyser.run_next()
     assert world.triage.post(f"scans/{scan.pk}/confirm/")["result"]["stage"] is None
+
+
+def test_a_draft_follows_a_corrected_birth_date_to_childhood_and_back(world):
+    def standing_after(scan):
+        world.worked(scan)
+        return world.triage.get(f"scans/{world.chart()['ct']['scan']}/")["result"]
+
+    def born(day):
+        path = f"patients/{world.episode.patient_id}/"
+        version = world.triage.get(path)["version"]
+        world.triage.post(f"{path}edit/", version=version, birth_date=day)
+
+    scan = world.upload(zipped(phantom_files(identity=replace(IDENTITY, birth_date=None))))
+    assert standing_after(scan)["stage"] == "progression"
+    born(world.day(-3000))
+    assert standing_after(scan)["stage"] is None
+    born("1970-05-17")
+    assert standing_after(scan)["stage"] == "progression"
+    born("1971-05-17")
+    assert Scan.objects.count() == 3
 
 
 def test_a_refusal_is_shown_with_its_cause_and_never_as_a_result(world):

@@ -11,6 +11,7 @@ from backend.accounts.models import Membership, Team
 from backend.inbox.models import Notification, PushSubscription
 from backend.patients.attachments import MOST_ATTACHMENT_BYTES
 from backend.referrals.models import Bed
+from tests.backend.sequences.checks import words_of
 from tests.backend.world import NEWS2_OF_8, TO_THE_WARD
 
 
@@ -240,3 +241,15 @@ def test_a_named_clinician_who_leaves_is_replaced(world, stay):
     assert world.chart()["named_clinician"] == str(world.team.user.pk)
     world.admin.post(f"memberships/{Membership.objects.get(user=world.team.user).pk}/remove/")
     assert "ZORRILLA" in world.lead.page("/ward/?show=mine")
+
+
+def test_the_page_that_strikes_out_an_entry_shows_which(world):
+    chart, triage = f"episodes/{world.episode.pk}/", world.triage
+    entries = {
+        "observations": (triage.post(f"{chart}observations/", pulse=117), "117"),
+        "lab-results": (triage.post(f"{chart}lab-results/", test="CRP", result="80"), "CRP: 80"),
+        "notes": (triage.post(f"{chart}notes/", text="Crackles"), "Crackles"),
+        "attachments": (triage.attach(world.episode).json(), "ECG"),
+    }
+    for collection, (entry, words) in entries.items():
+        assert words in words_of(triage.page(f"/{collection}/{entry['id']}/strike-out/"))

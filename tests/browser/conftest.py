@@ -2,14 +2,14 @@ from secrets import token_hex
 
 import pytest
 
-from tests.browser.people import People, chromium
+from tests.browser.people import PROGRAM, People, chromium
 from tests.server import needs
 
 
 # Playwright keeps an event loop running, in which Django's database tests could not.
 @pytest.fixture
 def browser():
-    needs("chromium")
+    needs(PROGRAM)
     with chromium() as running:
         yield running
 

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from playwright.sync_api import expect, sync_playwright
 
 PHONE, DESKTOP = {"width": 390, "height": 800}, {"width": 1440, "height": 900}
+# The same engine, without the windows that a headless Chromium still draws.
+PROGRAM = "chromium-headless-shell" if shutil.which("chromium-headless-shell") else "chromium"
 PATIENCE_MS = 90_000  # It only keeps a broken test from hanging.
 
 expect.set_options(timeout=PATIENCE_MS)
@@ -17,7 +19,7 @@ expect.set_options(timeout=PATIENCE_MS)
 def chromium():
     """It ends by being killed. Playwright would wait for ever on a window that does not close."""
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        browser = playwright.chromium.launch(executable_path=shutil.which(PROGRAM))
         running = browser.new_browser_cdp_session().send("SystemInfo.getProcessInfo")
         pid = next(one["id"] for one in running["processInfo"] if one["type"] == "browser")
         try:

@@ -10,7 +10,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from django.urls import resolve
 
-from tests.backend.test_routes import requests_served
+from tests.backend.routes import requests_served
 from tests.browser.people import DESKTOP, PHONE, People, fill
 from tests.scans import IDENTITY, as_files, new_study, phantom_files, zipped
 from tests.server import Demo, eventually, free_port

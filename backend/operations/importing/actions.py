@@ -22,7 +22,7 @@ class PreviewImport(Importing):
     slug, title, button = "preview", _("Import a spreadsheet"), _("Preview")
     intro = _("Nothing is saved until you have seen the preview.")
     template, result_template = "operations/import.html", "operations/import_preview.html"
-    service, is_remembered = plan.import_preview, False
+    service, changes_nothing = plan.import_preview, True
 
     file = forms.FileField(label=_("CSV or xlsx file"))
 

@@ -20,8 +20,8 @@ Reaction = Callable[[Change, Any], None]
 
 UPDATE, LOG = referrals.log_as_update, referrals.log_as_move
 MOVED = (LOG, referrals.quieten_earlier_news, home.nudge_followers)
-SCAN_OUTCOME = (imaging.compare, imaging.tell_of_outcome, UPDATE)
-REGROUPED = (imaging.compare, UPDATE, episodes.keep_named_clinician)
+SCAN_OUTCOME = (imaging.follow_age, imaging.compare, imaging.tell_of_outcome, UPDATE)
+REGROUPED = (imaging.follow_age, imaging.compare, UPDATE, episodes.keep_named_clinician)
 ASSIGNED = (tasks.tell_if_nobody_is_left, tasks.tell_owner)
 PLANNED = (home.prolong_access, home.nudge_followers)
 

@@ -11,6 +11,7 @@ from backend.pathway import notices
 from backend.pathway.reactions.referrals import under_way
 from backend.patients.changes import Change
 from backend.patients.events import IdentityCorrected
+from backend.patients.happenings import Happening
 from backend.patients.responsibility import Readers, responsible_for
 from backend.reports import recalls
 from backend.reports.events import CriticalAcknowledged, ReportSigned
@@ -19,6 +20,7 @@ from backend.scans import events, outcomes
 from backend.scans.acquisitions import on_other_charts
 from backend.scans.comparisons import queue_comparisons
 from backend.scans.models import IdentityCheck, Scan, Status
+from inference.checking.size import is_childs_age
 
 OUTCOMES = {
     Status.READY: Notice.SCAN_READY,
@@ -36,6 +38,11 @@ def compare(change: Change, _event: object) -> None:
 
 def recheck_identity(change: Change, event: IdentityCorrected) -> None:
     outcomes.recheck(change, event.before)
+    outcomes.follow_age(change, was_child=is_childs_age(event.before.age_years))
+
+
+def follow_age(change: Change, _event: Happening) -> None:
+    outcomes.follow_age(change)
 
 
 def send_to_pacs(_change: Change, event: ReportSigned) -> None:

@@ -177,6 +177,7 @@ class StrikeOutObservation(Action):
     slug, title, button = "strike-out", _("Strike out"), _("Strike out")
     intro = _("The entry stays in the chart, marked as a mistake, and no longer counts.")
     service, permitted = episodes.entry_strike_out, episodes.may_strike_out
+    template = "patients/strike_out.html"
 
 
 class StrikeOutLab(StrikeOutObservation):

@@ -1,6 +1,6 @@
 from datetime import datetime
-from typing import Any, cast
-from uuid import UUID, uuid4
+from typing import TYPE_CHECKING, cast
+from uuid import uuid4
 
 from django.db import models
 from django.urls import reverse
@@ -10,89 +10,20 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from backend.accounts.models import User
-from backend.core.models import Record, note
-from backend.core.queues import dispatch
+from backend.core.models import Record
 from backend.core.storage import is_lost
-from backend.patients.models import Episode, EpisodeRecord, Patient
+from backend.patients.models import EpisodeRecord, Patient
 from backend.patients.responsibility import Readers
-from backend.patients.severity import CHOSEN_URGENCIES
-from inference.codes import Coded, sentence
+from backend.scans.models.states import IS_THEIRS, Failure, IdentityCheck, JobState, Status
+from backend.scans.models.upload import Upload
 from inference.codes.refusals import Cause, Refusal
 from inference.image.slices import Plane
 from inference.result import Result
 from inference.segmentation.corrections import Stroke
 
+if TYPE_CHECKING:
+    from backend.scans.models.jobs import Analysis
 
-class Upload(EpisodeRecord):
-    """Files on their way in, as one stream of bytes. Its chunks are kept as the originals."""
-
-    uploaded_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
-    files = models.JSONField()  # [{"name", "size"}], in the order of the stream
-    fingerprint = models.CharField(max_length=64)  # The same files again resume this upload.
-    size = models.PositiveBigIntegerField()
-    received = models.PositiveBigIntegerField(default=0)
-
-    @classmethod
-    def visible_to(cls, user: User) -> models.QuerySet["Upload"]:
-        return super().visible_to(user).filter(uploaded_by=user)
-
-
-class Chunk(Record):
-    upload = models.ForeignKey(Upload, models.CASCADE, related_name="chunks")
-    offset = models.PositiveBigIntegerField()
-    file = models.FileField(max_length=200, db_index=True)
-
-    class Meta:
-        ordering = ["offset"]
-        constraints = [models.UniqueConstraint(fields=["upload", "offset"], name="chunk_once")]
-
-
-class IdentityCheck(models.TextChoices):
-    PENDING = "pending"
-    MATCHED = "matched"
-    DIFFERS = "differs"
-    ABSENT = "absent"
-    DISPUTED = "disputed"  # It matches, but the same images are on another chart.
-    CONFIRMED = "confirmed"
-
-
-class JobState(models.TextChoices):
-    QUEUED = "queued"
-    RUNNING = "running"
-    DONE = "done"
-    REFUSED = "refused"
-    FAILED = "failed"
-
-
-class Failure(Coded):
-    """Why a job failed. One that was refused has a `Cause`."""
-
-    GAVE_UP = (
-        "gave_up",
-        sentence("The analysis stopped three times. Try again, or send the scan afresh."),
-    )
-    FILE_LOST = (
-        "file_lost",
-        sentence("A stored file is missing. Tell an administrator, and send the scan afresh."),
-    )
-    TOO_SLOW = (
-        "too_slow",
-        sentence("The analysis ran too long and was stopped. Send the chest series alone."),
-    )
-
-
-class Status(models.TextChoices):
-    QUEUED = "queued", _("Waiting to be analysed")
-    RUNNING = "running", _("Being analysed")
-    HELD = "held", _("Held: check whose scan this is")
-    READY = "ready", _("Analysed")
-    REFUSED = "refused", _("Could not be analysed")
-    FAILED = "failed", _("The analysis failed")
-    RETRACTED = "retracted", _("Retracted: wrong patient")
-    REPLACED = "replaced", _("Replaced by a later analysis")
-
-
-IS_THEIRS = (IdentityCheck.MATCHED, IdentityCheck.CONFIRMED)
 STROKES = ("strokes", "painters")  # Fields of a `Correction`
 
 
@@ -295,25 +226,6 @@ class Correction(Record):
         return [Stroke(**stroke) for stroke in self.strokes]
 
 
-class CtRequest(EpisodeRecord):
-    """`pathway` gives it its scan when that arrives, and takes it back if it is retracted."""
-
-    requested_by = models.ForeignKey(User, models.PROTECT, related_name="+")
-    question = note(_("question for the radiologist"), blank=False)
-    priority = models.CharField(_("priority"), max_length=12, choices=CHOSEN_URGENCIES)
-    scan = models.ForeignKey(Scan, models.SET_NULL, null=True, related_name="requests")
-    cancelled_at = models.DateTimeField(null=True)
-    cancellation_reason = models.CharField(_("reason"), max_length=300, blank=True)
-
-    @classmethod
-    def waiting(cls) -> models.QuerySet["CtRequest"]:
-        return cls._default_manager.filter(scan=None, cancelled_at=None)
-
-    @property
-    def state(self) -> str:
-        return "cancelled" if self.cancelled_at else "taken" if self.scan_id else "waiting"
-
-
 class OriginalSeries(Record):
     """A DICOM series among a scan's files or, with an `archive`, among its signed results."""
 
@@ -332,89 +244,3 @@ class OriginalSeries(Record):
     def visible_to(cls, user: User) -> models.QuerySet["OriginalSeries"]:
         scans = Scan.ready().filter(Patient.seen_by(user, "episode__patient__"))
         return cls._default_manager.filter(scan__in=scans)
-
-
-class InstalledModel(Record):
-    """A site's own. The newest of each kind that has not been removed is in use."""
-
-    class Kind(models.TextChoices):
-        BUNDLE = "bundle"
-        COHORT = "cohort"
-
-    kind = models.CharField(max_length=6, choices=Kind)
-    name = models.CharField(max_length=200)
-    file = models.FileField(max_length=200)
-    removed_at = models.DateTimeField(null=True)
-
-    class Meta:
-        ordering = ["-created_at"]
-
-
-class Job(Record):
-    """Work for the analyser, and its outcome. These rows are the queue: see `jobs`."""
-
-    state = models.CharField(max_length=10, choices=JobState, default=JobState.QUEUED)
-    attempt = models.PositiveIntegerField(default=0)
-    failures = models.PositiveSmallIntegerField(default=0)  # Attempts that it ended itself
-    interruptions = models.PositiveSmallIntegerField(default=0)  # Those whose worker vanished
-    analyser = models.UUIDField(null=True)  # The process that last took it
-    lease_until = models.DateTimeField(null=True)
-    percent = models.PositiveSmallIntegerField(default=0)
-    finished_at = models.DateTimeField(null=True)
-
-    result = models.JSONField(null=True)
-    archive = models.FileField(max_length=200)
-    problem = models.JSONField(null=True)  # {"code", "values"}
-
-    scan: Any  # Each kind has its own relation to one.
-
-    class Meta:
-        abstract = True
-        indexes = [models.Index(fields=["state", "created_at"])]
-
-    def start_afresh(self, **changes: Any) -> None:
-        """A worker that is still on an earlier attempt can no longer commit."""
-        counts = {"attempt": models.F("attempt") + 1, "failures": 0, "interruptions": 0}
-        waiting = {"state": JobState.QUEUED, "lease_until": None, "percent": 0, "problem": None}
-        self.update(**counts, **waiting, analyser=None, **changes)
-        dispatch(self)
-
-    @property
-    def episode(self) -> Episode:
-        scan: Scan = self.scan
-        return scan.episode
-
-    @property
-    def patient_pk(self) -> UUID:
-        scan: Scan = self.scan
-        return scan.patient_pk
-
-    @property
-    def patient(self) -> Patient:
-        scan: Scan = self.scan
-        return scan.patient
-
-
-class Analysis(Job):
-    """`result` is the model's own `Result`, and `archive` a slice archive."""
-
-    scan = models.OneToOneField(Scan, models.PROTECT, related_name="analysis")
-    series = models.PositiveSmallIntegerField(null=True)  # Its number, if staff chose one
-    visit = models.PositiveSmallIntegerField(null=True)  # Of an upload's earlier visit
-
-
-class Comparison(Job):
-    """`scan` against the one before. `result` is change.json, and `archive` a zip of heat maps."""
-
-    scan = models.OneToOneField(Scan, models.PROTECT, related_name="comparison")
-    earlier = models.ForeignKey(Scan, models.PROTECT, related_name="+")
-    basis = models.CharField(max_length=60)  # Which masks it is of
-
-    def get_absolute_url(self) -> str:
-        return reverse("comparison", args=[self.pk])
-
-    @classmethod
-    def visible_to(cls, user: User) -> models.QuerySet["Comparison"]:
-        scans = Scan.visible_to(user)
-        joined = cls._default_manager.select_related("scan__episode").order_by("-created_at")
-        return joined.filter(scan__in=scans, earlier__in=scans)

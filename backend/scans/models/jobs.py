@@ -1,0 +1,82 @@
+from typing import Any
+from uuid import UUID
+
+from django.db import models
+from django.urls import reverse
+
+from backend.accounts.models import User
+from backend.core.models import Record
+from backend.core.queues import dispatch
+from backend.patients.models import Episode, Patient
+from backend.scans.models.scan import Scan
+from backend.scans.models.states import JobState
+
+
+class Job(Record):
+    """Work for the analyser, and its outcome. These rows are the queue: see `jobs`."""
+
+    state = models.CharField(max_length=10, choices=JobState, default=JobState.QUEUED)
+    attempt = models.PositiveIntegerField(default=0)
+    failures = models.PositiveSmallIntegerField(default=0)  # Attempts that it ended itself
+    interruptions = models.PositiveSmallIntegerField(default=0)  # Those whose worker vanished
+    analyser = models.UUIDField(null=True)  # The process that last took it
+    lease_until = models.DateTimeField(null=True)
+    percent = models.PositiveSmallIntegerField(default=0)
+    finished_at = models.DateTimeField(null=True)
+
+    result = models.JSONField(null=True)
+    archive = models.FileField(max_length=200)
+    problem = models.JSONField(null=True)  # {"code", "values"}
+
+    scan: Any  # Each kind has its own relation to one.
+
+    class Meta:
+        abstract = True
+        indexes = [models.Index(fields=["state", "created_at"])]
+
+    def start_afresh(self, **changes: Any) -> None:
+        """A worker that is still on an earlier attempt can no longer commit."""
+        counts = {"attempt": models.F("attempt") + 1, "failures": 0, "interruptions": 0}
+        waiting = {"state": JobState.QUEUED, "lease_until": None, "percent": 0, "problem": None}
+        self.update(**counts, **waiting, analyser=None, **changes)
+        dispatch(self)
+
+    @property
+    def episode(self) -> Episode:
+        scan: Scan = self.scan
+        return scan.episode
+
+    @property
+    def patient_pk(self) -> UUID:
+        scan: Scan = self.scan
+        return scan.patient_pk
+
+    @property
+    def patient(self) -> Patient:
+        scan: Scan = self.scan
+        return scan.patient
+
+
+class Analysis(Job):
+    """`result` is the model's own `Result`, and `archive` a slice archive."""
+
+    scan = models.OneToOneField(Scan, models.PROTECT, related_name="analysis")
+    series = models.PositiveSmallIntegerField(null=True)  # Its number, if staff chose one
+    visit = models.PositiveSmallIntegerField(null=True)  # Of an upload's earlier visit
+
+
+class Comparison(Job):
+    """`scan` against the one before. `result` is change.json, and `archive` a zip of heat maps."""
+
+    scan = models.OneToOneField(Scan, models.PROTECT, related_name="comparison")
+    earlier = models.ForeignKey(Scan, models.PROTECT, related_name="+")
+    basis = models.CharField(max_length=60)  # Which masks it is of
+
+    def get_absolute_url(self) -> str:
+        return reverse("comparison", args=[self.pk])
+
+    @classmethod
+    def visible_to(cls, user: User) -> models.QuerySet["Comparison"]:
+        scans = Scan.visible_to(user)
+        joined = cls._default_manager.select_related("scan__episode").order_by("-created_at")
+        return joined.filter(scan__in=scans, earlier__in=scans)
