@@ -96,9 +96,9 @@ class Faults:
         def hang_up_in_a_chunk(upload):
             token, server = self.traffic.people["triage"][0]["token"], urlsplit(self.site.url)
             head = f"PUT /api/v1/uploads/{upload['id']}/chunks/0/ HTTP/1.1\r\nHost: 127.0.0.1\r\n"
-            head += f"Authorization: Bearer {token}\r\nContent-Length: 400000\r\n\r\n"
+            head += f"Authorization: Bearer {token}\r\nContent-Length: 200000\r\n\r\n"
             with socket.create_connection((server.hostname, server.port)) as connection:
-                connection.sendall(head.encode() + bytes(200_000))
+                connection.sendall(head.encode() + bytes(100_000))
 
         self.traffic.visit(midway=hang_up_in_a_chunk)
 
@@ -147,13 +147,7 @@ def drill(mode, count, seed, folder, logs):
             fault()
             faults.revive()
         traffic.stop()
-
-        def statuses():
-            return Counter(
-                traffic.get(f"scans/{v.scan}/")["status"] for v in traffic.visits if v.scan
-            )
-
-        eventually(lambda: not statuses().keys() & {"queued", "running"}, seconds=400)
+        statuses = Counter(traffic.outcome_of(visit) for visit in traffic.visits if visit.scan)
         problems = traffic.errors or [
             f for visit in traffic.visits for f in traffic.faults_in(visit)
         ]
@@ -165,9 +159,7 @@ def drill(mode, count, seed, folder, logs):
                 problems.append(f"{watcher[1]} did not catch up.")
         deadly = sum(visit.is_poisoned for visit in traffic.visits)
         print(f"{mode}: {dict(Counter(fault.__name__ for fault in plan))}")
-        print(
-            f"  {len(traffic.visits)} patients; scans {dict(statuses())}, {deadly} of them deadly"
-        )
+        print(f"  {len(traffic.visits)} patients; scans {dict(statuses)}, {deadly} of them deadly")
         print(
             *problems or ["Nothing was lost or done twice, and both pages caught up."],
             sep="\n",

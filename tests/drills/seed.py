@@ -149,6 +149,8 @@ def fill_facility(number, patients, still_open, referrals):
 if __name__ == "__main__":
     facilities, *sizes = map(int, sys.argv[1:])
     migrate()
+    if sizes[1]:
+        phantom_findings()  # Now, since PostgreSQL ends a transaction that sits idle.
     with transaction.atomic():
         filled = [fill_facility(number, *sizes) for number in range(facilities)]
         filled[0]["admin"] = keys(hire("admin", "admin", None))

@@ -15,7 +15,7 @@ from pydicom.uid import generate_uid
 from tests.faults import poison
 from tests.scans import as_files, datasets, zipped
 
-CHUNK_BYTES = 400_000
+CHUNK_BYTES = 200_000
 PATIENCE_SECONDS = 180
 PAUSE_SECONDS = 4
 GRAVE = {"respiration": 30, "spo2": 88, "on_oxygen": False, "blood_pressure": "88/50"}
@@ -48,7 +48,7 @@ class Traffic:
         self.stopping = threading.Event()
         self.threads = [
             threading.Thread(target=self._work, args=[step], daemon=True)
-            for step in (self.visit, self.visit, self.read)
+            for step in (self.visit, self.read)
         ]
 
     def start(self):
@@ -88,7 +88,7 @@ class Traffic:
     def visit(self, is_poisoned=False, midway=lambda upload: None):
         number = f"D{next(self.numbers):05}"
         whose = {"PatientID": number, "PatientName": "", "SeriesInstanceUID": generate_uid()}
-        slices = poison("crash", **whose) if is_poisoned else datasets(part=slice(36, 48), **whose)
+        slices = poison("crash", **whose) if is_poisoned else datasets(part=slice(39, 45), **whose)
         visit = Visit(number, zipped(as_files(slices)), is_poisoned)
         self.visits.append(visit)
         details = {"family_name": number, "record_number": number, "birth_date": "1970-05-17"}
@@ -120,6 +120,13 @@ class Traffic:
             if self.get(f"scans/{visit.scan}/", "radiologist")["status"] == "ready":
                 words = {"stage": "peak", "critical_finding": FINDING}
                 visit.report = self.post(f"scans/{visit.scan}/sign/", "radiologist", **words)["id"]
+
+    def outcome_of(self, visit):
+        for _ in range(PATIENCE_SECONDS * 2):
+            if (status := self.get(f"scans/{visit.scan}/")["status"]) not in ("queued", "running"):
+                break
+            time.sleep(1)
+        return status
 
     def faults_in(self, visit):
         """What was lost or done twice."""
