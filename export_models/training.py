@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import torch
 from torch import Tensor, nn
-from torch.optim.swa_utils import AveragedModel
+from torch.optim.swa_utils import AveragedModel, get_swa_avg_fn
 from tqdm import trange
 
 Network = TypeVar("Network", bound=nn.Module)
@@ -71,7 +71,8 @@ def fit(
         optimiser, schedule.learning_rate, total_steps=schedule.steps, pct_start=0.1
     )
     parts: dict[str, nn.Module | torch.optim.Optimizer | torch.optim.lr_scheduler.LRScheduler]
-    average = AveragedModel(network, use_buffers=True)
+    # On a GPU, the default way to average fails on batch norm's integer counts.
+    average = AveragedModel(network, avg_fn=get_swa_avg_fn(), use_buffers=True)
     results = {"network": network, "average": average.module}
     parts = {"network": network, "averaging": average, "optimiser": optimiser, "rate": rate}
     done, rounds = 0, [asdict(schedule)]

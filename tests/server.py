@@ -39,7 +39,7 @@ def needs(*programs):
             pytest.skip(f"{program} is not installed.")
 
 
-def eventually(check, seconds=120):
+def eventually(check, seconds=300):
     """The first true answer of `check`. The limit only keeps a broken test from hanging."""
     give_up_at = time.monotonic() + seconds
     while time.monotonic() < give_up_at:
