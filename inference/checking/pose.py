@@ -29,7 +29,6 @@ class Pose:
     """How to turn a volume that is upright by its header. Each score is the evidence for it."""
 
     quarter_turns: int
-    turn_score: float
     mirror_score: float
     head_down_score: float
 
@@ -63,7 +62,7 @@ def estimate_pose(views: Views, model: Model) -> Pose:
     views, as_is = np.rot90(views, turns, (2, 3)), turned[turns]
     mirror = answers(views[..., ::-1])[HEART_LEFT] - as_is[HEART_LEFT]
     head_down = answers(views[:, ::-1])[HEAD_UP] - as_is[HEAD_UP]
-    return Pose(turns, max(gains), float(mirror), float(head_down))
+    return Pose(turns, float(mirror), float(head_down))
 
 
 def views_of(volume: Volume, model: Model) -> Views:

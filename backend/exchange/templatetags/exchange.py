@@ -5,7 +5,7 @@ from django.conf import settings
 from django.db.models import QuerySet
 
 from backend.accounts.models import User
-from backend.exchange.models import Arrival, Delivery, Peer, Pull
+from backend.exchange.models import Delivery, Peer, Pull
 from backend.patients.models import Episode
 from backend.scans.models import Scan
 
@@ -15,11 +15,6 @@ register = template.Library()
 @register.filter
 def peers(user: User) -> QuerySet[Peer]:
     return Peer.visible_to(user)
-
-
-@register.filter
-def waiting_studies(user: User) -> int:
-    return Arrival.visible_to(user).count()
 
 
 @register.filter
