@@ -17,9 +17,10 @@ class CachedS3Storage(S3Storage):
     """
 
     max_memory_size = 1024**2  # Any more of an open file goes to disk.
-    # Threads would each hold a part in memory. Many servers other than Amazon's refuse, or store
-    # as content, the checksums that boto otherwise weaves into each upload.
-    transfer_config = TransferConfig(use_threads=False)
+    # Parts are copied in memory, one for each thread. An upload's chunk goes in one request.
+    transfer_config = TransferConfig(use_threads=False, multipart_threshold=16 * 1024**2)
+    # Many servers other than Amazon's refuse, or store as content, the checksums that boto
+    # otherwise weaves into each upload.
     client_config = Config(
         request_checksum_calculation="when_required",
         response_checksum_validation="when_required",

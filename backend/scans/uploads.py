@@ -1,6 +1,7 @@
 """Resumable uploads: name the files, then send their bytes end to end in chunks."""
 
 import hashlib
+import io
 import json
 from datetime import timedelta
 from pathlib import PurePosixPath, PureWindowsPath
@@ -8,7 +9,7 @@ from typing import Any
 from uuid import uuid4
 
 from django.core.exceptions import ValidationError
-from django.core.files.base import ContentFile
+from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import F
@@ -74,7 +75,8 @@ def upload_append(actor: User, upload: Upload, *, offset: int, data: bytes) -> U
         raise ValidationError(_("There are too many chunks. Send larger ones."))
     # Written before the transaction, which would otherwise hold SQLite's one write lock.
     name = f"uploads/{upload.pk}/{offset:012}-{uuid4().hex[:8]}"  # Two tries can overlap.
-    stored = default_storage.save(name, ContentFile(data))
+    with io.BytesIO(data) as content:  # Closing frees it. S3's client would keep it for a while.
+        stored = default_storage.save(name, File(content))
     try:
         is_last = offset + len(data) == upload.size
         with changing(upload, actor) if is_last else transaction.atomic() as change:
