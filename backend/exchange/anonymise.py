@@ -11,9 +11,8 @@ from uuid import UUID
 
 from pydicom import Dataset, FileMetaDataset, uid
 from pydicom.datadict import keyword_for_tag
-from pydicom.sr.codedict import codes
 
-from backend.exchange.results.study import derived_uid
+from backend.exchange.results import derived_uid
 from backend.scans.models import Scan
 from backend.scans.originals import opened
 from inference.reading.archives import expanded
@@ -68,7 +67,8 @@ DUMMIES = {
     "AcquisitionContextSequence": [],
 }
 LINKS = ("DimensionOrganizationUID", "IrradiationEventUID")  # Replaced wherever they are
-PROFILE = codes.DCM.BasicApplicationConfidentialityProfile
+# Spelt out, since pydicom's table of codes would take 17 MB of each web process.
+PROFILE = ("113100", "DCM", "Basic Application Confidentiality Profile")
 
 
 def deidentified_files(scan: Scan) -> Iterator[tuple[str, list[bytes]]]:
@@ -97,8 +97,7 @@ def deidentified(dataset: Dataset, salt: UUID, number: int) -> Dataset:
     if dataset.get("ContrastBolusAgent"):
         clean.ContrastBolusAgent = ""
     method = Dataset()
-    method.CodeValue, method.CodingSchemeDesignator = PROFILE.value, PROFILE.scheme_designator
-    method.CodeMeaning = PROFILE.meaning
+    method.CodeValue, method.CodingSchemeDesignator, method.CodeMeaning = PROFILE
     clean.PatientIdentityRemoved, clean.DeidentificationMethodCodeSequence = "YES", [method]
     clean.LongitudinalTemporalInformationModified = "REMOVED"
     clean.SpecificCharacterSet = "ISO_IR 192"

@@ -8,7 +8,6 @@ import zipfile
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-import openpyxl
 from charset_normalizer import from_bytes
 
 MOST_BYTES, MOST_ROWS, MOST_COLUMNS, MOST_SHEETS = 20 * 1024**2, 20_000, 200, 50
@@ -49,6 +48,8 @@ def key(text: str) -> str:
 
 
 def _sheets(content: io.BytesIO) -> dict[str, Grid]:
+    import openpyxl  # It would add a tenth to the start of every server and worker.
+
     if sum(member.file_size for member in zipfile.ZipFile(content).infolist()) > 5 * MOST_BYTES:
         raise LargeTableError
     sheets = openpyxl.load_workbook(content, read_only=True, data_only=True).worksheets

@@ -8,6 +8,7 @@ from pydicom import Dataset, uid
 from pydicom.sr.codedict import codes
 from pydicom.sr.coding import Code
 
+from backend.exchange.results import derived_uid
 from backend.exchange.results.segmentation import (
     EFFUSION,
     FINDINGS,
@@ -15,7 +16,7 @@ from backend.exchange.results.segmentation import (
     SEGMENT_NUMBERS,
     tracking,
 )
-from backend.exchange.results.study import SCHEME, Study, derived_uid, local_code, person_name
+from backend.exchange.results.study import SCHEME, Study, local_code, person_name
 from backend.reports.models import Report
 from backend.reports.wording import LOBE_NAMES, caveats, lobes_of
 from inference.image.labels import Side

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 from pydicom.sr.codedict import codes
 from pydicom.sr.coding import Code
 
-from backend.exchange.results import MANUFACTURER
-from backend.exchange.results.study import Study, derived_uid
+from backend.exchange.results import MANUFACTURER, derived_uid
+from backend.exchange.results.study import Study
 from backend.reports.models import Report
 from backend.scans.images import slices_of
 from inference.codes.limits import Limit

@@ -5,13 +5,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any
-from uuid import UUID, uuid5
+from uuid import UUID
 
 from pydicom import Dataset
 from pydicom.sr.coding import Code
 from pydicom.valuerep import DA, DS, TM
 
-from backend.exchange.results import MANUFACTURER
+from backend.exchange.results import MANUFACTURER, derived_uid
 from backend.patients.models import Sex
 from backend.scans import identity, originals
 from backend.scans.models import IdentityCheck, Scan
@@ -89,10 +89,6 @@ def _give_geometry(header: Header, first: Frame) -> None:
         setattr(dataset.SharedFunctionalGroupsSequence[0], macro, [item])
         for group in dataset.PerFrameFunctionalGroupsSequence:
             group.pop(macro, None)
-
-
-def derived_uid(about: UUID, what: str) -> str:
-    return f"2.25.{uuid5(about, what).int}"
 
 
 def local_code(value: str, meaning: object) -> Code:
