@@ -8,9 +8,9 @@ from tests.server import needs
 
 # Playwright keeps an event loop running, in which Django's database tests could not.
 @pytest.fixture
-def browser():
-    needs(PROGRAM)
-    with chromium() as running:
+def browser(request):
+    needs(program := getattr(request, "param", PROGRAM))
+    with chromium(program) as running:
         yield running
 
 

@@ -16,10 +16,10 @@ expect.set_options(timeout=PATIENCE_MS)
 
 
 @contextmanager
-def chromium():
+def chromium(program=PROGRAM):
     """It ends by being killed. Playwright would wait for ever on a window that does not close."""
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which(PROGRAM))
+        browser = playwright.chromium.launch(executable_path=shutil.which(program))
         running = browser.new_browser_cdp_session().send("SystemInfo.getProcessInfo")
         pid = next(one["id"] for one in running["processInfo"] if one["type"] == "browser")
         try:

@@ -2,6 +2,7 @@
 
 from datetime import datetime, timedelta
 
+import pytest
 from playwright.sync_api import expect
 
 from inference import Stage
@@ -173,6 +174,9 @@ HEAR_TONES = """window.tones = [];
     }"""
 
 
+@pytest.mark.parametrize(
+    "browser", ["chromium"], indirect=True
+)  # The shell shows no notifications.
 def test_a_new_message_sounds_and_a_push_shows(people, demo):
     """Only the push service is stood in for, since a browser reaches its own over the internet."""
     page = people.staff("outsider", permissions=["notifications"])
