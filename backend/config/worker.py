@@ -118,7 +118,8 @@ def _supervise_analyser(queues: Collection[Queue]) -> None:
         heart: Any = analyser.stdout
         selector.register(heart, selectors.EVENT_READ)
         patience = START_SECONDS
-        while selector.select(patience) and heart.read(1024):
+        # Counted a second at a time, so that a pause of this process too is not held against it.
+        while any(selector.select(1) for _ in range(patience)) and heart.read(1024):
             patience = 2 * settings.LEASE_SECONDS
             _do(partial(beat, WORKER))
         analyser.kill()

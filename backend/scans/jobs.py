@@ -48,6 +48,10 @@ def take(job: Job, analyser: UUID | None) -> bool:
     """False if another worker was quicker."""
     same = type(job)._default_manager.filter(pk=job.pk, state=JobState.QUEUED, attempt=job.attempt)
     job.attempt += 1
+    for kind in (
+        KINDS if analyser else ()
+    ):  # It has left its earlier jobs, and they did not kill it.
+        _unfinished(kind, analyser).update(analyser=None)
     lease = {"lease_until": timezone.now() + LEASE, "analyser": analyser}
     return bool(same.update(state=JobState.RUNNING, attempt=job.attempt, percent=0, **lease))
 
@@ -127,8 +131,7 @@ def count_failure(job: Job, not_before: datetime | None = None) -> None:
 def blame(analyser: UUID) -> None:
     """It died or hung alone, so its job is the likely cause. The sweep may have had that first."""
     for kind in KINDS:
-        theirs = kind._default_manager.filter(analyser=analyser)
-        for job in theirs.filter(state__in=(JobState.RUNNING, JobState.QUEUED)):
+        for job in _unfinished(kind, analyser):
             if job.state == JobState.RUNNING or take(job, None):
                 count_failure(job)
 
@@ -142,6 +145,11 @@ def take_back_expired() -> None:
                 fail(job, Failure.GAVE_UP)
             else:
                 give_back(job, None, interruptions=job.interruptions + 1)
+
+
+def _unfinished(kind: type[Job], analyser: UUID | None) -> QuerySet[Any]:
+    theirs = kind._default_manager.filter(analyser=analyser)
+    return theirs.filter(state__in=(JobState.RUNNING, JobState.QUEUED))
 
 
 def _held(job: Job) -> QuerySet[Any]:

@@ -158,6 +158,16 @@ def test_a_job_that_kills_its_analyser_three_times_fails_visibly_and_can_be_trie
     assert jobs.claim().failures == 0
 
 
+def test_an_analysers_death_is_held_only_against_the_job_that_it_took_last(world):
+    sound, deadly, process = world.upload(), world.upload(), uuid4()
+    assert jobs.take(sound.analysis, process)
+    expire_leases()
+    assert jobs.take(deadly.analysis, process)
+    jobs.blame(process)
+    failures = dict(Analysis.objects.values_list("scan", "failures"))
+    assert failures == {sound.pk: 0, deadly.pk: 1}
+
+
 def test_outages_and_vanished_workers_are_not_held_against_a_scan(world, monkeypatch):
     def full_disk(*_arguments):
         raise OSError(errno.ENOSPC, "No space left on device")

@@ -80,6 +80,12 @@ class Traffic:
         assert response.ok, (path, response.text)
         return response.json()
 
+    def listed(self, path, role):
+        for number in count(1):
+            yield from (page := self.get(f"{path}&page={number}", role))["results"]
+            if not page["next"]:
+                return
+
     def post(self, path, role="triage", /, **fields):
         response = self.ask(role, "POST", path, json=fields)
         assert response.ok, (path, response.text)
@@ -132,7 +138,7 @@ class Traffic:
         """What was lost or done twice."""
         scans = self.get(f"scans/?episode={visit.episode}")["results"]
         referrals = self.get(f"referrals/?episode={visit.episode}")["results"]
-        events = self.get(f"audit/?record_number={visit.number}", "admin")["results"]
+        events = self.listed(f"audit/?record_number={visit.number}", "admin")
         done = Counter(event["action"] for event in events)
         once = ("patient_register", "lab_record", "scan_file")
         once += ("referral_sent", "referral_acknowledged")
@@ -163,7 +169,10 @@ class Traffic:
             "a task to decide": waits["decide_referral"] == 1,
             "an owner for each task": all(task["owner"] for task in tasks),
         }
-        return [f"{visit.number}: not {name}" for name, is_true in holds.items() if not is_true]
+        seen = f"{scans[0]['problem_code'] or scans[0]['status']}; {dict(done)}"
+        return [
+            f"{visit.number}: not {name} ({seen})" for name, is_so in holds.items() if not is_so
+        ]
 
     def _work(self, step):
         while not self.stopping.wait(PAUSE_SECONDS):

@@ -8,7 +8,7 @@ from hypothesis.stateful import rule
 from backend.patients.models import Task
 from backend.reports.models import Recall
 from backend.scans import identity, jobs
-from backend.scans.models import JobState
+from backend.scans.models import Analysis, JobState
 from inference import Stage
 from inference.reading.identity import Identity
 from tests.backend.sequences.hospital import ANY, Hospital, pick
@@ -57,8 +57,11 @@ class Imaging(Hospital):
 
     def _analyse(self, stay, ct):
         ct.made = ct.stated if ct.stated and ct.stated <= self.now else None
+        # Not the next in the queue, where a changed birth date may have left others waiting
+        job = Analysis.objects.get(scan=ct.id)
+        assert jobs.take(job, None)
         if ct.status == "refused":
-            jobs.finish(jobs.claim(), JobState.REFUSED, problem={"code": "no_images", "values": {}})
+            jobs.finish(job, JobState.REFUSED, problem={"code": "no_images", "values": {}})
         else:
             result = phantom_findings(Stage.PROGRESSION).result()
             result["series"] |= {
@@ -69,7 +72,7 @@ class Imaging(Hospital):
                 identity.as_json(Identity(ct.shown_number)),
                 _stored_slices(Stage.PROGRESSION),
             )
-            jobs.finish(jobs.claim(), JobState.DONE, shown, result=result, archive=stored)
+            jobs.finish(job, JobState.DONE, shown, result=result, archive=stored)
         assert self.reader.get(f"scans/{ct.id}/")["status"] == ct.status
         stay.cts.append(ct)
 
