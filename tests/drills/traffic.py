@@ -139,7 +139,8 @@ class Traffic:
         scans = self.get(f"scans/?episode={visit.episode}")["results"]
         referrals = self.get(f"referrals/?episode={visit.episode}")["results"]
         events = self.listed(f"audit/?record_number={visit.number}", "admin")
-        done = Counter(event["action"] for event in events)
+        # Each page that is read adds a row, and so repeats one.
+        done = Counter({event["id"]: event["action"] for event in events}.values())
         once = ("patient_register", "lab_record", "scan_file")
         once += ("referral_sent", "referral_acknowledged")
         stored = self.ask("triage", "GET", f"scans/{visit.scan}/originals.zip").content
