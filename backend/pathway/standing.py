@@ -72,7 +72,7 @@ def _next_look(episode: Episode, severity: Severity) -> datetime | None:
     now = timezone.now()
     moments = [episode.grants.filter(expires_at__gt=now).aggregate(at=Min("expires_at"))["at"]]
     moments += episode.scans.filter(claimed_until__gt=now).values_list("claimed_until", flat=True)
-    moments += moments_of_plans(episode)
+    moments += moments_of_plans(episode, now)
     if episode.closed_at is None:
         moments += [severity.vitals.lapses_at, severity.observations_due_at]
         if episode.is_child:  # Any midnight may be the sixteenth birthday's.

@@ -37,13 +37,13 @@ def has_missed_a_reading(plan: MonitoringPlan, *, is_known: bool) -> bool:
     )
 
 
-def moments_of_plans(episode: Episode) -> Iterator[datetime]:
+def moments_of_plans(episode: Episode, now: datetime) -> Iterator[datetime]:
     """When time alone may change something."""
     for plan in MonitoringPlan.running().filter(episode=episode) if episode.home_team_id else ():
         yield plan.ends_at
         if due_at := plan.reading_due_at:
             yield from (due_at, due_at + MISSED_AFTER)
-            yield in_daytime(timezone.now(), episode.patient.facility.zone)
+            yield in_daytime(now, episode.patient.facility.zone)
 
 
 def _has_come(plan: MonitoringPlan, moment: datetime | None) -> bool:

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from backend.home import schedule
 from backend.inbox.models import Notification
+from backend.pathway.models import Standing
 from tests.backend.world import TO_THE_WARD
 
 MISSED = [("missed_reading", "team")]
@@ -291,3 +292,12 @@ def test_a_video_link_leads_only_to_the_hospitals_own_service(world, patient, li
         status,
         status == 200,
     )
+
+
+@pytest.mark.parametrize("hour", [3, 14])
+def test_the_timer_leaves_a_plan_alone_while_nothing_falls_due(world, hour):
+    world.wait_until(hour)
+    world.discharge()
+    settled = Standing.objects.get().version
+    world.wait(minutes=10)
+    assert Standing.objects.get().version == settled
