@@ -18,8 +18,8 @@ def take(people, folder):
         picture.quantize(256, dither=Image.Dither.NONE).save(folder / f"{name}.png", optimize=True)
 
     people.demo.settled_scans()
-    radiologist = people.staff("radiologist")
-    radiologist.locator("main .row", has_text="NÚÑEZ").last.click()
+    (comparison,) = people.demo.get("triage", "comparisons/")["results"]
+    radiologist = people.staff("radiologist", f"/scans/{comparison['scan']}/")
     radiologist.wait_for_selector("[data-role=third][data-shown$=exact]")
     radiologist.get_by_role("link", name="Change since the last scan").wait_for()
     save(radiologist, "radiologist-scan")
