@@ -45,16 +45,14 @@ def small_data(tmp_path):
 
 
 def test_the_commands_lead_from_data_to_a_bundle_that_loads(small_data, tmp_path, monkeypatch):
-    # A few slices of the phantom are too few to set the ranges of int8 as well as real ones do.
     monkeypatch.setattr(export, "SAMPLES", 8)
-    monkeypatch.setattr(export, "LEAST_INT8_DICE", 0.9)
     run, out = ["--run", str(tmp_path / "run")], tmp_path / "bundle"
     quick = [*run, "--data", str(small_data), "--batch-size", "2", "--learning-rate", "0.01"]
-    main(["train-segmentation", *quick, "--steps", "25"])
+    # A barely trained network is unsure of every pixel, so whether int8 agrees would be chance.
+    gently = [*quick, "--steps", "2", "--learning-rate", "1e-5", "--base", str(SHIPPED)]
+    main(["train-segmentation", *gently])
     assert np.finfo(float).tiny / 2 > 0  # Training has left the CPU's arithmetic as it found it.
-    main(
-        ["train-lesions", *quick, "--steps", "2", "--learning-rate", "1e-5", "--base", str(SHIPPED)]
-    )
+    main(["train-lesions", *gently])
     main(["train-pose", *quick, "--steps", "2"])
     main(["train-stage", *quick, "--steps", "3"])
     main(["train-lobes", *quick, "--steps", "3"])
@@ -62,7 +60,8 @@ def test_the_commands_lead_from_data_to_a_bundle_that_loads(small_data, tmp_path
 
     assert all(version.startswith("7+") for version in load_models(out).versions().values())
     manifest = json.loads((out / "manifest.json").read_text())["models"]
-    assert manifest["segmentation"]["training"]["patients"] == ["slices", "volumes"]
+    assert manifest["lobes"]["training"]["patients"] == ["a"]
+    assert {"slices", "volumes"} < set(manifest["segmentation"]["training"]["patients"])
     assert str(tmp_path.parent).encode() not in (out / "segmentation.onnx").read_bytes()
     assert b"network.py" not in (out / "segmentation.onnx").read_bytes()
 
