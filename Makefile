@@ -77,9 +77,9 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/.app: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install --quiet --editable .
+	$(BIN)/pip install --quiet --use-pep517 --editable .
 	@touch $@
 
 .venv/.dev: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install --quiet --no-compile --editable ".[dev,region,studies,train]"
+	$(BIN)/pip install --quiet --use-pep517 --no-compile --editable ".[dev,region,studies,train]"
 	@touch $@ .venv/.app
