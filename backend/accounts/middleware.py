@@ -62,9 +62,8 @@ class SignedInMiddleware:
 def lacks_second_factor(user: Any) -> bool:
     if not (settings.REQUIRE_TOTP and user.is_staff):
         return False
-    return not (user.single_sign_on and settings.OIDC_HAS_SECOND_FACTOR) and not is_mfa_enabled(
-        user
-    )
+    provider_asks = user.single_sign_on and settings.OIDC_HAS_SECOND_FACTOR
+    return not (provider_asks or is_mfa_enabled(user))
 
 
 def _put_off_time_out(request: HttpRequest, is_staff: bool) -> None:

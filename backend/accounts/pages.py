@@ -24,13 +24,12 @@ def network(request: SignedIn) -> HttpResponse:
     query = request.GET.get("q", "").replace("\0", "")[:LONGEST_TERM]
     for word in query.split():
         staff = staff.filter(Q(name__icontains=word) | Q(username__icontains=word))
+    pages = Paginator(staff.order_by("name", "pk"), PAGE_ROWS)
     context = {
         "facilities": Facility.visible_to(request.user),
         "teams": Team.visible_to(request.user).filter(is_reading_group=False),
         "groups": ReadingGroup.visible_to(request.user),
-        "staff": Paginator(staff.order_by("name", "pk"), PAGE_ROWS).get_page(
-            request.GET.get("page")
-        ),
+        "staff": pages.get_page(request.GET.get("page")),
         "query": query,
     }
     return render(request, "accounts/network.html", context)

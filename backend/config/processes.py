@@ -63,10 +63,9 @@ def _one_at_a_time() -> Iterator[None]:
         if connection.vendor == "sqlite":
             yield
             return
+        try_lock = f"SELECT pg_try_advisory_lock({MIGRATION_LOCK})"
         with connection.cursor() as cursor:
-            while not cursor.execute(f"SELECT pg_try_advisory_lock({MIGRATION_LOCK})").fetchone()[
-                0
-            ]:
+            while not cursor.execute(try_lock).fetchone()[0]:
                 time.sleep(1)
             yield
             cursor.execute("SELECT pg_advisory_unlock_all()")

@@ -34,9 +34,8 @@ if 0 < len(SECRET_KEY) < 50 or (variable("DATABASE_URL") and not SECRET_KEY_IS_G
 PUBLIC_URL = variable("URL").rstrip("/")
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *filter(None, [urlsplit(PUBLIC_URL).hostname])]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
-SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = not PUBLIC_URL.startswith(
-    "http:"
-)
+SECURE_SSL_REDIRECT = not PUBLIC_URL.startswith("http:")
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT
 # With no public address only loopback names are answered, and there is no TLS to send them to.
 SECURE_REDIRECT_EXEMPT = ["^health/$", "^api/v1/metrics/$"] if PUBLIC_URL else [""]
 SECURE_HSTS_SECONDS = 365 * 24 * 3600

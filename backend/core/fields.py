@@ -68,9 +68,8 @@ class Measure(forms.DecimalField):
             raise ValidationError(gettext("Enter one number, such as 38.5 or 94."))
         exact = self.convert(Decimal(f"{match[1]}.{match[2] or 0}"), match[3] or "")
         step = Decimal(10) ** -self.places
-        number = max(
-            exact.quantize(step, ROUND_HALF_UP), step if exact else 0 * step
-        )  # Not to none
+        least = step if exact else 0 * step  # A little is never rounded to none.
+        number = max(exact.quantize(step, ROUND_HALF_UP), least)
         low, high = self.possible
         if not low <= number <= high:
             raise ValidationError(

@@ -37,9 +37,8 @@ class HomeReading(EpisodeRecord):
     )
     danger_signs = models.BooleanField(default=False)
     feels_worse = models.BooleanField(default=False)
-    feels_better = models.BooleanField(
-        default=False
-    )  # An earlier danger sign or worsening is over.
+    # An earlier danger sign or worsening is over.
+    feels_better = models.BooleanField(default=False)
     wants_call = models.BooleanField(default=False)
     comment = note(_("anything else"))
     advice = models.CharField(max_length=12, choices=Advice)

@@ -32,9 +32,8 @@ def metrics(request: Any) -> HttpResponse:
     require(request.user.is_admin)
     registry = prometheus.CollectorRegistry()
     for gauge in GAUGES:
-        prometheus.Gauge(f"lungline_{gauge.metric}", gauge.meaning, registry=registry).set(
-            gauge.read()
-        )
+        shown = prometheus.Gauge(f"lungline_{gauge.metric}", gauge.meaning, registry=registry)
+        shown.set(gauge.read())
     analyses = prometheus.Gauge("lungline_analyses", "Scans by state", ["state"], registry=registry)
     counts = dict(Analysis.objects.values_list("state").annotate(Count("pk")))
     for state in JobState.values:

@@ -50,9 +50,8 @@ class Kind:
     rows: Callable[[], QuerySet[Any]]
     described: Callable[[Any], tuple[object, object, object]]  # Its place, cause and next try
     retry: Callable[[Any, Any], None]  # Given the change, if it is a patient's, and the row
-    subject: Callable[[Any], Any] = lambda row: (
-        row
-    )  # Whose episode is changed. None for no patient's
+    # Whose episode is changed. None if the row is no patient's.
+    subject: Callable[[Any], Any] = lambda row: row
 
 
 def failed_work(actor: User) -> list[Failed]:

@@ -39,9 +39,8 @@ class Standing(models.Model):
     drafted_stage = models.CharField(max_length=12, blank=True)
     has_critical_finding = models.BooleanField(default=False)  # In any of the patient's episodes
 
-    referral = models.ForeignKey(
-        Referral, models.SET_NULL, null=True, related_name="+"
-    )  # The latest
+    # The latest
+    referral = models.ForeignKey(Referral, models.SET_NULL, null=True, related_name="+")
 
     def __str__(self) -> str:
         return f"Standing {self.pk}"

@@ -18,13 +18,8 @@ from backend.referrals.models import Bed, BedKind, Entry, Opinion, Referral
 from backend.referrals.states import MOVES, Side, State
 
 MOST_OPINION_HOURS = 72
-SENDERS_OWN = (
-    "team",
-    "reason",
-    "sent_urgency",
-    "bed_kind",
-    "callback",
-)  # The chart gives the rest.
+# The chart gives the rest.
+SENDERS_OWN = ("team", "reason", "sent_urgency", "bed_kind", "callback")
 
 
 class TeamChoice(forms.ModelChoiceField):

@@ -48,10 +48,9 @@ def take(job: Job, analyser: UUID | None) -> bool:
     """False if another worker was quicker."""
     same = type(job)._default_manager.filter(pk=job.pk, state=JobState.QUEUED, attempt=job.attempt)
     job.attempt += 1
-    for kind in (
-        KINDS if analyser else ()
-    ):  # It has left its earlier jobs, and they did not kill it.
-        _unfinished(kind, analyser).update(analyser=None)
+    if analyser:  # It has left its earlier jobs, and they did not kill it.
+        for kind in KINDS:
+            _unfinished(kind, analyser).update(analyser=None)
     lease = {"lease_until": timezone.now() + LEASE, "analyser": analyser}
     return bool(same.update(state=JobState.RUNNING, attempt=job.attempt, percent=0, **lease))
 

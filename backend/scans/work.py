@@ -85,9 +85,8 @@ def compare_scans(job: Comparison) -> None:
 
     def save_heat_maps(file: IO[bytes]) -> None:
         with zipfile.ZipFile(file, "w") as archive:
-            for index, image in enumerate(
-                parallel_map(heat_map, range(len(change.earlier_slices)))
-            ):
+            images = parallel_map(heat_map, range(len(change.earlier_slices)))
+            for index, image in enumerate(images):
                 archive.writestr(f"{index}.jpg", image)
 
     jobs.commit(job, change.result(), save_heat_maps)

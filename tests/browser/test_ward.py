@@ -174,9 +174,8 @@ HEAR_TONES = """window.tones = [];
     }"""
 
 
-@pytest.mark.parametrize(
-    "browser", ["chromium"], indirect=True
-)  # The shell shows no notifications.
+# The shell shows no notifications.
+@pytest.mark.parametrize("browser", ["chromium"], indirect=True)
 def test_a_new_message_sounds_and_a_push_shows(people, demo):
     """Only the push service is stood in for, since a browser reaches its own over the internet."""
     page = people.staff("outsider", permissions=["notifications"])

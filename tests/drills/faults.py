@@ -127,9 +127,7 @@ def drill(mode, count, seed, folder, logs):
     """Returns what went wrong."""
     chance = random.Random(seed)
     variables = {"PYTHONPATH": faulty_decoder(folder), "LUNGLINE_LEASE_SECONDS": str(LEASE_SECONDS)}
-    variables["LUNGLINE_IDLE_MINUTES"] = (
-        "600"  # Nobody touches the two pages, however long it takes.
-    )
+    variables["LUNGLINE_IDLE_MINUTES"] = "600"  # Nobody touches the two pages.
     with (
         small_disk(folder / "data") as data,
         running_site(mode, data, logs, (1, 0, 0, 0), workers=2, **variables) as site,

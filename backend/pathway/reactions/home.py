@@ -19,9 +19,8 @@ def nudge_followers(change: Change, _event: object) -> None:
     """
     asking = _followers(change).filter(push_subscriptions__isnull=False)
     unsent = Notification.objects.filter(relay_after__isnull=False)
-    if (
-        due := list(asking.exclude(notifications__in=unsent))
-    ) and not change.episode.patient.last_illness:
+    due = list(asking.exclude(notifications__in=unsent))
+    if due and not change.episode.patient.last_illness:
         notify(due, Notice.NEWS, about=change.episode.patient_id, url=reverse("portal"))
 
 

@@ -40,9 +40,8 @@ class Task(EpisodeRecord):
     what = models.CharField(_("what is to be done"), max_length=300, blank=True)  # Of a `TODO`
     asked_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     urgency = models.CharField(max_length=12, choices=Urgency, default=Urgency.ROUTINE)
-    owner = models.ForeignKey(
-        User, models.PROTECT, null=True, related_name="tasks"
-    )  # None: nobody is left
+    # None if nobody is left.
+    owner = models.ForeignKey(User, models.PROTECT, null=True, related_name="tasks")
     due_at = models.DateTimeField()
     times_missed = models.PositiveIntegerField(default=0)
     tried = models.JSONField(default=list)  # The ids of those who have let it pass
