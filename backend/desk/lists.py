@@ -38,7 +38,7 @@ def worklist_episodes(user: User) -> QuerySet[Episode]:
     coming_back = Referral.objects.filter(team__in=user.team_ids, state__in=UNDER_WAY)
     others = (rows.order_by().values("episode") for rows in (with_triage, coming_back))
     found = still_open.order_by().values("pk").union(*others)
-    ours = Episode.visible_to(user).filter(pk__in=found, patient__facility__in=user.desk_ids)
+    ours = Episode.visible_to(user).filter(is_here, pk__in=found)
     marked = ours.alias(home_alert=_has_task(TaskKind.HOME_ALERT))
     return marked.order_by("-home_alert", most_urgent_first("standing__urgency"), "created_at")
 
@@ -66,7 +66,8 @@ def reading_queue(user: User) -> QuerySet[Scan]:
     """Scans to sign, by urgency and then by deadline, and after them those yet to be released."""
     require(user.role == Role.RADIOLOGIST)
     unsigned = Scan.objects.filter(is_signed=False, retracted_at=None).order_by().values("pk")
-    unreleased = Report.in_force().filter(released_at=None).order_by().values("scan")
+    in_force = Exists(Report.in_force().filter(pk=OuterRef("pk")))  # As a join, it reads all scans.
+    unreleased = Report.objects.filter(in_force, released_at=None).order_by().values("scan")
     granted = Grant.held_by(user).filter(team__is_reading_group=True).values("episode")
     scans = Scan.visible_to(user).filter(
         Q(episode__patient__facility__in=user.desk_ids) | Q(episode__in=granted),

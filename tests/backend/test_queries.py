@@ -1,9 +1,13 @@
+from copy import copy
 from dataclasses import replace
+from uuid import uuid4
 
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from backend.patients.models import Episode, Patient
+from backend.scans.models import Scan
 from tests.backend.world import NEWS2_OF_8
 from tests.scans import IDENTITY
 
@@ -81,3 +85,35 @@ def test_a_list_takes_as_many_queries_for_many_rows_as_for_one(world):
     for _ in range(3):
         grow(world, referral)
     assert count_queries(world, urls) == few
+
+
+def steps_of_sqlite(person, path):
+    steps = []
+    person.page(path)
+    connection.connection.set_progress_handler(lambda: steps.append(1), 10)
+    person.page(path)
+    connection.connection.set_progress_handler(None, 0)
+    return len(steps)
+
+
+def twin_of(row, **changes):
+    vars(twin := copy(row)).update(id=uuid4(), **changes)
+    return twin
+
+
+@pytest.mark.parametrize("path", ["/worklist/", "/reading/"])
+def test_a_list_does_not_read_the_patients_who_have_gone_home(world, path):
+    if connection.vendor != "sqlite":
+        pytest.skip("Only SQLite counts its steps.")
+    world.sign(scan := world.analysed(), release=True)
+    world.close()
+    world.register()
+    at_first = steps_of_sqlite(world.radiologist, path)
+
+    scan = Scan.objects.get(pk=scan.pk)
+    charts = [twin_of(scan.patient, number_key=str(number)) for number in range(500)]
+    episodes = [twin_of(scan.episode, patient_id=chart.pk) for chart in charts]
+    Patient.objects.bulk_create(charts)
+    Episode.objects.bulk_create(episodes)
+    Scan.objects.bulk_create(twin_of(scan, episode_id=episode.pk) for episode in episodes)
+    assert steps_of_sqlite(world.radiologist, path) < 1.2 * at_first
