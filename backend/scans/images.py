@@ -2,6 +2,7 @@
 
 import gzip
 import struct
+import zlib
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -21,6 +22,7 @@ from inference.writing.slice_archive import load_slices
 
 PREVIEW_PX, PREVIEW_COLUMNS, PREVIEW_HU_STEP = 128, 16, 5
 PROJECTIONS = {"mip": np.max, "minip": np.min}
+GZIP_WINDOW = 16 + zlib.MAX_WBITS
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,10 @@ def packed(plane: Slice, *, with_fluid: bool) -> bytes:
     # Zigzag: 0, -1, 1, -2 become 0, 1, 2, 3, so that the high bytes are nearly all zero.
     low_and_high = (steps << 1 ^ steps >> 15).astype("<u2").view(np.uint8).reshape(-1, 2).T
     header = struct.pack("<4f", *plane.hu.shape, *plane.pixel_mm_yx)
-    return gzip.compress(header + low_and_high.tobytes() + _as_planes(plane.labels, with_fluid), 1)
+    # Noise repeats nothing but runs, so looking for those alone is twice as quick, and smaller.
+    packer = zlib.compressobj(1, wbits=GZIP_WINDOW, strategy=zlib.Z_RLE)
+    content = header + low_and_high.tobytes() + _as_planes(plane.labels, with_fluid)
+    return packer.compress(content) + packer.flush()
 
 
 def preview_densities(scan: Scan) -> bytes:
