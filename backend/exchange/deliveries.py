@@ -57,9 +57,8 @@ def deliver(delivery: Delivery) -> datetime | None:
         logger.warning("Delivery %s did not succeed: %s.", delivery.pk, trouble := error.trouble)
         # One object that keeps failing must not hold back the amendments behind it.
         is_singled_out = trouble == Trouble.FAILED and delivery.stored
-        if trouble != Trouble.REFUSED and not (
-            is_singled_out and delivery.attempts >= ALERT_AT_ATTEMPT
-        ):
+        is_given_up = is_singled_out and delivery.attempts >= ALERT_AT_ATTEMPT
+        if trouble != Trouble.REFUSED and not is_given_up:
             return _try_later(delivery, trouble)
     _finish(delivery, trouble)
     return None

@@ -32,9 +32,9 @@ def keep_plans(change: Change) -> None:
 def has_missed_a_reading(plan: MonitoringPlan, *, is_known: bool) -> bool:
     """One that is not yet `known`, by a task, is not found at night."""
     missed_at = plan.reading_due_at and plan.reading_due_at + MISSED_AFTER
-    return (
-        bool(missed_at and missed_at <= timezone.now()) if is_known else _has_come(plan, missed_at)
-    )
+    if is_known:
+        return bool(missed_at and missed_at <= timezone.now())
+    return _has_come(plan, missed_at)
 
 
 def moments_of_plans(episode: Episode, now: datetime) -> Iterator[datetime]:

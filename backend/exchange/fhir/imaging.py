@@ -106,10 +106,8 @@ def _signed(report: Report) -> Json:
 
 def _draft(scan: Scan, result: Result) -> Json:
     """The stage of pictures is not the patient's until a radiologist says so."""
-    stage, scores = (
-        result["stage"] if result["input"] == "volume" else None,
-        measured_scores(result),
-    )
+    stage = result["stage"] if result["input"] == "volume" else None
+    scores = measured_scores(result)
     lines = ["A draft by a model. No clinician has signed it.", summary(result, scores)]
     found = _findings(scan, result, stage, scores, "preliminary", lines)
     return found | {"status": "partial", "issued": scan.analysis.finished_at}

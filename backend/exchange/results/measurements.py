@@ -55,9 +55,8 @@ def structured_report(
         series_description=f"Lungline measurements, version {report.version}",
         **study.new_object(report.pk, "SR", report.version),
     )
-    document.VerifyingObserverSequence[
-        0
-    ].VerificationDateTime = f"{report.created_at:%Y%m%d%H%M%S%z}"
+    (verifier,) = document.VerifyingObserverSequence
+    verifier.VerificationDateTime = f"{report.created_at:%Y%m%d%H%M%S%z}"
     document.CodingSchemeIdentificationSequence = [
         hd.coding_schemes.CodingSchemeIdentificationItem(SCHEME, name="Lungline")
     ]

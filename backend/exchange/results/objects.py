@@ -79,10 +79,8 @@ def _retraction(study: Study) -> Objects:
 
 
 def _rejection_note(study: Study) -> Dataset:
-    scan, kinds = (
-        study.scan,
-        ("DOC", "SEG", "SR") if study.scan.original_series.exists() else ("DOC",),
-    )
+    scan = study.scan
+    kinds = ("DOC", "SEG", "SR") if scan.original_series.exists() else ("DOC",)
     rejected = [reference(study, report, kind) for report in scan.reports.all() for kind in kinds]
     return hd.ko.KeyObjectSelectionDocument(
         rejected,

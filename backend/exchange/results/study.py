@@ -82,9 +82,8 @@ def _give_geometry(header: Header, first: Frame) -> None:
         dataset.update(measures)
         dataset.update(plane)
         return
-    dataset.SharedFunctionalGroupsSequence = dataset.get("SharedFunctionalGroupsSequence") or [
-        Dataset()
-    ]
+    if not dataset.get("SharedFunctionalGroupsSequence"):
+        dataset.SharedFunctionalGroupsSequence = [Dataset()]
     for macro, item in (("PixelMeasuresSequence", measures), ("PlaneOrientationSequence", plane)):
         setattr(dataset.SharedFunctionalGroupsSequence[0], macro, [item])
         for group in dataset.PerFrameFunctionalGroupsSequence:
