@@ -2,7 +2,6 @@
 
 import json
 import subprocess
-import tarfile
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -30,8 +29,7 @@ class Viewer(SimpleHTTPRequestHandler):
 
 def fetch_viewer(folder):
     name = subprocess.check_output(["npm", "pack", "--silent", PACKAGE], cwd=folder, text=True)
-    with tarfile.open(folder / name.strip()) as archive:
-        archive.extractall(folder, filter="data")
+    subprocess.run(["tar", "-xzf", name.strip()], cwd=folder, check=True)
     return folder / "package" / "dist"
 
 
