@@ -12,7 +12,10 @@ from tempfile import TemporaryDirectory
 
 import atheris
 
-with atheris.instrument_imports(include=["inference", "pydicom", "nibabel"]):
+# Only the readers: atheris never frees the result of a comparison, which elsewhere is an image.
+with atheris.instrument_imports(include=["inference.reading", "pydicom", "nibabel", "PIL"]):
+    from PIL import BmpImagePlugin, Image, JpegImagePlugin, PngImagePlugin  # noqa: F401
+
     from inference import Refusal
     from inference.checking.pictures import fault_of
     from inference.checking.values import check_values
@@ -20,7 +23,6 @@ with atheris.instrument_imports(include=["inference", "pydicom", "nibabel"]):
     from inference.reading.opening import open_scan
 
 import nibabel as nib
-from PIL import Image
 
 from tests.fuzzing import seeds
 from tests.rewrites import enhanced
