@@ -1,6 +1,5 @@
 from allauth.account import views as allauth
 from django.conf import settings
-from django.core.paginator import Paginator
 from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import render
@@ -10,7 +9,7 @@ from backend.accounts import actions, single_sign_on
 from backend.accounts.invitations import Invitation
 from backend.accounts.models import Facility, ReadingGroup, Team, Token, User
 from backend.core.errors import require
-from backend.core.pages import LONGEST_TERM, PAGE_ROWS, SignedIn, action_page
+from backend.core.pages import LONGEST_TERM, SignedIn, action_page, listed
 
 
 def account(request: SignedIn) -> HttpResponse:
@@ -24,12 +23,11 @@ def network(request: SignedIn) -> HttpResponse:
     query = request.GET.get("q", "").replace("\0", "")[:LONGEST_TERM]
     for word in query.split():
         staff = staff.filter(Q(name__icontains=word) | Q(username__icontains=word))
-    pages = Paginator(staff.order_by("name", "pk"), PAGE_ROWS)
     context = {
         "facilities": Facility.visible_to(request.user),
         "teams": Team.visible_to(request.user).filter(is_reading_group=False),
         "groups": ReadingGroup.visible_to(request.user),
-        "staff": pages.get_page(request.GET.get("page")),
+        "staff": listed(request, staff.order_by("name", "pk")),
         "query": query,
     }
     return render(request, "accounts/network.html", context)

@@ -105,18 +105,16 @@ def _signed(report: Report) -> Json:
 
 
 def _draft(scan: Scan, result: Result) -> Json:
-    """The stage of pictures is not the patient's until a radiologist says so."""
-    stage = result["stage"] if result["input"] == "volume" else None
     scores = measured_scores(result)
     lines = ["A draft by a model. No clinician has signed it.", summary(result, scores)]
-    found = _findings(scan, result, stage, scores, "preliminary", lines)
+    found = _findings(scan, result, scan.drafted_stage, scores, "preliminary", lines)
     return found | {"status": "partial", "issued": scan.analysis.finished_at}
 
 
 def _findings(
     scan: Scan,
     result: Result,
-    stage: str | None,
+    stage: str,
     scores: dict[str, int] | None,
     status: str,
     lines: list[str],
