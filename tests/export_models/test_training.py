@@ -61,7 +61,9 @@ def test_the_commands_lead_from_data_to_a_bundle_that_loads(small_data, tmp_path
     assert all(version.startswith("7+") for version in load_models(out).versions().values())
     manifest = json.loads((out / "manifest.json").read_text())["models"]
     assert manifest["lobes"]["training"]["patients"] == ["a"]
-    assert {"slices", "volumes"} < set(manifest["segmentation"]["training"]["patients"])
+    base = json.loads((SHIPPED / "manifest.json").read_text())["models"]["segmentation"]
+    seen = sorted([*base["training"]["patients"], "slices", "volumes"])
+    assert manifest["segmentation"]["training"]["patients"] == seen
     assert str(tmp_path.parent).encode() not in (out / "segmentation.onnx").read_bytes()
     assert b"network.py" not in (out / "segmentation.onnx").read_bytes()
 
