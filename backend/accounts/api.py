@@ -82,7 +82,7 @@ class Teams(VisibleViewSet):
 class Memberships(VisibleViewSet):
     serializer_class = MembershipSerializer
     related = ("user",)
-    filters = ("team",)
+    filterset_fields = ("team",)
 
 
 class Tokens(VisibleViewSet):

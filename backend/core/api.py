@@ -8,10 +8,11 @@ from uuid import UUID
 from django import forms
 from django.core.exceptions import BadRequest
 from django.core.exceptions import ValidationError as DjangoValidationError
-from django.db.models import QuerySet
+from django.db.models import ForeignKey, QuerySet
 from django.http import QueryDict
 from django.urls import URLPattern, path
 from django.utils import translation
+from django_filters.rest_framework import DjangoFilterBackend, FilterSet, UUIDFilter
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import (
     OpenApiParameter,
@@ -22,7 +23,6 @@ from drf_spectacular.utils import (
 from rest_framework import serializers, views, viewsets
 from rest_framework.decorators import api_view, renderer_classes
 from rest_framework.exceptions import ParseError, ValidationError
-from rest_framework.filters import BaseFilterBackend
 from rest_framework.parsers import JSONParser, MultiPartParser
 from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
@@ -48,14 +48,14 @@ IDEMPOTENCY_KEY = OpenApiParameter(
 )
 
 
-class ByForeignKey(BaseFilterBackend):
-    def filter_queryset(self, request: Request, queryset: Any, view: Any) -> Any:
-        asked = request.query_params
-        return queryset.filter(**{name: asked[name] for name in view.filters if asked.get(name)})
+class IdFilters(FilterSet):
+    """A foreign key is matched as a bare id, so no answer tells whether a hidden record exists."""
 
-    def get_schema_operation_parameters(self, view: Any) -> list[dict[str, Any]]:
-        uuid = {"type": "string", "format": "uuid"}
-        return [{"name": name, "in": "query", "schema": uuid} for name in view.filters]
+    FILTER_DEFAULTS = {ForeignKey: {"filter_class": UUIDFilter}}
+
+
+class IdFilterBackend(DjangoFilterBackend):
+    filterset_base = IdFilters
 
 
 class VisibleViewSet(viewsets.ReadOnlyModelViewSet[Any]):
@@ -65,8 +65,8 @@ class VisibleViewSet(viewsets.ReadOnlyModelViewSet[Any]):
     lookup_value_converter = "uuid"
     related: ClassVar[tuple[str, ...]] = ()  # Joined, so that a list's queries do not grow
     prefetched: ClassVar[tuple[str, ...]] = ()
-    filters: ClassVar[tuple[str, ...]] = ()  # Foreign keys that a list can be narrowed by
-    filter_backends = [ByForeignKey]
+    filterset_fields: ClassVar[tuple[str, ...]] = ()  # Foreign keys that narrow a list
+    filter_backends = [IdFilterBackend]
 
     def get_queryset(self) -> QuerySet[Any]:
         model: type[Record] = self.serializer_class.Meta.model

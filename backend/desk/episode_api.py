@@ -77,7 +77,7 @@ class EpisodeSerializer(serializers.ModelSerializer[Episode]):
 
 class Episodes(VisibleViewSet):
     serializer_class = EpisodeSerializer
-    filters = ("patient",)
+    filterset_fields = ("patient",)
 
     def get_queryset(self) -> QuerySet[Episode]:
         return with_standing(super().get_queryset())

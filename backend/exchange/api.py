@@ -75,7 +75,7 @@ class Pulls(VisibleViewSet):
     """`due_at` is null once it is over, and `done_at` is then set if the study came."""
 
     serializer_class = PullSerializer
-    filters = ("episode",)
+    filterset_fields = ("episode",)
 
 
 @serves(ZIP)

@@ -28,7 +28,7 @@ from backend.core.storage import discard
 from backend.exchange.models import Arrival, Doubt, Image, Pull
 from backend.exchange.results import MANUFACTURER
 from backend.inbox.models import Notification
-from backend.inbox.services import notify, quieten
+from backend.inbox.services import mark_read, notify
 from backend.inbox.wording import Notice
 from backend.patients.changes import Change, changing
 from backend.patients.models import Episode, Patient
@@ -214,7 +214,7 @@ def _claim(actor: User, arrival: Arrival) -> None:
     if not Arrival.visible_to(actor).select_for_update().filter(pk=arrival.pk):
         raise Conflict(_("Someone else has already dealt with this scan."))
     arrival.lock()
-    quieten(Notification.objects.filter(about=arrival.pk))
+    mark_read(Notification.objects.filter(about=arrival.pk))
 
 
 def _announce(arrival: Arrival) -> None:

@@ -17,7 +17,7 @@ class HomeReadingSerializer(serializers.ModelSerializer[HomeReading]):
 
 class HomeReadings(VisibleViewSet):
     serializer_class = HomeReadingSerializer
-    filters = ("episode",)
+    filterset_fields = ("episode",)
 
 
 class LetterSerializer(serializers.ModelSerializer[Letter]):
@@ -28,7 +28,7 @@ class LetterSerializer(serializers.ModelSerializer[Letter]):
 
 class Letters(VisibleViewSet):
     serializer_class = LetterSerializer
-    filters = ("episode",)
+    filterset_fields = ("episode",)
 
 
 class PlanSerializer(serializers.ModelSerializer[MonitoringPlan]):
@@ -45,7 +45,7 @@ class PlanSerializer(serializers.ModelSerializer[MonitoringPlan]):
 
 class MonitoringPlans(VisibleViewSet):
     serializer_class = PlanSerializer
-    filters = ("episode", "team")
+    filterset_fields = ("episode", "team")
 
 
 class MessageSerializer(serializers.ModelSerializer[Message]):
@@ -65,7 +65,7 @@ class Messages(VisibleViewSet):
     """Newest first. A patient or carer gets their own thread."""
 
     serializer_class = MessageSerializer
-    filters = ("episode",)
+    filterset_fields = ("episode",)
 
 
 urlpatterns = [

@@ -48,7 +48,7 @@ def notify_about(
     )
 
 
-def quieten(notifications: QuerySet[Notification], *, unlink: bool = False) -> bool:
+def mark_read(notifications: QuerySet[Notification], *, unlink: bool = False) -> bool:
     """They stay in their inboxes, and stop asking for attention. False if there were none."""
     if not unlink:
         notifications = notifications.filter(read_at=None)

@@ -40,7 +40,7 @@ class Handovers(VisibleViewSet):
 
 class Merges(VisibleViewSet):
     serializer_class = MergeSerializer
-    filters = ("kept",)
+    filterset_fields = ("kept",)
 
 
 class Users(VisibleViewSet):

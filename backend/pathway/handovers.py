@@ -14,7 +14,7 @@ from backend.audit.trail import record
 from backend.core import live
 from backend.core.errors import Conflict, require
 from backend.inbox.models import Notification
-from backend.inbox.services import notify, notify_about, quieten
+from backend.inbox.services import mark_read, notify, notify_about
 from backend.inbox.wording import Notice
 from backend.pathway.models import Handover
 from backend.patients.changes import changing, holding_everyone
@@ -108,7 +108,7 @@ def member_set_on_call(
     services.member_set_on_call(actor, membership, version=version, on_call=on_call)
     team = membership.team
     if on_call:
-        quieten(Notification.objects.filter(code=Notice.NOBODY_ON_CALL, about=team.pk))
+        mark_read(Notification.objects.filter(code=Notice.NOBODY_ON_CALL, about=team.pk))
     elif was_on_call:
         _remind_of_the_rest(membership.user)
         if is_last_on_call(membership):
@@ -123,7 +123,7 @@ def is_last_on_call(membership: Membership) -> bool:
 
 
 def _remind_of_the_rest(user: User) -> None:
-    quieten(user.notifications.filter(code=Notice.STILL_YOURS))
+    mark_read(user.notifications.filter(code=Notice.STILL_YOURS))
     if owned_by(user, Task.pressing()).exists():
         url = reverse("tasks")
         notify([user], Notice.STILL_YOURS, about=user.pk, label=user.name, url=url, urgent=True)
@@ -144,7 +144,7 @@ def _refuse(actor: User | None, handover: Handover) -> None:
 
 def _answer(actor: User | None, handover: Handover, *, is_accepted: bool) -> None:
     handover.update(answered_at=timezone.now(), is_accepted=is_accepted)
-    quieten(Notification.objects.filter(about=handover.pk))
+    mark_read(Notification.objects.filter(about=handover.pk))
     _announce(actor, "handover_accept" if is_accepted else "handover_refuse", handover)
 
 

@@ -9,7 +9,7 @@ from django.urls import reverse
 from backend.accounts.models import DESK_ROLES, Role, User
 from backend.core.models import Record
 from backend.inbox.models import Notification
-from backend.inbox.services import notify, quieten
+from backend.inbox.services import mark_read, notify
 from backend.inbox.wording import Notice
 from backend.patients.changes import Change
 from backend.patients.models import Episode, EpisodeRecord, Patient, Task
@@ -92,7 +92,7 @@ def withdraw_links(user: User, among: QuerySet[Notification]) -> bool:
     for model in models:
         theirs = model._default_manager.filter(pk__in=linked.values("subject_id"))
         closed |= Q(subject_id__in=theirs.exclude(pk__in=model.visible_to(user)))
-    return quieten(linked.filter(closed), unlink=True)
+    return mark_read(linked.filter(closed), unlink=True)
 
 
 def _about(episode: Episode) -> dict[str, Any]:

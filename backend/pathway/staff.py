@@ -14,7 +14,7 @@ from backend.accounts.invitations import awaits_invitation, invitation_path
 from backend.accounts.models import Facility, Membership, ReadingGroup, Role, Team, User
 from backend.core import live
 from backend.inbox.models import Notification
-from backend.inbox.services import notify, quieten
+from backend.inbox.services import mark_read, notify
 from backend.inbox.wording import Notice
 from backend.pathway.notices import withdraw_links
 from backend.patients.changes import changing, holding_everyone, settle_again
@@ -53,7 +53,7 @@ def staff_edit(actor: User, user: User, **details: Any) -> User:
         role, was_signed_on = user.role, user.single_sign_on
         services.staff_edit(actor, user, **details)
         if user.role != role:  # Links to the pages of the old role
-            quieten(user.notifications.filter(subject_id=None), unlink=True)
+            mark_read(user.notifications.filter(subject_id=None), unlink=True)
         user = _restaffed(user)
         if was_signed_on:
             invite(user)
@@ -121,9 +121,9 @@ def _restaffed(changed: User) -> User:
     user, began_at = User.objects.get(pk=changed.pk), timezone.now()
     if user.is_active:  # Their party now has someone.
         parties = [*user.team_ids, *(user.desk_ids if user.role == Role.TRIAGE else ())]
-        quieten(Notification.objects.filter(code=Notice.NOBODY_LEFT, about__in=parties))
+        mark_read(Notification.objects.filter(code=Notice.NOBODY_LEFT, about__in=parties))
     others = Meeting.objects.exclude(team__in=user.team_ids).values("pk")
-    quieten(user.notifications.filter(about__in=others), unlink=True)
+    mark_read(user.notifications.filter(about__in=others), unlink=True)
     lost_links = withdraw_links(user, Notification.objects.all())
     owned = Q(owner=user) | Q(owner=None)
     of_their_teams = Q(episode__patient__in=Grant.held_by(user).values("episode__patient"))

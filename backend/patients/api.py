@@ -121,22 +121,22 @@ class Patients(VisibleViewSet):
 
 class Observations(VisibleViewSet):
     serializer_class = ObservationSerializer
-    filters = ("episode",)
+    filterset_fields = ("episode",)
 
 
 class LabResults(VisibleViewSet):
     serializer_class = LabResultSerializer
-    filters = ("episode",)
+    filterset_fields = ("episode",)
 
 
 class Notes(VisibleViewSet):
     serializer_class = NoteSerializer
-    filters = ("episode",)
+    filterset_fields = ("episode",)
 
 
 class Attachments(VisibleViewSet):
     serializer_class = AttachmentSerializer
-    filters = ("episode",)
+    filterset_fields = ("episode",)
 
 
 @serves("application/octet-stream")
@@ -153,7 +153,7 @@ class Tasks(VisibleViewSet):
     """What someone must do, or had to, soonest due first."""
 
     serializer_class = TaskSerializer
-    filters = ("episode", "owner")
+    filterset_fields = ("episode", "owner")
 
     def get_queryset(self) -> QuerySet[Task]:
         tasks = super().get_queryset()

@@ -109,7 +109,7 @@ class CodeSerializer(serializers.Serializer[Any]):
 
 class Passes(VisibleViewSet):
     serializer_class = PassSerializer
-    filters = ("episode",)
+    filterset_fields = ("episode",)
 
 
 class PhoneSerializer(serializers.ModelSerializer[Phone]):
@@ -122,7 +122,7 @@ class Phones(VisibleViewSet):
     """The remembered phones of patients and carers. `held` is the pass that each signed in with."""
 
     serializer_class = PhoneSerializer
-    filters = ("held",)
+    filterset_fields = ("held",)
 
 
 @extend_schema(responses=OverviewSerializer)

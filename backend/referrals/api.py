@@ -84,7 +84,7 @@ class CaseSerializer(serializers.ModelSerializer[Case]):
 class Meetings(VisibleViewSet):
     serializer_class = MeetingSerializer
     prefetched = ("attendees",)
-    filters = ("team",)
+    filterset_fields = ("team",)
 
 
 class Cases(VisibleViewSet):
@@ -92,30 +92,30 @@ class Cases(VisibleViewSet):
 
     serializer_class = CaseSerializer
     prefetched = ("present",)
-    filters = ("episode", "team", "meeting")
+    filterset_fields = ("episode", "team", "meeting")
 
 
 class Referrals(VisibleViewSet):
     serializer_class = ReferralSerializer
     related = ("bed",)
-    filters = ("episode", "team")
+    filterset_fields = ("episode", "team")
 
 
 class Entries(VisibleViewSet):
     """The timeline and the discussion, oldest first."""
 
     serializer_class = EntrySerializer
-    filters = ("referral",)
+    filterset_fields = ("referral",)
 
 
 class Opinions(VisibleViewSet):
     serializer_class = OpinionSerializer
-    filters = ("referral",)
+    filterset_fields = ("referral",)
 
 
 class Beds(VisibleViewSet):
     serializer_class = BedSerializer
-    filters = ("team",)
+    filterset_fields = ("team",)
 
 
 @serves(PDF, PAPER)

@@ -15,7 +15,7 @@ from backend.audit.trail import record
 from backend.core import live
 from backend.core.errors import Conflict, require
 from backend.inbox.models import Notification
-from backend.inbox.services import notify_about, quieten
+from backend.inbox.services import mark_read, notify_about
 from backend.inbox.wording import Notice
 from backend.patients.changes import changing
 from backend.patients.models import Episode, Grant
@@ -160,7 +160,7 @@ def meeting_look(actor: User, meeting: Meeting, *, case_id: UUID, view: str) -> 
 def meeting_end(actor: User, meeting: Meeting) -> Meeting:
     with _sitting(actor, meeting, "meeting_end"):
         meeting.update(ended_at=timezone.now(), case_id=None, view="")
-        quieten(Notification.objects.filter(about=meeting.pk))
+        mark_read(Notification.objects.filter(about=meeting.pk))
     return meeting
 
 

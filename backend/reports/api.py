@@ -57,7 +57,7 @@ class Recalls(VisibleViewSet):
     """The follow-ups that reports ask for, soonest first."""
 
     serializer_class = RecallSerializer
-    filters = ("episode",)
+    filterset_fields = ("episode",)
 
     def get_queryset(self) -> QuerySet[Recall]:
         task = Task.open().filter(subject_id=OuterRef("pk"))
@@ -70,7 +70,7 @@ class Reports(VisibleViewSet):
     """Every signed version. The highest for a scan is the one in force."""
 
     serializer_class = ReportSerializer
-    filters = ("scan",)
+    filterset_fields = ("scan",)
 
 
 @serves(PDF, PAPER)

@@ -19,7 +19,7 @@ import numpy as np
 from django.conf import settings
 from numpy.typing import NDArray
 
-from backend.core.apart import apart, on_disk
+from backend.core.helper_process import in_helper_process, on_disk
 from backend.core.storage import reading
 from backend.scans import originals
 from backend.scans.heavy import write_thin_slices
@@ -117,7 +117,9 @@ def _decode(scan: Scan, path: Path) -> None:
     folder = path.with_name("originals")
     originals.unpack(scan.upload, folder)
     with on_disk(scan.analysis.archive) as archive:
-        if not apart(write_thin_slices, folder, archive, scan.result_with(None)["series"], path):
+        if not in_helper_process(
+            write_thin_slices, folder, archive, scan.result_with(None)["series"], path
+        ):
             raise FileNotFoundError
 
 

@@ -9,8 +9,8 @@ from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
 from backend.accounts.models import User
-from backend.core.apart import apart, on_disk
 from backend.core.errors import Overtaken, require
+from backend.core.helper_process import in_helper_process, on_disk
 from backend.patients.changes import changing
 from backend.scans.claims import claim_if_free, may_read
 from backend.scans.events import ScanCorrected
@@ -34,7 +34,7 @@ def measure_with(actor: User, scan: Scan, strokes: list[Stroke]) -> Result:
         on_disk(scan.analysis.archive) as archive,
         on_disk(bundle.file) if bundle else nullcontext() as models,
     ):
-        result = apart(measured_again, archive, strokes, machine, models)
+        result = in_helper_process(measured_again, archive, strokes, machine, models)
     if result is None:
         raise ValidationError({"strokes": _("This would leave no lung.")})
     return result

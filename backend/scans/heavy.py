@@ -1,4 +1,4 @@
-"""What the web process has done `apart`. Nothing here may import Django."""
+"""What the web process leaves to a helper process. Nothing here may import Django."""
 
 from pathlib import Path
 

@@ -20,8 +20,8 @@ from backend.exchange.models import Peer
 from backend.patients.models import Patient
 from backend.referrals.models import Bed
 from backend.scans.models import Scan
-from tests.backend.furniture import furnish
 from tests.backend.routes import TABLE, requests_served, row_for
+from tests.backend.sample_records import sample_records
 from tests.backend.test_reading import DAB
 
 pytestmark = pytest.mark.slow
@@ -172,7 +172,7 @@ class Post:
 @pytest.fixture
 def posts(world, settings):
     settings.DICOM_ADDRESS = ("127.0.0.1", 11112)
-    records = furnish(world)
+    records = sample_records(world)
     world.admin.post(f"teams/{world.covid.pk}/beds/", name="W3", kind="ward")
     records["token"] = world.triage.post("tokens/", name="Not the one in use")["id"]
     known = bodies(world, records)

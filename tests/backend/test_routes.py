@@ -5,8 +5,8 @@ from django.db import transaction
 from django.test import Client
 from django.urls import reverse
 
-from tests.backend.furniture import furnish
 from tests.backend.routes import ANYONE, CARERS, EXTRA_ARGUMENTS, TABLE, requests_served, row_for
+from tests.backend.sample_records import sample_records
 
 pytestmark = pytest.mark.slow
 
@@ -41,7 +41,7 @@ def test_each_route_lets_in_exactly_its_roles_and_shows_strangers_nothing(
     world, subtests, settings
 ):
     settings.DICOM_ADDRESS = ("127.0.0.1", 11112)
-    records = furnish(world)
+    records = sample_records(world)
     secrets = ["zorrilla", "r-100", str(world.episode.pk), str(world.episode.patient_id)]
     for name, method in requests_served():
         roles, record = TABLE[row_for(name, method)]

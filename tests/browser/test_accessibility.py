@@ -68,7 +68,7 @@ PARTS = """[...document.querySelectorAll('main *')].map((e) =>
 OVERFLOW = "document.documentElement.scrollWidth - innerWidth"
 
 
-def furnish(demo):
+def sample_records(demo):
     """A patient in each state that brings out another page."""
 
     def referral(*moves):
@@ -201,7 +201,7 @@ def people(browser, demo_folder):
 
 def test_no_page_has_a_finding_on_a_phone_or_a_desktop(people):
     demo, inspector = people.demo, Inspector()
-    closed = furnish(demo)
+    closed = sample_records(demo)
     meeting = f"/meetings/{demo.get('team', 'meetings/')['results'][0]['id']}/"
     invited = demo.post("admin", "users/", username="invited", name="Invited", role="admin")
     (stranger := people.window()).goto("/open/")

@@ -1,4 +1,4 @@
-"""Rewrite an object in DICOMweb's default syntax. This runs `apart`, and so imports no Django."""
+"""Rewrite an object in DICOMweb's default syntax. A helper process runs it, without Django."""
 
 import io
 

@@ -15,8 +15,8 @@ from pydicom.encaps import get_frame
 from pydicom.pixels import pack_bits, unpack_bits
 from rest_framework.exceptions import NotAcceptable
 
-from backend.core.apart import apart
 from backend.core.downloads import blocks_of, streamed
+from backend.core.helper_process import in_helper_process
 from backend.core.storage import reading
 from backend.exchange.dicomweb.common import DICOM_JSON, find_series
 from backend.exchange.dicomweb.decoding import in_explicit_little_endian
@@ -133,7 +133,7 @@ def _framed(request: Any, one: dict[str, Any], file: ScanFile) -> tuple[Dataset,
 
 
 def _decoded(file: ScanFile) -> bytes | None:
-    return apart(in_explicit_little_endian, file.read())
+    return in_helper_process(in_explicit_little_endian, file.read())
 
 
 def _part_10(file: ScanFile) -> Iterable[bytes]:

@@ -19,7 +19,7 @@ from backend.scans import events as scan
 Reaction = Callable[[Change, Any], None]
 
 UPDATE, LOG = referrals.log_as_update, referrals.log_as_move
-MOVED = (LOG, referrals.quieten_earlier_news, home.nudge_followers)
+MOVED = (LOG, referrals.mark_earlier_news_read, home.nudge_followers)
 SCAN_OUTCOME = (imaging.follow_age, imaging.compare, imaging.tell_of_outcome, UPDATE)
 REGROUPED = (imaging.follow_age, imaging.compare, UPDATE, episodes.keep_named_clinician)
 ASSIGNED = (tasks.tell_if_nobody_is_left, tasks.tell_owner)
@@ -38,7 +38,7 @@ REACTIONS: dict[type[Happening], tuple[Reaction, ...]] = {
     chart.ChartsParted: REGROUPED,
     chart.EmergencyAccessUsed: (episodes.tell_of_emergency_access,),
     chart.EpisodeClosed: (
-        referrals.quieten_earlier_news,
+        referrals.mark_earlier_news_read,
         referrals.wind_up,
         episodes.pass_on_older_tasks,
     ),
@@ -47,11 +47,11 @@ REACTIONS: dict[type[Happening], tuple[Reaction, ...]] = {
     chart.StaffChanged: (episodes.keep_named_clinician,),
     chart.HandedOver: (episodes.pass_to_taker,),
     chart.TaskGiven: (tasks.tell_owner,),
-    chart.TaskDone: (tasks.quieten_notices,),
+    chart.TaskDone: (tasks.mark_notices_read,),
     chart.TaskOpened: (*ASSIGNED, tasks.tell_receiver_of_finding),
     chart.TaskMoved: (tasks.part_with_former, *ASSIGNED),
     chart.TaskMissed: (tasks.part_with_former, *ASSIGNED, tasks.tell_who_waits),
-    chart.TaskClosed: (tasks.quieten_notices,),
+    chart.TaskClosed: (tasks.mark_notices_read,),
     scan.ScanFiled: (UPDATE,),
     scan.ScanAnalysed: SCAN_OUTCOME,
     scan.ScanRefused: SCAN_OUTCOME,

@@ -1,7 +1,7 @@
 from django.db.models import Q, QuerySet
 
 from backend.inbox.models import Notification
-from backend.inbox.services import quieten
+from backend.inbox.services import mark_read
 from backend.inbox.wording import Notice
 from backend.pathway import notices
 from backend.pathway.reactions.referrals import under_way
@@ -16,7 +16,7 @@ from backend.referrals.states import State
 def tell_of_worsening(change: Change, _event: events.GotWorse) -> None:
     """Whoever must review the patient, and the team that is deciding on them."""
     task = Task.open().get(episode=change.episode, kind=TaskKind.REVIEW)
-    quieten(Notification.objects.filter(task_id=task.pk))
+    mark_read(Notification.objects.filter(task_id=task.pk))
     notices.send(change, [task.owner], Notice.WORSE, change.episode, urgent=True, task=task)
     for referral in under_way(change).exclude(owner=task.owner):
         notices.send(change, [referral.owner], Notice.WORSE, referral, urgent=True)

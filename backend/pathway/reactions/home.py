@@ -6,7 +6,7 @@ from backend.accounts.models import User
 from backend.home import events
 from backend.home.plans import access_lasts_until
 from backend.inbox.models import Notification
-from backend.inbox.services import notify, quieten
+from backend.inbox.services import mark_read, notify
 from backend.inbox.wording import Notice
 from backend.pathway import notices
 from backend.patients.changes import Change
@@ -25,7 +25,7 @@ def nudge_followers(change: Change, _event: object) -> None:
 
 
 def hush_followers(change: Change, _event: object) -> None:
-    quieten(Notification.objects.filter(recipient__in=_followers(change)))
+    mark_read(Notification.objects.filter(recipient__in=_followers(change)))
 
 
 def remind_followers(change: Change, event: events.ReadingDue) -> None:

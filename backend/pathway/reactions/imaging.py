@@ -5,7 +5,7 @@ from backend.audit.trail import SAME_READ_WITHIN
 from backend.exchange import parcels
 from backend.exchange.events import DeliveryStuck, PullFailed
 from backend.inbox.models import Notification
-from backend.inbox.services import quieten
+from backend.inbox.services import mark_read
 from backend.inbox.wording import Notice
 from backend.pathway import notices
 from backend.pathway.reactions.referrals import under_way
@@ -63,7 +63,7 @@ def tell_of_outcome(change: Change, event: events.ScanOutcome) -> None:
     scan = event.subject
     if scan.status not in OUTCOMES or scan.identity_check == IdentityCheck.DISPUTED:
         return
-    _quieten_requests(scan)
+    _mark_requests_read(scan)
     if scan.status == Status.HELD and scan.is_signed:  # People have acted on its report.
         people = _witnesses(scan, scan.created_at)
         notices.send(change, people, Notice.SCAN_HELD, scan, urgent=True, even_to_actor=True)
@@ -85,16 +85,16 @@ def tell_of_dispute(change: Change, event: events.ScanDisputed) -> None:
 
 def tell_of_retraction(change: Change, event: events.ScanRetracted) -> None:
     scan = event.subject
-    _quieten_requests(scan)
+    _mark_requests_read(scan)
     rivals = on_other_charts(scan, scan.series_uid).values("pk")
-    quieten(Notification.objects.filter(code=Notice.SCAN_DISPUTED, subject_id__in=rivals))
+    mark_read(Notification.objects.filter(code=Notice.SCAN_DISPUTED, subject_id__in=rivals))
     people = _witnesses(scan, event.first_of_family.created_at)
     notices.send(change, people, Notice.SCAN_RETRACTED, scan, urgent=True)
 
 
 def tell_of_report(change: Change, event: ReportSigned) -> None:
     scan, is_first = event.subject.scan, event.subject.version == 1
-    _quieten_requests(scan)
+    _mark_requests_read(scan)
     people = [*_in_charge(change, scan), change.episode.named_clinician]
     people += [request.requested_by for request in scan.requests.all()]
     if not is_first:
@@ -140,6 +140,6 @@ def _witnesses(scan: Scan, since: datetime) -> list[User]:
     return list(User.objects.filter(pk__in=seen.values("actor_id"), role__in=CLINICAL_ROLES))
 
 
-def _quieten_requests(scan: Scan) -> None:
+def _mark_requests_read(scan: Scan) -> None:
     about = Notification.objects.filter(about=scan.patient_pk, subject_id=scan.pk)
-    quieten(about.filter(code__in=ASK_FOR_A_PERSON, task_id=None))
+    mark_read(about.filter(code__in=ASK_FOR_A_PERSON, task_id=None))

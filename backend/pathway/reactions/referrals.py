@@ -2,7 +2,7 @@ from django.db.models import QuerySet
 
 from backend.accounts.models import User
 from backend.inbox.models import Notification
-from backend.inbox.services import quieten
+from backend.inbox.services import mark_read
 from backend.inbox.wording import Notice
 from backend.pathway import notices
 from backend.patients.changes import Change
@@ -43,10 +43,10 @@ def log_as_update(change: Change, event: Happening) -> None:
         _log(change, event, referral, Entry.Kind.UPDATE)
 
 
-def quieten_earlier_news(change: Change, _event: object) -> None:
+def mark_earlier_news_read(change: Change, _event: object) -> None:
     """Whoever makes the next move has dealt with the last."""
     about = Notification.objects.filter(subject_id__in=change.episode.referrals.values("pk"))
-    quieten(about.filter(about=change.episode.patient_id, urgent=True, task_id=None))
+    mark_read(about.filter(about=change.episode.patient_id, urgent=True, task_id=None))
 
 
 def wind_up(change: Change, event: EpisodeClosed) -> None:

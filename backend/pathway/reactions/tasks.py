@@ -3,7 +3,7 @@ from django.utils import timezone
 from backend.home.models import Advice, HomeReading
 from backend.home.schedule import in_daytime
 from backend.inbox.models import Notification
-from backend.inbox.services import quieten
+from backend.inbox.services import mark_read
 from backend.inbox.wording import Notice
 from backend.pathway import notices
 from backend.pathway.reactions.referrals import part_with, senders_of, under_way
@@ -90,7 +90,7 @@ def tell_receiver_of_finding(change: Change, event: events.TaskOpened) -> None:
 def part_with_former(change: Change, event: events.TaskMoved | events.TaskMissed) -> None:
     task, former = event.subject, event.former
     theirs = Notification.objects.filter(task_id=task.pk, recipient=former)
-    quieten(theirs, unlink=former != task.owner)
+    mark_read(theirs, unlink=former != task.owner)
     if former == task.owner:
         return
     if isinstance(event, events.TaskMissed):
@@ -103,7 +103,7 @@ def tell_who_waits(change: Change, event: events.TaskMissed) -> None:
     """Whoever waits on a referral, a critical finding or an urgent scan is told to phone."""
     task, subject, values = event.subject, _opens(event.subject), {}
     earlier = Notification.objects.filter(task_id=task.pk, code__in=PHONING)
-    quieten(earlier.exclude(recipient=task.owner))
+    mark_read(earlier.exclude(recipient=task.owner))
     if isinstance(subject, Referral) and subject.team:
         people = [user for user in senders_of(subject) if user != task.owner]
         notice, values = Notice.REFERRAL_UNANSWERED, {"phone": subject.team.phone}
@@ -129,8 +129,8 @@ def tell_who_waits(change: Change, event: events.TaskMissed) -> None:
     )
 
 
-def quieten_notices(_change: Change, event: events.AboutTask) -> None:
-    quieten(Notification.objects.filter(task_id=event.subject.pk))
+def mark_notices_read(_change: Change, event: events.AboutTask) -> None:
+    mark_read(Notification.objects.filter(task_id=event.subject.pk))
 
 
 def _reading_of(task: Task) -> HomeReading:

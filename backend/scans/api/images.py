@@ -9,9 +9,9 @@ from django.urls import path
 from drf_spectacular.utils import OpenApiParameter
 from rest_framework import serializers
 
-from backend.core.apart import apart, on_disk
 from backend.core.api import serves
 from backend.core.downloads import CSV, download
+from backend.core.helper_process import in_helper_process, on_disk
 from backend.core.pages import find
 from backend.core.storage import reading
 from backend.scans import images
@@ -84,7 +84,9 @@ def features(request: Any, pk: UUID) -> HttpResponse:
     if not scan.result_with(None)["whole_lungs"]:
         raise Http404
     with on_disk(scan.analysis.archive) as archive:
-        found = apart(features_of, archive, scan.correction.as_strokes() if scan.correction else [])
+        found = in_helper_process(
+            features_of, archive, scan.correction.as_strokes() if scan.correction else []
+        )
     return download(csv_bytes([("feature", "value"), *found.items()]), CSV, "features.csv")
 
 

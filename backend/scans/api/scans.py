@@ -151,7 +151,7 @@ class ComparisonSerializer(serializers.ModelSerializer[Comparison]):
 
 class Scans(VisibleViewSet):
     serializer_class = ScanSerializer
-    filters = ("episode",)
+    filterset_fields = ("episode",)
 
 
 class CtRequestSerializer(serializers.ModelSerializer[CtRequest]):
@@ -167,14 +167,14 @@ class CtRequestSerializer(serializers.ModelSerializer[CtRequest]):
 
 class CtRequests(VisibleViewSet):
     serializer_class = CtRequestSerializer
-    filters = ("episode", "scan")
+    filterset_fields = ("episode", "scan")
 
 
 class Comparisons(VisibleViewSet):
     """Each scan against the one before it. `result` is as in change.json."""
 
     serializer_class = ComparisonSerializer
-    filters = ("scan",)
+    filterset_fields = ("scan",)
 
 
 @extend_schema(

@@ -17,7 +17,7 @@ T = TypeVar("T")
 PROCESSES, IDLE_SECONDS = 2, 120
 
 
-def apart(function: Callable[..., T], *arguments: Any) -> T:
+def in_helper_process(function: Callable[..., T], *arguments: Any) -> T:
     """`function` must need no Django. Its process starts when wanted, and ends when idle."""
     processes = get_reusable_executor(PROCESSES, timeout=IDLE_SECONDS)
     try:

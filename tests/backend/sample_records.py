@@ -15,7 +15,7 @@ from tests.scans import IDENTITY, as_files, datasets, new_study
 from tests.server import free_port
 
 
-def furnish(world):
+def sample_records(world):
     """One record for each route to be tried on, in the state that the route needs."""
     episode, triage = world.episode, world.triage
     patient = world.slip()
@@ -96,7 +96,7 @@ def furnish(world):
         "bed": world.bed.pk,
         "carer": world.slip(carer_name="Fictional carer").pk,
     }
-    records |= furnish_the_later_pathway(world, patient, referrals["arrived"])
+    records |= _of_the_later_pathway(world, patient, referrals["arrived"])
     records |= {"gone_home": discharged.pk, "unread": two_series.pk}
     told = world.register()
     world.sign(
@@ -110,7 +110,7 @@ def furnish(world):
     return records
 
 
-def furnish_the_later_pathway(world, patient, arrived):
+def _of_the_later_pathway(world, patient, arrived):
     triage, team, chart = world.triage, world.team, f"episodes/{world.episode.pk}/"
     claimed, recalled = world.analysed(), world.analysed()
     world.radiologist.post(f"scans/{claimed.pk}/claim/")
