@@ -21,7 +21,7 @@ from backend.referrals.beds import free_beds
 from backend.referrals.models import Bed, Opinion, Referral
 from backend.referrals.states import UNDER_WAY
 from backend.reports.models import DraftReport, Report
-from backend.scans.models import JobState, Scan
+from backend.scans.models import JobState, Scan, not_withdrawn
 
 M = TypeVar("M", bound=Model)
 
@@ -65,7 +65,7 @@ def episodes_at_home(user: User) -> QuerySet[Episode]:
 def reading_queue(user: User) -> QuerySet[Scan]:
     """Scans to sign, by urgency and then by deadline, and after them those yet to be released."""
     require(user.role == Role.RADIOLOGIST)
-    unsigned = Scan.objects.filter(is_signed=False, retracted_at=None).order_by().values("pk")
+    unsigned = Scan.objects.filter(not_withdrawn(), is_signed=False).order_by().values("pk")
     in_force = Exists(Report.in_force().filter(pk=OuterRef("pk")))  # As a join, it reads all scans.
     unreleased = Report.objects.filter(in_force, released_at=None).order_by().values("scan")
     granted = Grant.held_by(user).filter(team__is_reading_group=True).values("episode")

@@ -22,6 +22,7 @@ from backend.referrals import events
 from backend.referrals.models import Bed, Referral
 from backend.referrals.states import State
 from backend.reports.models import Report
+from backend.scans.models import counting
 from inference import Stage
 
 Span = tuple[datetime, datetime]
@@ -106,7 +107,10 @@ def _of_facility(facility: Facility, month: date) -> dict[str, Any]:
     answered = tasks.filter(kind__in=ALERTS, closed_at__range=span, closed_by__isnull=False)
     reports = list(
         Report.objects.filter(
-            scan__episode__patient__facility=facility, version=1, created_at__range=span
+            counting("scan__"),
+            scan__episode__patient__facility=facility,
+            version=1,
+            created_at__range=span,
         ).values_list(
             F("created_at") - F("scan__created_at"),
             "stage",

@@ -43,7 +43,7 @@ def deliver(delivery: Delivery) -> datetime | None:
     if not peers.take(delivery, SENDING_LASTS):
         return None
     parcel, trouble = delivery.parcel, Trouble.REFUSED
-    if parcel.report_id and parcel.scan.retracted_at:
+    if parcel.report_id and parcel.scan.is_withdrawn:
         with changing(parcel, None):
             delivery.update(due_at=None, trouble="")
         return None

@@ -50,7 +50,7 @@ def rows_under(*roots: Model, but: Rows | None = None) -> Rows:
 
 def exported_files(patient: Patient) -> Iterator[tuple[str, Iterable[bytes]]]:
     """The records, reports, attachments and scans, less any that may be someone else's."""
-    theirs = Scan.ready().filter(episode__patient=patient)
+    theirs = Scan.counted().filter(episode__patient=patient)
     uploads = Upload.objects.filter(episode__patient=patient)
     scans = Scan.objects.filter(Q(episode__patient=patient) | Q(upload__in=uploads))
     doubtful = (scans.exclude(pk__in=theirs), uploads.exclude(scans__in=theirs))

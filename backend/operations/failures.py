@@ -21,7 +21,7 @@ from backend.exchange.models import Delivery, Pull
 from backend.inbox.models import Channel, Notification
 from backend.operations.models import LostFile
 from backend.patients.changes import changing
-from backend.scans.models import Analysis, Comparison, Failure, JobState
+from backend.scans.models import Analysis, Comparison, Failure, JobState, not_withdrawn
 from backend.scans.services import analysis_restart
 
 SHOWN_FOR, MOST_OF_A_KIND = timedelta(days=30), 100
@@ -111,7 +111,7 @@ def _comparisons() -> QuerySet[Comparison]:
 
 
 def _jobs(model: type[Analysis] | type[Comparison], which: Q = FAILED) -> QuerySet[Any]:
-    failed = model._default_manager.filter(which, scan__retracted_at=None)
+    failed = model._default_manager.filter(which, not_withdrawn("scan__"))
     return failed.select_related("scan__episode__patient__facility")
 
 

@@ -9,7 +9,7 @@ from backend.patients.access import grant_team
 from backend.patients.models import Episode, Grant
 from backend.patients.responsibility import Readers
 from backend.reports.models import Report
-from backend.scans.models import JobState
+from backend.scans.models import JobState, not_withdrawn
 
 ACCESS_AFTERWARDS = timedelta(days=30)  # For an amendment
 
@@ -35,7 +35,7 @@ def drop_void_claims(episode: Episode) -> None:
 
 def _needed_until(episode: Episode) -> datetime | None:
     """None, for no end, while the episode is open or has a scan to read."""
-    scans = episode.scans.filter(retracted_at=None)
+    scans = episode.scans.filter(not_withdrawn())
     if not scans.exists():
         return timezone.now()
     lost = (JobState.REFUSED, JobState.FAILED)

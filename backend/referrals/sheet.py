@@ -25,6 +25,7 @@ from backend.referrals.events import DraftSaved, ReferralDrafted
 from backend.referrals.models import SHEET_FIELDS, Referral
 from backend.referrals.states import OPEN, Side, State
 from backend.reports.models import Report
+from backend.scans.models import not_withdrawn
 
 CHART_TEXTS = ("allergies", "oxygen_need", "condition", "history", "treatments", "laboratory")
 CHART_CHOICES = ("isolation", "ceiling")
@@ -41,7 +42,7 @@ def is_theirs_to_refer(actor: User, episode: Episode) -> bool:
     """Whoever is responsible, and a radiologist who has just reported the patient's scan."""
     if Party(episode, episode.responsible_team).includes(actor):
         return True
-    theirs = Report.objects.filter(scan__episode=episode, scan__retracted_at=None, signed_by=actor)
+    theirs = Report.objects.filter(not_withdrawn("scan__"), scan__episode=episode, signed_by=actor)
     recent = theirs.filter(created_at__gt=timezone.now() - JUST_REPORTED)
     return actor.role == Role.RADIOLOGIST and recent.exists()
 

@@ -1,7 +1,7 @@
 from uuid import UUID
 
 from django.db import models
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, F, OuterRef
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
@@ -9,7 +9,7 @@ from backend.accounts.models import User
 from backend.core.models import Record, note
 from backend.patients.models import Episode, EpisodeRecord, Patient
 from backend.reports.stages import SignedStage
-from backend.scans.models import IS_THEIRS, Correction, Scan
+from backend.scans.models import Correction, Scan, counting, counting_once, not_withdrawn
 from inference.result import Result
 
 CRITICAL_FINDINGS = ("embolism", "pneumothorax")  # Seeing one raises the alarm.
@@ -80,15 +80,22 @@ class Report(Record):
     @classmethod
     def visible_to(cls, user: User) -> models.QuerySet["Report"]:
         reports = cls._default_manager.select_related("scan__episode", "signed_by")
-        return reports.filter(scan__in=Scan.visible_to(user), scan__retracted_at=None)
+        return reports.filter(not_withdrawn("scan__"), scan__in=Scan.visible_to(user))
 
     @classmethod
     def in_force(cls) -> models.QuerySet["Report"]:
-        """The latest version for each scan that has been neither retracted nor replaced."""
+        """The reports that count: the latest version for each of `Scan.counted_once`."""
         later = cls._default_manager.filter(scan=OuterRef("scan"), version__gt=OuterRef("version"))
-        return cls._default_manager.filter(
-            ~Exists(later), scan__retracted_at=None, scan__replaced_by=None
-        )
+        return cls._default_manager.filter(~Exists(later), counting_once("scan__"))
+
+    @classmethod
+    def alarms(cls) -> models.QuerySet["Report"]:
+        """Those whose critical finding nobody has acknowledged.
+
+        Only a retraction ends one otherwise. A held scan may well be this patient's.
+        """
+        raised = cls._default_manager.filter(alarm_of=F("pk"), acknowledged_at=None)
+        return raised.filter(not_withdrawn("scan__"))
 
     @property
     def result(self) -> Result:
@@ -136,9 +143,10 @@ class Report(Record):
         """`course`, unless the scan that it was judged against has proved another patient's."""
         if not (self.course and self.compared_with_id):
             return self.course
-        earlier = Scan.objects.filter(pk=self.compared_with_id, episode__patient=self.patient_pk)
-        is_theirs = earlier.filter(retraction_reason="", identity_check__in=IS_THEIRS).exists()
-        return self.course if is_theirs else ""
+        # An analysis that was replaced was of the same CT as the one that now counts.
+        family = Scan.objects.filter(pk=self.compared_with_id).values("family")
+        theirs = Scan.counted().filter(family__in=family, episode__patient=self.patient_pk)
+        return self.course if theirs.exists() else ""
 
     @property
     def awaits_acknowledgement(self) -> bool:
@@ -172,11 +180,12 @@ class Recall(EpisodeRecord):
     @classmethod
     def visible_to(cls, user: User) -> models.QuerySet["Recall"]:
         recalls = super().visible_to(user).select_related("report")
-        return recalls.filter(report__scan__retracted_at=None)
+        return recalls.filter(counting("report__scan__"))
 
     @classmethod
     def open(cls) -> models.QuerySet["Recall"]:
-        return cls._default_manager.filter(closed_at=None)
+        """Those that need a task now. One whose scan is held waits until that is settled."""
+        return cls._default_manager.filter(counting("report__scan__"), closed_at=None)
 
     @property
     def reason(self) -> str:

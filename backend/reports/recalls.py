@@ -49,12 +49,12 @@ def follow_report(change: Change, report: Report) -> None:
 
 
 def withdraw(change: Change, scan: Scan) -> None:
-    for recall in Recall.open().filter(episode=change.episode, report__scan__family=scan.family):
+    for recall in change.episode.recalls.filter(closed_at=None, report__scan__family=scan.family):
         recall.update(closed_at=timezone.now())
         change.happened(RecallWithdrawn(recall))
 
 
 def released_dates(patient: Patient) -> list[date]:
     """All that the patient is shown of their recalls."""
-    theirs = Recall.open().filter(episode__patient=patient, report__scan__in=Scan.ready())
+    theirs = Recall.open().filter(episode__patient=patient)
     return list(theirs.exclude(report__released_at=None).values_list("due_on", flat=True))

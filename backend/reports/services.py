@@ -25,7 +25,7 @@ def may_release(actor: User, report: Report) -> bool:
 
 
 def may_acknowledge(actor: User, report: Report) -> bool:
-    is_waiting = report.awaits_acknowledgement and report.scan.retracted_at is None
+    is_waiting = report.awaits_acknowledgement and not report.scan.is_withdrawn
     return is_waiting and answers_for(actor, report.episode)
 
 
@@ -45,7 +45,7 @@ def report_sign(
     `lobe_scores` holds only those that they override.
     """
     with changing(scan, actor) as change:
-        if scan.retracted_at:
+        if scan.is_withdrawn:
             raise Conflict(scan.status.label)
         require(may_read(actor, scan))
         last = current_report(scan)

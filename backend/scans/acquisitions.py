@@ -57,7 +57,7 @@ def on_other_charts(scan: Scan, series_uid: str) -> QuerySet[Scan]:
     """Another facility may rightly have the same patient's CT, so only this one's are looked at."""
     if not series_uid:
         return Scan.objects.none()
-    same = Scan.ready().filter(series_uid=series_uid).select_related("episode")
+    same = Scan.counted().filter(series_uid=series_uid).select_related("episode")
     nearby = same.filter(episode__patient__facility=scan.patient.facility_id)
     return nearby.exclude(episode__patient=scan.patient_pk)
 

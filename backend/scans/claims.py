@@ -10,13 +10,14 @@ from backend.core.errors import Conflict, require
 from backend.patients.changes import Change, changing
 from backend.patients.responsibility import Readers
 from backend.scans.events import ClaimGivenUp, ScanClaimed
-from backend.scans.models import Scan, Status
+from backend.scans.models import Scan
+from backend.scans.validity import counts
 
 CLAIM_LASTS = timedelta(minutes=15)  # From the reader's last word or stroke
 
 
 def may_read(actor: User, scan: Scan) -> bool:
-    return scan.status == Status.READY and Readers(scan.episode).includes(actor)
+    return counts(scan) and Readers(scan.episode).includes(actor)
 
 
 def may_claim(actor: User, scan: Scan) -> bool:

@@ -5,21 +5,24 @@ from backend.core.storage import discard
 from backend.patients.models import Patient
 from backend.scans.acquisitions import is_same_acquisition
 from backend.scans.models import Comparison, Scan, with_results
+from backend.scans.time_order import placed_in_time
+from backend.scans.validity import is_superseded
 
 
 def course_of(patient: Patient) -> list[Scan]:
-    """The patient's analysed volumes over all episodes, as they were taken, and each only once."""
-    scans = Scan.objects.filter(episode__patient=patient, retracted_at=None, replaced_by=None)
+    """The patient's volumes that count, over all episodes, in time order, and each only once."""
+    placed = placed_in_time(with_results(Scan.counted().filter(episode__patient=patient)))
     course: list[Scan] = []
-    for scan in with_results(scans).order_by("-is_signed", "created_at"):
+    for scan in sorted(placed, key=lambda one: (not one.is_signed, one.created_at)):
         is_repeat = (
             is_same_acquisition(scan, one)
             or (one.acquired_at and one.acquired_at == scan.acquired_at)
             for one in course
         )
-        if scan.result and scan.result["input"] == "volume" and not any(is_repeat):
+        is_volume = scan.result_with(None)["input"] == "volume"
+        if is_volume and not is_superseded(scan) and not any(is_repeat):
             course.append(scan)
-    return sorted(course, key=lambda scan: (scan.taken_at, scan.created_at))
+    return [scan for scan in placed if scan in course]
 
 
 def queue_comparisons(patient: Patient) -> None:

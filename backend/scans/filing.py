@@ -28,7 +28,7 @@ def scan_file_again(change: Change, scan: Scan) -> Scan:
 
 def file_earlier_visits(change: Change, scan: Scan) -> None:
     """Once the upload's first analysis has said which there are."""
-    if scan.retracted_at or scan.analysis.series or scan.analysis.visit:
+    if scan.is_withdrawn or scan.analysis.series or scan.analysis.visit:
         return
     series = scan.result_with(None)["series"]
     for visit in sorted(

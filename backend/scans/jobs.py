@@ -13,6 +13,7 @@ from uuid import UUID
 from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import default_storage
+from django.db import transaction
 from django.db.models import Case, Exists, OuterRef, Q, QuerySet, When
 from django.utils import timezone
 
@@ -52,7 +53,7 @@ def take(job: Job, analyser: UUID | None) -> bool:
         for kind in KINDS:
             _unfinished(kind, analyser).update(analyser=None)
     lease = {"lease_until": timezone.now() + LEASE, "analyser": analyser}
-    return bool(same.update(state=JobState.RUNNING, attempt=job.attempt, percent=0, **lease))
+    return _move(job, same, JobState.RUNNING, attempt=job.attempt, percent=0, **lease)
 
 
 def claim(analyser: UUID | None = None) -> Job | None:
@@ -98,8 +99,8 @@ def finish(
     scan, uid = job.scan, outcome["result"]["series"]["uid"] if shown is not None else ""
     rivals = list(on_other_charts(scan, uid))
     with holding(scan, *rivals), changing(scan, None) as change:
-        ended = {"state": state, "finished_at": timezone.now(), "lease_until": None}
-        if not _held(job).update(**ended, **outcome):
+        ended = {"finished_at": timezone.now(), "lease_until": None}
+        if not _move(job, _held(job), state, **ended, **outcome):
             return False
         if shown is not None:
             scan.update(identity=shown, series_uid=uid, digest=digest)
@@ -115,7 +116,7 @@ def fail(job: Job, why: Failure) -> None:
 
 
 def give_back(job: Job, not_before: datetime | None, **counts: int | None) -> None:
-    if _held(job).update(state=JobState.QUEUED, lease_until=not_before, **counts):
+    if _move(job, _held(job), JobState.QUEUED, lease_until=not_before, **counts):
         publish(job.episode)
 
 
@@ -144,6 +145,14 @@ def take_back_expired() -> None:
                 fail(job, Failure.GAVE_UP)
             else:
                 give_back(job, None, interruptions=job.interruptions + 1)
+
+
+@transaction.atomic
+def _move(job: Job, row: QuerySet[Any], state: JobState, **columns: object) -> bool:
+    """Change the job's state, if `row` still finds it."""
+    if is_moved := bool(row.update(state=state, **columns)):
+        job.note_state()
+    return is_moved
 
 
 def _unfinished(kind: type[Job], analyser: UUID | None) -> QuerySet[Any]:

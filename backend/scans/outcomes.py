@@ -6,7 +6,8 @@ from backend.patients.changes import Change, changing
 from backend.patients.models import Patient
 from backend.scans import acquisitions, events, identity
 from backend.scans.filing import file_earlier_visits, scan_file_again
-from backend.scans.models import IS_THEIRS, IdentityCheck, JobState, Scan, Status
+from backend.scans.models import IdentityCheck, JobState, Scan, Status, not_withdrawn
+from backend.scans.validity import counts
 from inference import Limit
 from inference.checking.size import is_childs_age
 
@@ -27,7 +28,7 @@ def note_ending(change: Change, scan: Scan, rivals: list[Scan]) -> None:
     change.happened(ENDINGS[JobState(scan.analysis.state)](scan))
     if scan.analysis.state == JobState.DONE:
         file_earlier_visits(change, scan)
-    if scan.identity_check == IdentityCheck.DISPUTED and not scan.retracted_at:
+    if scan.identity_check == IdentityCheck.DISPUTED and not scan.is_withdrawn:
         change.happened(events.ScanDisputed(scan))
         for rival in rivals:
             with changing(rival, None) as theirs:
@@ -36,9 +37,9 @@ def note_ending(change: Change, scan: Scan, rivals: list[Scan]) -> None:
 
 def take_its_place(change: Change, scan: Scan) -> None:
     """A scan with a result replaces the earlier ones of its family, unless it is a mere repeat."""
-    if scan.status != Status.READY or scan.is_signed:
+    if not counts(scan) or scan.is_signed:
         return
-    kin = change.episode.scans.filter(retracted_at=None).exclude(pk=scan.pk)
+    kin = change.episode.scans.filter(not_withdrawn()).exclude(pk=scan.pk)
     replaced = set(kin.filter(family=scan.family, created_at__lt=scan.created_at))
     if twin := _twin(scan):
         scan.update(family=twin.family, acquired_at=scan.acquired_at or twin.acquired_at)
@@ -57,17 +58,17 @@ def recheck(change: Change, before: Patient) -> None:
     patient = change.episode.patient
     # A scanner had only the temporary name and number to go by.
     trusted = ("birth_date", "sex") if before.is_temporary else identity.PARTS
-    for scan in change.episode.scans.filter(retracted_at=None, analysis__state=JobState.DONE):
+    for scan in change.episode.scans.filter(status__in=(Status.READY, Status.HELD)):
         then, now = (identity.agreement(scan.identity, chart) for chart in (before, patient))
         newly_differs = any(now[part] is False and then[part] is not False for part in trusted)
-        was_theirs = scan.identity_check in IS_THEIRS
+        was_theirs = counts(scan)
         if scan.identity_check == IdentityCheck.DISPUTED or (was_theirs and not newly_differs):
             continue
         check = identity.check(scan.identity, patient)
         if check == IdentityCheck.MATCHED and acquisitions.on_other_charts(scan, scan.series_uid):
             check = IdentityCheck.DISPUTED
         scan.update(identity_check=check)
-        if was_theirs != (check in IS_THEIRS):
+        if was_theirs != counts(scan):
             take_its_place(change, scan)
             change.happened(events.ScanRechecked(scan))
 
@@ -91,7 +92,5 @@ def _first_check(scan: Scan, *, is_contested: bool) -> str:
 
 def _twin(scan: Scan) -> Scan | None:
     """The same acquisition, sent to this episode before."""
-    others = (
-        Scan.ready().filter(episode=scan.episode_id, replaced_by=None).exclude(family=scan.family)
-    )
+    others = Scan.counted_once().filter(episode=scan.episode_id).exclude(family=scan.family)
     return next((one for one in others if acquisitions.is_same_acquisition(scan, one)), None)

@@ -11,7 +11,8 @@ from backend.patients.access import may_chart
 from backend.patients.changes import Change, changing
 from backend.patients.models import Episode
 from backend.scans.events import CtRequested, RequestCancelled, RequestMatched
-from backend.scans.models import CtRequest, Scan, Status
+from backend.scans.models import CtRequest, Scan
+from backend.scans.validity import counts, is_superseded
 
 # A request can be typed in after the scan, and a scanner's clock can be in another zone. Anything
 # older is taken for an earlier CT that was fetched for comparison.
@@ -27,7 +28,7 @@ def may_cancel(actor: User, request: CtRequest) -> bool:
 
 
 def may_match(actor: User, scan: Scan) -> bool:
-    if scan.status != Status.READY or scan.replaced_by_id or not scan.is_handled_by(actor):
+    if not counts(scan) or is_superseded(scan) or not scan.is_handled_by(actor):
         return False
     is_awaited = CtRequest.waiting().filter(episode=scan.episode_id).exists()
     return is_awaited and not scan.requests.exists()
@@ -78,7 +79,7 @@ def keep_requests_matched(change: Change) -> None:
 def _answer_to(request: CtRequest) -> Scan | None:
     """The first acquisition that was new to the chart after the request, as last analysed."""
     scans, asked_at = request.episode.scans, request.created_at
-    standing = Scan.ready().filter(episode=request.episode_id, replaced_by=None)
+    standing = Scan.counted_once().filter(episode=request.episode_id)
     if request.scan and (kept := standing.filter(family=request.scan.family).first()):
         return kept
     known = scans.filter(created_at__lt=asked_at).values("family")

@@ -14,8 +14,9 @@ from backend.patients.changes import Change, changing, holding
 from backend.patients.identity import chart_numbered
 from backend.scans import events
 from backend.scans.filing import scan_file, scan_file_again
-from backend.scans.models import Analysis, IdentityCheck, Scan, Status
+from backend.scans.models import Analysis, IdentityCheck, Scan, Status, not_withdrawn
 from backend.scans.outcomes import take_its_place
+from backend.scans.validity import counts
 from inference.result import OtherSeries
 
 
@@ -28,7 +29,7 @@ def may_confirm(actor: User, scan: Scan) -> bool:
 
 
 def may_retract(actor: User, scan: Scan) -> bool:
-    return scan.retracted_at is None and scan.is_handled_by(actor)
+    return not scan.is_withdrawn and scan.is_handled_by(actor)
 
 
 def may_retry(actor: User, scan: Scan) -> bool:
@@ -37,7 +38,7 @@ def may_retry(actor: User, scan: Scan) -> bool:
 
 
 def may_date(actor: User, scan: Scan) -> bool:
-    is_undated = scan.status == Status.READY and scan.acquired_at is None
+    is_undated = counts(scan) and scan.acquired_at is None
     return is_undated and scan.is_handled_by(actor)
 
 
@@ -88,12 +89,12 @@ def scan_retract(actor: User, scan: Scan, *, reason: str, record_number: str = "
     rightful = [chart_numbered(scan.patient, record_number)] if record_number else []
     with holding(scan, *rightful):
         with changing(scan, actor) as change:
-            if scan.retracted_at:
+            if scan.is_withdrawn:
                 raise Conflict(_("Someone else has already dealt with this scan."))
             require(may_retract(actor, scan))
             family = _retract_family(change, scan, reason)
             # The other visits in these files are the same person's.
-            rest = change.episode.scans.filter(upload=scan.upload_id, retracted_at=None)
+            rest = change.episode.scans.filter(not_withdrawn(), upload=scan.upload_id)
             while visit := rest.first():
                 _retract_family(change, visit, reason)
         for chart in rightful:

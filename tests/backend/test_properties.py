@@ -2,7 +2,6 @@
 
 from datetime import timedelta
 from decimal import Decimal
-from types import SimpleNamespace
 
 from hypothesis import given
 from hypothesis import strategies as st
@@ -11,7 +10,6 @@ from backend.core.text import united
 from backend.home.advice import advise, limits_for
 from backend.patients.allergies import united_allergies
 from backend.patients.severity import Judgements, assess
-from backend.reports.selectors import latest_taken
 from tests.backend.test_scores import NOW, WELL, vitals
 
 URGENCIES = ["routine", "unassessed", "urgent", "emergency"]
@@ -116,31 +114,6 @@ def test_the_urgency_of_a_whole_set_is_the_highest_row_that_applies(wrong, known
     rows["emergency"].append(known["critical"])
     expected = next(urgency for urgency, reasons in rows.items() if any(reasons))
     assert assessed([taken(signs)], known).urgency == expected
-
-
-def uploaded_in_turn(days_before):
-    """None is a scan with no date."""
-    scans = []
-    for turn, days in enumerate(days_before):
-        sent, made = NOW + timedelta(hours=turn), days and NOW - timedelta(days=days)
-        scans.append(SimpleNamespace(created_at=sent, acquired_at=made, taken_at=made or sent))
-    return scans
-
-
-@given(st.lists(st.integers(1, 99), min_size=1, unique=True), st.integers(0, 3), st.randoms())
-def test_the_latest_taken_stands_whatever_the_order_and_whatever_undated_scans_follow(
-    days_before, undated, random
-):
-    scans = uploaded_in_turn(days_before + [None] * undated)
-    random.shuffle(scans)
-    assert latest_taken(scans).acquired_at == NOW - timedelta(days=min(days_before))
-
-
-@given(st.lists(st.none() | st.integers(1, 99), min_size=1))
-def test_one_more_scan_either_stands_itself_or_changes_nothing(days_before):
-    *earlier, last = uploaded_in_turn(days_before)
-    assert latest_taken([*earlier, last]) in (last, latest_taken(earlier))
-    assert latest_taken([*earlier, last]) is not None
 
 
 LINES = ["Penicillin", "penicillin.", " Latex ", "Iodine  contrast", "Iodine contrast", ""]

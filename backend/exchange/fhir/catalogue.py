@@ -35,7 +35,7 @@ from backend.patients.models import (
 )
 from backend.referrals.models import Case, Referral
 from backend.reports.models import Recall, Report
-from backend.scans.models import CtRequest, Scan
+from backend.scans.models import CtRequest, Scan, Status, counting
 
 CATEGORIES = f"{HL7}/observation-category"
 OF_PATIENT = dict.fromkeys(("patient", "subject"), by_id("episode__patient", "Patient"))
@@ -86,7 +86,7 @@ def _latest_sheets(user: User) -> QuerySet[Referral]:
 def _report_statuses() -> dict[str, Any]:
     reports = Report.objects.filter(scan=OuterRef("pk"))
     ready, signed, amended = (
-        Q(pk__in=Scan.ready()),
+        counting(),
         Exists(reports),
         Exists(reports.filter(version=2)),
     )
@@ -94,7 +94,7 @@ def _report_statuses() -> dict[str, Any]:
         "partial": ready & ~signed,
         "final": ready & signed & ~amended,
         "amended": ready & amended,
-        "entered-in-error": ~Q(retraction_reason=""),
+        "entered-in-error": Q(status=Status.RETRACTED),
     }
 
 

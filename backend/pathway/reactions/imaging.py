@@ -71,7 +71,7 @@ def tell_of_outcome(change: Change, event: events.ScanOutcome) -> None:
     notices.send(change, [_uploader(scan)], OUTCOMES[scan.status], scan)
     if scan.is_signed:
         return
-    retracted = Report.objects.filter(scan__upload=scan.upload_id, scan__retracted_at__isnull=False)
+    retracted = Report.objects.filter(scan__upload=scan.upload_id, scan__status=Status.RETRACTED)
     if scan.status != Status.REPLACED and retracted.exclude(critical_finding="").exists():
         readers = Readers(change.episode).call_order()
         notices.send(change, readers, Notice.TO_READ_NOW, scan, urgent=True, even_to_actor=True)

@@ -6,15 +6,18 @@ from backend.scans.models.scan import (
     Correction,
     OriginalSeries,
     Scan,
+    counting,
+    counting_once,
     key_slices,
     labelled_time,
+    not_withdrawn,
     with_results,
 )
-from backend.scans.models.states import IS_THEIRS, Failure, IdentityCheck, JobState, Status
+from backend.scans.models.states import Failure, JobState
 from backend.scans.models.upload import Chunk, Upload
+from backend.scans.validity import IdentityCheck, Status
 
 __all__ = [
-    "IS_THEIRS",
     "STROKES",
     "Analysis",
     "Chunk",
@@ -30,7 +33,10 @@ __all__ = [
     "Scan",
     "Status",
     "Upload",
+    "counting",
+    "counting_once",
     "key_slices",
     "labelled_time",
+    "not_withdrawn",
     "with_results",
 ]

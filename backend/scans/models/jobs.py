@@ -41,6 +41,9 @@ class Job(Record):
         self.update(**counts, **waiting, analyser=None, **changes)
         dispatch(self)
 
+    def note_state(self) -> None:
+        """Called in the transaction that has changed `state`, for what follows from that."""
+
     @property
     def episode(self) -> Episode:
         scan: Scan = self.scan
@@ -63,6 +66,13 @@ class Analysis(Job):
     scan = models.OneToOneField(Scan, models.PROTECT, related_name="analysis")
     series = models.PositiveSmallIntegerField(null=True)  # Its number, if staff chose one
     visit = models.PositiveSmallIntegerField(null=True)  # Of an upload's earlier visit
+
+    def save(self, *arguments: Any, **options: Any) -> None:
+        super().save(*arguments, **options)
+        self.note_state()
+
+    def note_state(self) -> None:
+        self.scan.restate()
 
 
 class Comparison(Job):

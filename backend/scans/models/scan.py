@@ -1,8 +1,8 @@
 from datetime import datetime
-from typing import TYPE_CHECKING, cast
+from typing import Any, cast
 from uuid import uuid4
 
-from django.db import models
+from django.db import models, transaction
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.formats import date_format
@@ -14,17 +14,18 @@ from backend.core.models import Record
 from backend.core.storage import is_lost
 from backend.patients.models import EpisodeRecord, Patient
 from backend.patients.responsibility import Readers
-from backend.scans.models.states import IS_THEIRS, Failure, IdentityCheck, JobState, Status
+from backend.scans import time_order, validity
+from backend.scans.models.states import Failure, JobState, StatusField
 from backend.scans.models.upload import Upload
+from backend.scans.validity import IS_THEIRS, WITHDRAWN, IdentityCheck, Status
 from inference.codes.refusals import Cause, Refusal
 from inference.image.slices import Plane
 from inference.result import Result
 from inference.segmentation.corrections import Stroke
 
-if TYPE_CHECKING:
-    from backend.scans.models.jobs import Analysis
-
 STROKES = ("strokes", "painters")  # Fields of a `Correction`
+# The fields of a `Scan` from which, with its analysis, `status` and `drafted_stage` follow
+CAUSES = frozenset(("identity_check", "retracted_at", "retraction_reason", "draft", "correction"))
 
 
 class Scan(EpisodeRecord):
@@ -35,7 +36,7 @@ class Scan(EpisodeRecord):
     filed_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     identity = models.JSONField(default=dict)  # Whom the files say they show
     identity_check = models.CharField(
-        max_length=10, choices=IdentityCheck, default=IdentityCheck.PENDING
+        max_length=10, choices=IdentityCheck.choices, default=IdentityCheck.PENDING
     )
     retracted_at = models.DateTimeField(null=True)
     retraction_reason = models.CharField(_("reason"), max_length=300, blank=True)
@@ -58,14 +59,16 @@ class Scan(EpisodeRecord):
     claimed_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     claimed_until = models.DateTimeField(null=True)
 
-    analysis: "Analysis"
+    # Only `restate` writes these. The stage is empty if it is withheld, or the scan does not count.
+    status: "models.Field[Status, Status]" = StatusField(
+        max_length=10, choices=Status.choices, default=Status.QUEUED
+    )
+    drafted_stage = models.CharField(max_length=12, blank=True)
 
     class Meta(EpisodeRecord.Meta):
         indexes = [
             models.Index(
-                fields=["created_at"],
-                condition=models.Q(is_signed=False, retracted_at=None),
-                name="unsigned_scans",
+                fields=["status"], condition=models.Q(is_signed=False), name="unsigned_scans"
             )
         ]
 
@@ -77,14 +80,42 @@ class Scan(EpisodeRecord):
         return with_results(super().visible_to(user))
 
     @classmethod
-    def ready(cls) -> models.QuerySet["Scan"]:
-        """Those with a result."""
-        analysed = cls._default_manager.filter(analysis__state=JobState.DONE)
-        return analysed.filter(retracted_at=None, identity_check__in=IS_THEIRS)
+    def counted(cls) -> models.QuerySet["Scan"]:
+        """The scans that count: each has a result, and is its patient's."""
+        return cls._default_manager.filter(counting())
+
+    @classmethod
+    def counted_once(cls) -> models.QuerySet["Scan"]:
+        """Of the analyses of one CT that count, only the last."""
+        return cls._default_manager.filter(counting_once())
 
     @classmethod
     def unread(cls) -> models.QuerySet["Scan"]:
-        return cls.ready().filter(is_signed=False)
+        return cls.counted().filter(is_signed=False)
+
+    def update(self, **values: Any) -> None:
+        super().update(**values)
+        if not CAUSES.isdisjoint(values):
+            self.restate()
+
+    def restate(self) -> None:
+        """Work out `status` and `drafted_stage` from what is stored, and store them.
+
+        A worker takes a job without locking the patient, so this locks and reads the row itself.
+        """
+        row = Scan.objects.filter(pk=self.pk)
+        with transaction.atomic(savepoint=False):
+            stored = with_results(row).select_for_update(of=["self"], no_key=True).get()
+            self.status = stored.status = _status_of(stored)
+            result = stored.draft_result
+            # The stage of a few pictures is not the patient's.
+            stage = result["stage"] if result and result["input"] == "volume" else None
+            self.drafted_stage = stage or ""
+            row.update(status=self.status, drafted_stage=self.drafted_stage)
+
+    @property
+    def is_withdrawn(self) -> bool:
+        return validity.is_withdrawn(self)
 
     @property
     def reader(self) -> User | None:
@@ -106,20 +137,12 @@ class Scan(EpisodeRecord):
     @property
     def successor(self) -> "Scan | None":
         later = Scan.objects.filter(family=self.family, created_at__gt=self.created_at)
-        return later.filter(retracted_at=None).first() or self.replaced_by
-
-    @property
-    def status(self) -> Status:
-        if self.retracted_at:
-            return Status.RETRACTED if self.retraction_reason else Status.REPLACED
-        if self.analysis.state != JobState.DONE:
-            return Status(self.analysis.state)
-        return Status.READY if self.identity_check in IS_THEIRS else Status.HELD
+        return later.filter(not_withdrawn()).first() or self.replaced_by
 
     @property
     def result(self) -> Result | None:
         """The only way to the findings: none are shown while they may be someone else's."""
-        return self.result_with(self.correction) if self.status == Status.READY else None
+        return self.result_with(self.correction) if validity.counts(self) else None
 
     def result_with(self, correction: "Correction | None") -> Result:
         """Of an analysed scan, whoever's it is. With no correction it is the model's own."""
@@ -131,19 +154,13 @@ class Scan(EpisodeRecord):
         return self.result_with(self.draft) if self.draft and self.result else self.result
 
     @property
-    def drafted_stage(self) -> str:
-        """Empty if withheld. The stage of a few pictures is not the patient's."""
-        result = self.draft_result
-        return (result["stage"] or "") if result and result["input"] == "volume" else ""
-
-    @property
     def correction_version(self) -> int:
         return self.draft.version if self.draft else 0
 
     @property
     def taken_at(self) -> datetime:
         """When it was taken or, failing that, uploaded."""
-        return self.acquired_at or self.created_at
+        return time_order.taken_at(self)
 
     @property
     def when(self) -> str:
@@ -163,11 +180,34 @@ class Scan(EpisodeRecord):
     def problem_for(self, user: User) -> str:
         """Why there is no result. It can name other patients, so few may see it."""
         problem = self.analysis.problem
-        if not (problem and self.is_handled_by(user)) or self.retracted_at:
+        if not (problem and self.is_handled_by(user)) or self.is_withdrawn:
             return ""
         if problem["code"] in list(Failure):
             return gettext(Failure(problem["code"]).sentence)
         return Refusal(Cause(problem["code"]), **problem["values"]).message(gettext)
+
+
+def _status_of(scan: Scan) -> Status:
+    if scan.retracted_at:
+        return Status.RETRACTED if scan.retraction_reason else Status.REPLACED
+    if scan.analysis.state != JobState.DONE:
+        return Status(scan.analysis.state)
+    return Status.READY if scan.identity_check in IS_THEIRS else Status.HELD
+
+
+def counting(path: str = "") -> models.Q:
+    """The rule of `Scan.counted`, for rows that reach their scan by `path`, such as "scan__"."""
+    return models.Q(**{f"{path}status": Status.READY})
+
+
+def counting_once(path: str = "") -> models.Q:
+    """The rule of `Scan.counted_once`."""
+    return counting(path) & models.Q(**{f"{path}replaced_by": None})
+
+
+def not_withdrawn(path: str = "") -> models.Q:
+    """The scan counts, or may yet. That is enough for an alarm, and for work on the scan itself."""
+    return models.Q(**{f"{path}status__in": [one for one in Status if one not in WITHDRAWN]})
 
 
 def with_results(scans: models.QuerySet[Scan]) -> models.QuerySet[Scan]:
@@ -242,5 +282,5 @@ class OriginalSeries(Record):
 
     @classmethod
     def visible_to(cls, user: User) -> models.QuerySet["OriginalSeries"]:
-        scans = Scan.ready().filter(Patient.seen_by(user, "episode__patient__"))
+        scans = Scan.counted().filter(Patient.seen_by(user, "episode__patient__"))
         return cls._default_manager.filter(scan__in=scans)

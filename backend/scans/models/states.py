@@ -1,18 +1,11 @@
 """Where a scan and its jobs can stand."""
 
+from typing import Any
+
 from django.db import models
-from django.utils.translation import gettext_lazy as _
 
+from backend.scans.validity import Status
 from inference.codes import Coded, sentence
-
-
-class IdentityCheck(models.TextChoices):
-    PENDING = "pending"
-    MATCHED = "matched"
-    DIFFERS = "differs"
-    ABSENT = "absent"
-    DISPUTED = "disputed"  # It matches, but the same images are on another chart.
-    CONFIRMED = "confirmed"
 
 
 class JobState(models.TextChoices):
@@ -40,15 +33,15 @@ class Failure(Coded):
     )
 
 
-class Status(models.TextChoices):
-    QUEUED = "queued", _("Waiting to be analysed")
-    RUNNING = "running", _("Being analysed")
-    HELD = "held", _("Held: check whose scan this is")
-    READY = "ready", _("Analysed")
-    REFUSED = "refused", _("Could not be analysed")
-    FAILED = "failed", _("The analysis failed")
-    RETRACTED = "retracted", _("Retracted: wrong patient")
-    REPLACED = "replaced", _("Replaced by a later analysis")
+class StatusField(models.CharField):
+    """Reads back as a `Status`, which has its label. To a migration it is plain text."""
 
+    def from_db_value(self, value: str | None, *_context: object) -> Status | None:
+        return None if value is None else Status(value)
 
-IS_THEIRS = (IdentityCheck.MATCHED, IdentityCheck.CONFIRMED)
+    def deconstruct(self) -> Any:
+        name, _path, arguments, options = super().deconstruct()
+        return name, "django.db.models.CharField", arguments, options
+
+    def clone(self) -> Any:
+        return models.CharField(**self.deconstruct()[-1])

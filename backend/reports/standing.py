@@ -1,0 +1,59 @@
+"""Which of an episode's scans stands. It imports no Django."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Generic, TypeVar
+
+from backend.scans.time_order import ScanFacts, in_time_order, later_of, taken_at
+from backend.scans.validity import counts, has_stopped_counting, is_withdrawn
+
+__all__ = ["COLUMNS", "CtThatStands", "ScanFacts", "ct_that_stands", "outdates"]
+
+# The attributes of `ScanFacts`. Each is also a name that `Scan.objects.values()` takes.
+COLUMNS = (
+    "episode_id",
+    "created_at",
+    "acquired_at",
+    "status",
+    "is_signed",
+    "identity_check",
+    "replaced_by_id",
+)
+# Two patients' scans are mixed up on one day, and the right one may be the earlier of the two.
+MIX_UP_WITHIN = timedelta(days=1)
+
+S = TypeVar("S", bound=ScanFacts)
+
+
+@dataclass(frozen=True)
+class CtThatStands(Generic[S]):
+    scan: S | None  # The latest that counts
+    signed: S | None  # The latest signed one that counts. If it is not `scan`, that is a draft.
+    pending: S | None  # The last that was sent since `scan`, and has no result
+    is_withdrawn: bool  # The one that stood is gone, so `scan` and `signed` are only "earlier".
+
+
+def ct_that_stands(scans: Iterable[S]) -> CtThatStands[S]:
+    """`scans` are all of one episode's, in any state and any order."""
+    latest_first = in_time_order(scans)[::-1]
+    scan = next((one for one in latest_first if counts(one)), None)
+    signed = next((one for one in latest_first if counts(one) and one.is_signed), None)
+    waiting = (
+        one
+        for one in latest_first
+        if not (counts(one) or is_withdrawn(one) or (scan and one.created_at < scan.created_at))
+    )
+    pending = max(waiting, key=lambda one: one.created_at, default=None)
+    is_gone = any(outdates(one, scan) for one in latest_first if has_stopped_counting(one))
+    return CtThatStands(scan, signed, pending, is_gone)
+
+
+def outdates(lost: ScanFacts, scan: ScanFacts | None) -> bool:
+    """Whether the `lost` one would stand in the place of `scan`."""
+    if scan is None:
+        return True
+    is_its_stand_in = (
+        scan.created_at > lost.created_at and taken_at(lost) - taken_at(scan) < MIX_UP_WITHIN
+    )
+    return later_of(lost, scan) is lost and not is_its_stand_in
