@@ -16,7 +16,7 @@ from backend.exchange import peers
 from backend.exchange.events import Delivered, DeliveryStuck
 from backend.exchange.models import Delivery, Parcel, Trouble
 from backend.patients.changes import changing
-from backend.scans.models import JobState
+from backend.scans.models import JobState, Status
 
 logger = logging.getLogger(__name__)
 
@@ -27,14 +27,18 @@ BUSY = (0x0110, 0x0213, *range(0xA700, 0xA800))  # Failures that may pass, such 
 OVER = (JobState.DONE, JobState.REFUSED, JobState.FAILED)
 
 
+def waiting() -> QuerySet[Delivery]:
+    """Those that are to be sent. The report of a held scan stays here until that is settled."""
+    unsent = Delivery.objects.filter(due_at__isnull=False, peer__is_active=True)
+    return unsent.exclude(parcel__report__scan__status=Status.HELD)
+
+
 def due() -> QuerySet[Delivery]:
     earlier = Delivery.objects.filter(
         Q(peer=OuterRef("peer"), parcel__scan=OuterRef("parcel__scan")),
         Q(due_at__isnull=False, created_at__lt=OuterRef("created_at")),
     )
-    ready = Delivery.objects.filter(
-        ~Exists(earlier), due_at__lte=timezone.now(), parcel__state__in=OVER, peer__is_active=True
-    )
+    ready = waiting().filter(~Exists(earlier), due_at__lte=timezone.now(), parcel__state__in=OVER)
     return ready.select_related("peer", "parcel").order_by("due_at")
 
 

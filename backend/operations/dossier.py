@@ -15,18 +15,20 @@ from backend.patients.models import Attachment, Patient
 from backend.referrals.models import Bed
 from backend.reports.models import Report
 from backend.reports.printing import report_document
-from backend.scans.models import Scan, Upload
+from backend.scans.models import Comparison, Scan, Upload
 from backend.scans.originals import opened
 
 Rows = dict[type[Model], set[Any]]
 
 SECRETS = ("digest", "session_key")
+BASELINE = Comparison._meta.get_field("earlier")
 
 
 def rows_under(*roots: Model, but: Rows | None = None) -> Rows:
     """The roots, and every row that points to one of them, however indirectly.
 
-    A bed that a patient lies in is the team's, and so is never among them.
+    A bed that a patient lies in is the team's, and so is never among them. A comparison belongs
+    to its later scan alone.
     """
     found: Rows = defaultdict(set)
     frontier = [(type(root), {root.pk}) for root in roots]
@@ -41,7 +43,7 @@ def rows_under(*roots: Model, but: Rows | None = None) -> Rows:
                 pointing = relation.related_model._base_manager.filter(
                     **{f"{relation.field.name}__in": pks}
                 )
-                if relation.related_model is not Bed:
+                if relation.related_model is not Bed and relation.field is not BASELINE:
                     frontier.append(
                         (relation.related_model, set(pointing.values_list("pk", flat=True)))
                     )
@@ -54,7 +56,10 @@ def exported_files(patient: Patient) -> Iterator[tuple[str, Iterable[bytes]]]:
     uploads = Upload.objects.filter(episode__patient=patient)
     scans = Scan.objects.filter(Q(episode__patient=patient) | Q(upload__in=uploads))
     doubtful = (scans.exclude(pk__in=theirs), uploads.exclude(scans__in=theirs))
-    rows = rows_under(patient, but={q.model: set(q.values_list("pk", flat=True)) for q in doubtful})
+    left_out: Rows = {q.model: set(q.values_list("pk", flat=True)) for q in doubtful}
+    comparisons = Comparison.objects.filter(scan__in=theirs)
+    left_out[Comparison] = {one.pk for one in comparisons if one.is_withheld}
+    rows = rows_under(patient, but=left_out)
     rows.pop(Standing, None)  # It only repeats the rest.
     records = {
         model._meta.model_name: [

@@ -24,8 +24,10 @@ from backend.patients.changes import holding, settle_again
 from backend.patients.models import Attachment, Episode, Patient, Task, TaskKind
 from backend.patients.models.patient import number_key, similar_number_keys
 from backend.referrals.models import Bed, Referral
+from backend.reports.models import Recall
+from backend.scans.comparisons import forget_baselines
 from backend.scans.jobs import KINDS
-from backend.scans.models import Chunk, Scan, Upload
+from backend.scans.models import Chunk, Scan, Status, Upload
 
 GRACE = timedelta(days=7)  # Between setting a retention and its first erasure, to catch a slip
 YEAR = timedelta(days=365.25)
@@ -67,7 +69,8 @@ def expired(facility: Facility, at: datetime) -> QuerySet[Patient]:
         return Patient.objects.none()
     since = at - facility.keep_years * YEAR
     recalls = Task.open().filter(kind=TaskKind.RECALL).values("episode")
-    unfinished = Q(closed_at=None) | Q(home_team__isnull=False) | Q(pk__in=recalls)
+    held = Recall.objects.filter(closed_at=None, report__scan__status=Status.HELD).values("episode")
+    unfinished = Q(closed_at=None) | Q(home_team__isnull=False) | Q(pk__in=recalls) | Q(pk__in=held)
     recent = Episode.objects.filter(unfinished | Q(closed_at__gt=since), patient=OuterRef("pk"))
     return Patient.objects.filter(~Exists(recent), facility=facility, merged_into=None)
 
@@ -123,6 +126,7 @@ def _erase(actor: User | None, patient: Patient, studies: Iterable[Arrival] = ()
     concerned = Q(about__in=rows[Patient] | rows[Arrival]) | Q(subject_id__in=rows[Scan])
     Notification.objects.filter(concerned).delete()
     Bed.objects.filter(held_for__in=rows[Referral]).update(held_for=None)
+    forget_baselines(rows[Scan])
     discard(*_files_of(rows))
     for model, pks in rows.items():  # The keys are checked at commit, so any order will do.
         doomed = model._base_manager.filter(pk__in=pks)

@@ -9,7 +9,7 @@ from django.conf import settings
 from django.db.models import Min, QuerySet
 from django.utils import timezone
 
-from backend.exchange.models import Delivery
+from backend.exchange import deliveries
 from backend.exchange.network import is_receiving
 from backend.inbox.models import Notification
 from backend.operations.heartbeats import RECEIVER, TIMER, WORKER, silent_seconds
@@ -73,9 +73,7 @@ GAUGES = (
         "pacs",
         "oldest_delivery_seconds",
         "Time since the oldest result that a PACS has yet to take was signed",
-        lambda: _seconds_since(
-            Delivery.objects.filter(due_at__isnull=False, peer__is_active=True), "created_at"
-        ),
+        lambda: _seconds_since(deliveries.waiting(), "created_at"),
         lambda seconds: seconds < 900,
         "Results have not reached a PACS for 15 minutes. Check it, and its entry under Network.",
     ),

@@ -11,7 +11,14 @@ from backend.patients.severity import Severity
 from backend.referrals.events import PatientArrived
 from backend.referrals.models import SHEET_FIELDS, Entry, Referral
 from backend.referrals.sheet import changed_since_sent
-from backend.reports.printing import evidence, footer, moment, patient_line, signed_sections
+from backend.reports.printing import (
+    alarm_line,
+    evidence,
+    footer,
+    moment,
+    patient_line,
+    signed_sections,
+)
 from backend.reports.selectors import critical_findings, standing_ct
 from backend.reports.stages import SignedStage
 from backend.reports.wording import measured_scores, summary
@@ -67,8 +74,7 @@ def _sheet(referral: Referral) -> list[Section]:
         episode.labelled("onset_date"),
         (_("The patient now"), f"{severity.urgency.label}\n{vitals_in_words(severity)}".strip()),
     ]
-    alarms = (": ".join(one.labelled("critical_finding")) for one in critical_findings(patient))
-    alert = "\n".join(f"{alarm} ({_('Not acknowledged')})" for alarm in alarms)
+    alert = "\n".join(map(alarm_line, critical_findings(patient)))
     sections = [Section(alert=alert, facts=about)]
     if changes := changed_since_sent(referral):
         sections.append(Section(_("Changed since it was sent"), facts=changes))

@@ -107,7 +107,7 @@ class SignReport(Action):
         self.initial = {"correction": scan.correction_version, "drafted_stage": drafted}
         course = drafted_course(scan)
         self.initial |= {"course": course, "drafted_course": course, "distances": []}
-        if not hasattr(scan, "comparison"):
+        if not hasattr(scan, "comparison") or scan.comparison.is_withheld:
             self.fields["course"].widget = forms.HiddenInput()
         if scan.result["severity_score"] is None:
             for name in SCORE_FIELDS:

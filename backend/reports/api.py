@@ -21,11 +21,14 @@ from backend.reports.display import captions
 from backend.reports.models import OTHER_FINDINGS, Recall, Report
 from backend.reports.printing import report_document
 from backend.scans.api.images import JPEG, MarksSerializer, asked_marks
-from backend.scans.models import Scan
+from backend.scans.models import Scan, Status
 
 
 class ReportSerializer(serializers.ModelSerializer[Report]):
     signed_by_name = serializers.CharField(source="signed_by.name")
+    scan_status = serializers.ChoiceField(
+        Status.choices, source="scan.status", help_text="While `held`, it may be someone else's."
+    )
     severity_score = serializers.IntegerField(allow_null=True)
     distances = DistanceSerializer(many=True)
     key_image = KeyImageSerializer(allow_null=True)
@@ -38,6 +41,7 @@ class ReportSerializer(serializers.ModelSerializer[Report]):
             *("findings", "critical_finding", "patient_message", "amendment_reason"),
             *("released_at", "acknowledged_by", "acknowledged_at"),
             *("course", "distances", "key_image", *OTHER_FINDINGS, "follow_up", "follow_up_on"),
+            "scan_status",
         ]
 
 

@@ -20,10 +20,10 @@ COURSES = {
 def drafted_course(scan: Scan) -> str:
     """What the comparison suggests, if it is of the latest strokes and both scans have a date."""
     comparison = getattr(scan, "comparison", None)
-    if not (comparison and comparison.result and scan.draft_id == scan.correction_id):
+    if not (comparison and comparison.change and scan.draft_id == scan.correction_id):
         return ""
     is_in_order = scan.acquired_at and comparison.earlier.acquired_at
-    return str(COURSES.get(comparison.result["verdict"], "")) if is_in_order else ""
+    return str(COURSES.get(comparison.change["verdict"], "")) if is_in_order else ""
 
 
 def course_trends(patient: Patient) -> list[Trend]:

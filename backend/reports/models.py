@@ -30,7 +30,7 @@ class Course(models.TextChoices):
 
 
 class Report(Record):
-    """A radiologist's signed reading. It never changes: an amendment is the next version."""
+    """What a radiologist has signed. It never changes: an amendment is the next version."""
 
     scan = models.ForeignKey(Scan, models.PROTECT, related_name="reports")
     version = models.PositiveSmallIntegerField()
@@ -143,10 +143,9 @@ class Report(Record):
         """`course`, unless the scan that it was judged against has proved another patient's."""
         if not (self.course and self.compared_with_id):
             return self.course
-        # An analysis that was replaced was of the same CT as the one that now counts.
-        family = Scan.objects.filter(pk=self.compared_with_id).values("family")
-        theirs = Scan.counted().filter(family__in=family, episode__patient=self.patient_pk)
-        return self.course if theirs.exists() else ""
+        theirs = Scan.objects.filter(episode__patient=self.patient_pk)
+        earlier = theirs.filter(pk=self.compared_with_id).first()
+        return self.course if earlier and not earlier.doubt else ""
 
     @property
     def awaits_acknowledgement(self) -> bool:

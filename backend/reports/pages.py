@@ -33,7 +33,7 @@ def details_page(request: SignedIn, pk: UUID) -> HttpResponse:
 
 def comparison_page(request: SignedIn, pk: UUID) -> HttpResponse:
     comparison = find(Comparison, request.user, pk)
-    context: dict[str, Any] = {"comparison": comparison, "change": comparison.result}
+    context: dict[str, Any] = {"comparison": comparison, "change": comparison.change}
     context["course"] = course_trends(comparison.patient)
     return render(request, "scans/comparison.html", context)
 

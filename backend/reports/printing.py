@@ -97,6 +97,12 @@ def evidence(scan: Scan, correction: Correction | None, scores: dict[str, int] |
     )
 
 
+def alarm_line(report: Report) -> str:
+    """A critical finding that nobody has acknowledged."""
+    line = f"{': '.join(report.labelled('critical_finding'))} ({_('Not acknowledged')})"
+    return f"{line} · {doubt.label}" if (doubt := report.scan.doubt) else line
+
+
 def patient_line(patient: Patient) -> str:
     born = localize(patient.birth_date) if patient.birth_date else "?"
     return f"{patient.name} · {_('Born')} {born} · {_('Record')} {patient.record_number}"

@@ -58,7 +58,7 @@ def scan_context(user: User, scan: Scan, *, is_reading: bool) -> dict[str, Any]:
 def _in_step_with(scan: Scan) -> dict[str, Any] | None:
     """What the viewer needs to show the earlier scan at the level of each of this one's slices."""
     comparison = getattr(scan, "comparison", None)
-    levels = comparison and comparison.result and comparison.result.get("earlier_slices")
+    levels = comparison and comparison.change and comparison.change.get("earlier_slices")
     if not (comparison and levels and comparison.earlier.result):
         return None
     url = reverse("api:scan-detail", args=[comparison.earlier_id])

@@ -60,7 +60,8 @@ def critical_findings(patient: Patient) -> QuerySet[Report]:
 
 def scans_to_list(user: User, episode: Episode) -> list[Scan]:
     """The latest first, with all that the `scan-list` component shows of each."""
-    scans = Scan.visible_to(user).filter(episode=episode).select_related("comparison")
+    scans = Scan.visible_to(user).filter(episode=episode)
+    scans = scans.select_related("comparison__earlier__episode")
     scans = scans.prefetch_related("reports__signed_by", "reports__acknowledged_by")
     return in_time_order(scans)[::-1]
 

@@ -1,10 +1,13 @@
 """Keep each scan compared with the one before it, whatever order they arrive in."""
 
+from collections.abc import Collection
+from uuid import UUID
+
 from backend.core.queues import dispatch
 from backend.core.storage import discard
 from backend.patients.models import Patient
 from backend.scans.acquisitions import is_same_acquisition
-from backend.scans.models import Comparison, Scan, with_results
+from backend.scans.models import Comparison, JobState, Scan, with_results
 from backend.scans.time_order import placed_in_time
 from backend.scans.validity import is_superseded
 
@@ -41,14 +44,18 @@ def queue_comparisons(patient: Patient) -> None:
         stale.delete()
 
 
+def forget_baselines(erased: Collection[UUID]) -> None:
+    """Take all that came from these scans out of other patients' comparisons, which stay marked."""
+    for comparison in Comparison.objects.filter(earlier__in=erased).exclude(scan__in=erased):
+        _discard_pictures(comparison)
+        comparison.update(earlier=None, state=JobState.REFUSED, result=None, archive="")
+
+
 def _is_frozen(comparison: Comparison) -> bool:
-    """Under a signed report the verdict stays, until its marks are amended or its baseline goes."""
-    scan, baseline = comparison.scan, comparison.earlier
-    if not (scan.is_signed and scan.result and baseline.result):
-        return False
+    """Under a signed report it stays, whatever becomes of its baseline, until the marks change."""
+    scan = comparison.scan
     has_same_marks = comparison.basis.split()[-1] == str(_version(scan))
-    is_baseline = baseline.patient_pk == scan.patient_pk and baseline.taken_at <= scan.taken_at
-    return has_same_marks and is_baseline
+    return scan.is_signed and not scan.is_withdrawn and has_same_marks
 
 
 def _queue(comparison: Comparison | None, earlier: Scan, later: Scan) -> None:

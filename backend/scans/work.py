@@ -72,6 +72,7 @@ def _mend_family(fresh: Analysis) -> None:
 
 @analyser.does(Comparison)
 def compare_scans(job: Comparison) -> None:
+    assert job.earlier is not None  # Its erasure ends the job.
     earlier, later = (
         Study(slices_of(scan, scan.correction), scan.result_with(scan.correction))
         for scan in (job.earlier, job.scan)

@@ -16,6 +16,7 @@ from backend.exchange.models import OBJECT_NAMES, Delivery, Parcel, Peer, Pull
 from backend.exchange.results import objects as results
 from backend.scans import jobs
 from tests.backend.pacs import archive, moving
+from tests.backend.test_merging import correct_identity
 from tests.hospital_scans import bmp_png_and_jpeg
 from tests.rewrites import enhanced
 from tests.scans import as_files, datasets
@@ -65,6 +66,14 @@ def test_the_masks_of_a_multi_frame_scan_point_to_its_frames(world):
 )
 def test_with_no_images_to_point_to_only_the_pdf_goes(world, build):
     assert set(packed(world, build())) == {"DOC"}
+
+
+def test_the_report_of_a_held_scan_goes_to_no_pacs_until_it_is_confirmed(world):
+    packed(world, as_files(datasets(part=PART)))
+    correct_identity(world, birth_date="1971-01-01")
+    assert not deliveries.due().exists()
+    world.triage.post(f"scans/{Parcel.objects.get().scan_id}/confirm/")
+    assert deliveries.due().exists()
 
 
 def test_people_hear_of_a_pacs_that_stays_down_and_a_retracted_report_never_goes(world):

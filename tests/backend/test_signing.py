@@ -79,7 +79,9 @@ def test_the_api_cannot_sign_strokes_that_it_does_not_say_it_has_seen(world):
     assert not Report.objects.exists()
 
 
-def test_a_signed_verdict_outlasts_whatever_comes_but_the_retraction_of_its_baseline(world):
+def test_a_signed_verdict_outlasts_whatever_comes_and_is_withheld_with_its_baseline(
+    world,
+):
     baseline = world.analysed(made=MARCH_1, uid="1.1")
     scan = world.analysed(made=MARCH_9, uid="1.9")
     compared("worse")
@@ -95,7 +97,7 @@ def test_a_signed_verdict_outlasts_whatever_comes_but_the_retraction_of_its_base
         assert verdicts(world, scan) == signed
         Comparison.objects.filter(state=JobState.QUEUED).update(state=JobState.FAILED)
     world.retract(baseline)
-    assert signed[0] not in verdicts(world, scan)
+    assert verdicts(world, scan) == [(str(baseline.pk), None)]
 
 
 def test_the_second_radiologist_is_shown_the_whole_report_and_keeps_its_finding(world, colleague):

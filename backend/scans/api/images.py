@@ -94,7 +94,7 @@ def features(request: Any, pk: UUID) -> HttpResponse:
 def heat_map(request: Any, pk: UUID, index: int) -> HttpResponse:
     """A slice of the later scan: orange where it has become denser, blue where it has cleared."""
     comparison = find(Comparison, request.user, pk)
-    if index >= len((comparison.result or {}).get("earlier_slices", ())):
+    if index >= len((comparison.change or {}).get("earlier_slices", ())):
         raise Http404
     with reading(comparison.archive) as file, zipfile.ZipFile(file) as archive:
         return HttpResponse(archive.read(f"{index}.jpg"), JPEG)

@@ -23,7 +23,7 @@ from backend.core.pages import find
 from backend.scans import actions
 from backend.scans.claims import may_read
 from backend.scans.corrections import measure_with, scan_correct
-from backend.scans.models import Comparison, CtRequest, Scan, Status
+from backend.scans.models import BaselineFate, Comparison, CtRequest, Scan, Status
 from inference.follow_up.change import worded_change
 from inference.image.labels import Lesion
 from inference.reading.bounds import MOST_PICTURE_SIDE_PX
@@ -139,14 +139,21 @@ class CorrectionSerializer(serializers.Serializer[Any]):
 
 
 class ComparisonSerializer(serializers.ModelSerializer[Comparison]):
-    result = serializers.SerializerMethodField()
+    result = serializers.SerializerMethodField(
+        help_text="Null with any `baseline_fate` but `replaced`."
+    )
+    baseline_fate = serializers.ChoiceField(
+        BaselineFate.choices,
+        allow_null=True,
+        help_text="What has become of `earlier` since `scan` was signed.",
+    )
 
     class Meta:
         model = Comparison
-        fields = ["id", "scan", "earlier", "state", "result"]
+        fields = ["id", "scan", "earlier", "state", "result", "baseline_fate"]
 
     def get_result(self, comparison: Comparison) -> dict[str, Any] | None:
-        return worded_change(comparison.result) if comparison.result else None
+        return worded_change(change) if (change := comparison.change) else None
 
 
 class Scans(VisibleViewSet):

@@ -13,13 +13,14 @@ from backend.scans.models.scan import (
     not_withdrawn,
     with_results,
 )
-from backend.scans.models.states import Failure, JobState
+from backend.scans.models.states import BaselineFate, Failure, JobState
 from backend.scans.models.upload import Chunk, Upload
 from backend.scans.validity import IdentityCheck, Status
 
 __all__ = [
     "STROKES",
     "Analysis",
+    "BaselineFate",
     "Chunk",
     "Comparison",
     "Correction",

@@ -8,8 +8,9 @@ from backend.accounts.models import User
 from backend.core.models import Record
 from backend.core.queues import dispatch
 from backend.patients.models import Episode, Patient
-from backend.scans.models.scan import Scan
-from backend.scans.models.states import JobState
+from backend.scans.models.scan import Scan, counting
+from backend.scans.models.states import BaselineFate, JobState
+from backend.scans.validity import is_superseded
 
 
 class Job(Record):
@@ -79,7 +80,7 @@ class Comparison(Job):
     """`scan` against the one before. `result` is change.json, and `archive` a zip of heat maps."""
 
     scan = models.OneToOneField(Scan, models.PROTECT, related_name="comparison")
-    earlier = models.ForeignKey(Scan, models.PROTECT, related_name="+")
+    earlier = models.ForeignKey(Scan, models.PROTECT, null=True, related_name="+")  # Until erased
     basis = models.CharField(max_length=60)  # Which masks it is of
 
     def get_absolute_url(self) -> str:
@@ -87,6 +88,29 @@ class Comparison(Job):
 
     @classmethod
     def visible_to(cls, user: User) -> models.QuerySet["Comparison"]:
-        scans = Scan.visible_to(user)
-        joined = cls._default_manager.select_related("scan__episode").order_by("-created_at")
-        return joined.filter(scan__in=scans, earlier__in=scans)
+        joined = cls._default_manager.select_related("scan__episode", "earlier__episode")
+        theirs = joined.filter(counting("scan__"), scan__in=Scan.visible_to(user))
+        return theirs.order_by("-created_at")
+
+    @property
+    def baseline_fate(self) -> BaselineFate | None:
+        """None while `earlier` is what it was. Only a signed scan keeps a baseline that is not."""
+        if (earlier := self.earlier) is None:
+            return BaselineFate.ERASED
+        if earlier.patient_pk != self.patient_pk:
+            return BaselineFate.MOVED
+        if doubt := earlier.doubt:
+            return BaselineFate(doubt)
+        if earlier.taken_at > self.scan.taken_at:
+            return BaselineFate.LATER
+        return BaselineFate.REPLACED if is_superseded(earlier) else None
+
+    @property
+    def is_withheld(self) -> bool:
+        """Its verdict, figures and heat maps may all tell of someone else's lungs, or mislead."""
+        return self.baseline_fate not in (None, BaselineFate.REPLACED)
+
+    @property
+    def change(self) -> dict[str, Any] | None:
+        """The only way to `result` for anything that shows it."""
+        return None if self.is_withheld else self.result

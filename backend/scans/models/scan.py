@@ -140,6 +140,13 @@ class Scan(EpisodeRecord):
         return later.filter(not_withdrawn()).first() or self.replaced_by
 
     @property
+    def doubt(self) -> Status | None:
+        """`HELD` or `RETRACTED`, if that is said of it or of the analysis that took its place."""
+        if self.status in (Status.HELD, Status.RETRACTED):
+            return self.status
+        return self.replaced_by.doubt if self.replaced_by else None
+
+    @property
     def result(self) -> Result | None:
         """The only way to the findings: none are shown while they may be someone else's."""
         return self.result_with(self.correction) if validity.counts(self) else None

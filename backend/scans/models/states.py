@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.db import models
+from django.utils.translation import gettext_lazy as _
 
 from backend.scans.validity import Status
 from inference.codes import Coded, sentence
@@ -31,6 +32,17 @@ class Failure(Coded):
         "too_slow",
         sentence("The analysis ran too long and was stopped. Send the chest series alone."),
     )
+
+
+class BaselineFate(models.TextChoices):
+    """What has become of the scan that a signed one was compared with."""
+
+    REPLACED = "replaced", _("The CT that this was compared with has since been analysed again.")
+    HELD = "held", _("The comparison is withheld: the earlier CT may be another patient's.")
+    RETRACTED = "retracted", _("Disregard the comparison: the earlier CT was another patient's.")
+    MOVED = "moved", _("Disregard the comparison: the earlier CT is now on another chart.")
+    ERASED = "erased", _("Disregard the comparison: the earlier CT has been erased.")
+    LATER = "later", _("Disregard the comparison: the other CT has proved to be the later one.")
 
 
 class StatusField(models.CharField):
