@@ -1,7 +1,8 @@
 """Form fields that take values as people really type them."""
 
 import re
-from datetime import UTC, date, datetime, timedelta
+from collections.abc import Callable
+from datetime import date, datetime, time, timedelta
 from decimal import ROUND_HALF_UP, Decimal
 from typing import Any
 
@@ -9,16 +10,17 @@ from django import forms
 from django.core.exceptions import ValidationError
 from django.db import models
 from django.utils import timezone
+from django.utils.dateparse import parse_datetime
 from django.utils.formats import date_format
 from django.utils.translation import gettext, gettext_lazy
 
 from backend.core.dates import possible_dates
+from backend.core.wall_clock import CLOCKS_DIFFER_BY, future_moment, past_moment
 
 OLDEST_YEARS = 125
 FURTHEST_AHEAD = timedelta(days=5 * 366)
 DATE_AND_TIME = forms.DateTimeInput({"type": "datetime-local"}, format="%Y-%m-%dT%H:%M")
 CLOCK_TIME = r"([01]?[0-9]|2[0-3])[:.h]([0-5][0-9])"
-CLOCKS_DIFFER_BY = timedelta(minutes=15)  # A device's or a scanner's, and ours
 
 
 def field_of(model: type[models.Model], name: str, **overrides: Any) -> Any:
@@ -40,7 +42,7 @@ def number_box(*, most: float) -> dict[str, str]:
 
 
 class Measure(forms.DecimalField):
-    """A reading with either decimal mark and an optional unit: "38,5 °C", "94%".
+    """A measurement with either decimal mark and an optional unit: "38,5 °C", "94%".
 
     A percentage that is `of_one` may also be written as a fraction: 0.4 for 40%.
     """
@@ -199,52 +201,49 @@ def _only_date(typed: str) -> date:
     return dates[0]
 
 
-class FutureMoment(forms.DateTimeField):
-    """A date and time, or a time alone: the next one at which the clock will show it."""
+class Moment(forms.DateTimeField):
+    """A date and time, or a time alone. Unless it has an offset, it is in the current zone."""
 
     widget = DATE_AND_TIME
 
-    def __init__(self, **options: Any) -> None:
-        super().__init__(input_formats=[], **options)
+    def meant(
+        self, value: Any, resolve: Callable[[time | datetime, datetime], datetime]
+    ) -> datetime | None:
+        """Django's own parser would refuse the hours that a clock repeats or skips."""
+        if value in self.empty_values:
+            return None
+        text = str(value).strip()
+        try:
+            clock = re.fullmatch(CLOCK_TIME, text)
+            if typed := time(int(clock[1]), int(clock[2])) if clock else parse_datetime(text):
+                return resolve(typed, timezone.localtime())
+        except (ValueError, OverflowError):
+            pass
+        raise ValidationError(self.error_messages["invalid"], code="invalid")
+
+
+class FutureMoment(Moment):
+    """The next moment at which the clock will show it."""
 
     def to_python(self, value: Any) -> datetime | None:
-        now = timezone.now()
-        if today := _today_at(value):
-            moment = today if today >= now - CLOCKS_DIFFER_BY else today + timedelta(days=1)
-        elif (moment := super().to_python(value)) is None:  # type: ignore[assignment]
-            return None
-        if not now - CLOCKS_DIFFER_BY <= moment <= now + FURTHEST_AHEAD:
+        moment, now = self.meant(value, future_moment), timezone.now()
+        if moment and not now - CLOCKS_DIFFER_BY <= moment <= now + FURTHEST_AHEAD:
             raise ValidationError(gettext("This time has passed, or is more than five years away."))
-        return moment.astimezone(UTC)
+        return moment
 
 
-def _today_at(typed: Any) -> datetime | None:
-    """None unless a time alone was typed."""
-    if not (isinstance(typed, str) and (clock := re.fullmatch(CLOCK_TIME, typed.strip()))):
-        return None
-    return timezone.localtime().replace(
-        hour=int(clock[1]), minute=int(clock[2]), second=0, microsecond=0
-    )
-
-
-class PastMoment(forms.DateTimeField):
-    """A date and time, or a time alone: the last one at which the clock showed it."""
-
-    widget = DATE_AND_TIME
+class PastMoment(Moment):
+    """The last moment at which the clock showed it."""
 
     def __init__(self, *, within: timedelta, **options: Any) -> None:
         self.within = within
-        super().__init__(input_formats=[], **options)
+        super().__init__(**options)
 
     def to_python(self, value: Any) -> datetime | None:
-        now = timezone.localtime()
-        if today := _today_at(value):
-            moment = today if today <= now + CLOCKS_DIFFER_BY else today - timedelta(days=1)
-        elif (moment := super().to_python(value)) is None:  # type: ignore[assignment]
-            return None
-        if not timezone.now() - self.within <= moment <= timezone.now() + CLOCKS_DIFFER_BY:
+        moment, now = self.meant(value, past_moment), timezone.now()
+        if moment and not now - self.within <= moment <= now + CLOCKS_DIFFER_BY:
             raise ValidationError(gettext("This time is in the future, or too long ago."))
-        return min(moment.astimezone(UTC), timezone.now())
+        return moment and min(moment, now)
 
 
 class YesNo(forms.NullBooleanField):

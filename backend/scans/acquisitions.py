@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 from django.db.models import QuerySet
 
-from backend.core.fields import CLOCKS_DIFFER_BY
+from backend.core.wall_clock import CLOCKS_DIFFER_BY
 from backend.scans.models import Scan
 from inference.image.slices import Slice
 from inference.result import SeriesResult

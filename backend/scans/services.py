@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from backend.accounts.models import User
 from backend.audit.trail import record
 from backend.core.errors import Conflict, require
-from backend.core.fields import CLOCKS_DIFFER_BY
+from backend.core.wall_clock import CLOCKS_DIFFER_BY
 from backend.patients.changes import Change, changing, holding
 from backend.patients.identity import chart_numbered
 from backend.scans import events
