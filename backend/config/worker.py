@@ -16,7 +16,8 @@ from django.contrib.sessions.backends.db import SessionStore
 from django.db import connection, connections
 
 from backend.config.processes import START_SECONDS, keep_temporary_files_private
-from backend.core.queues import Queue, surviving, sweep
+from backend.core.dispatching import sweep
+from backend.core.queues import Queue, surviving
 from backend.core.repeats import forget_old_receipts
 from backend.exchange.intake import file_complete_studies
 from backend.exchange.network import is_receiving

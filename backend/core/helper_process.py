@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from django.conf import settings
 from loky import get_reusable_executor
 
-from backend.core.storage import reading
+from backend.core.storage import open_stored
 
 T = TypeVar("T")
 
@@ -32,7 +32,7 @@ def in_helper_process(function: Callable[..., T], *arguments: Any) -> T:
 def on_disk(stored: Any) -> Iterator[Path]:
     """A copy of a file field's content, which may be on S3."""
     with (
-        reading(stored) as source,
+        open_stored(stored) as source,
         NamedTemporaryFile(dir=settings.SCRATCH_DIR) as copy,
     ):
         shutil.copyfileobj(source, copy)

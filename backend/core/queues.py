@@ -11,11 +11,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
-from functools import partial
 from typing import Any, TypeVar
 
-from django.conf import settings
-from django.db import connections, transaction
+from django.db import connections
 from django.db.models import Model, QuerySet
 
 logger = logging.getLogger(__name__)
@@ -72,27 +70,6 @@ def calls_out(
     return register
 
 
-def dispatch(*rows: Model) -> None:
-    """Have these attempted as soon as they are committed. Failing that, the sweep finds them."""
-    if rows and settings.REDIS_URL:
-        from backend.core import broker
-
-        send = partial(broker.send_due, type(rows[0]), pk__in=[row.pk for row in rows])
-        transaction.on_commit(lambda: send(), robust=True)
-
-
-def sweep(*, calls_here: bool) -> None:
-    """Make good any message that was lost. An alert does not wait for a Redis that is away."""
-    if settings.REDIS_URL:
-        from backend.core import broker
-
-        if all(map(broker.send_due, WORK)):
-            return
-    for model, work in WORK.items():
-        if calls_here and work.queue == Queue.OUTBOUND and work.due().exists():
-            threading.Thread(target=_work_alone, args=[model], daemon=True).start()
-
-
 def work_through(model: type[Model]) -> None:
     work = WORK[model]
     with work.turn() as is_free:
@@ -108,9 +85,3 @@ def surviving(what: str) -> Iterator[None]:
     except Exception:
         logger.exception("%s failed, and will be tried again.", what)
         connections.close_all()
-
-
-def _work_alone(model: type[Model]) -> None:
-    with surviving(model.__name__):
-        work_through(model)
-    connections.close_all()

@@ -23,7 +23,7 @@ class Lost(Exception):  # noqa: N818 - it says what has happened
     """A file that a record points to is not in the store."""
 
 
-def reading(stored: Any) -> IO[bytes]:
+def open_stored(stored: Any) -> IO[bytes]:
     """By name, or by a file field, whose own `open` would go back to a copy that may be gone."""
     try:
         return default_storage.open(str(stored))

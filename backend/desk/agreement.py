@@ -22,7 +22,7 @@ from inference import Stage
 PERIOD = timedelta(days=365)
 
 
-class Reading(NamedTuple):
+class StagePair(NamedTuple):
     at: datetime
     signed: str
     drafted: str
@@ -41,16 +41,16 @@ def kappa(pairs: list[tuple[str, str]]) -> float | None:
 def figures(user: User, scanner: str | None = None) -> dict[str, Any]:
     """For a radiologist, their own and their facilities'; for an administrator, all."""
     require(user.is_admin or user.role == Role.RADIOLOGIST)
-    everything = _readings(user)
-    readings = [one for one in everything if scanner in (None, one.scanner)]
-    cells = Counter((one.drafted, one.signed) for one in readings)
-    return _summary(readings) | {
+    everything = _stage_pairs(user)
+    compared = [one for one in everything if scanner in (None, one.scanner)]
+    cells = Counter((one.drafted, one.signed) for one in compared)
+    return _summary(compared) | {
         "matrix": {
             drafted.value: {signed: cells[drafted, signed] for signed in SignedStage.values}
             for drafted in Stage
         },
-        "by_month": _by(readings, lambda one: f"{timezone.localtime(one.at):%Y-%m}"),
-        "by_model": _by(readings, lambda one: one.model),
+        "by_month": _by(compared, lambda one: f"{timezone.localtime(one.at):%Y-%m}"),
+        "by_model": _by(compared, lambda one: one.model),
         "by_scanner": _by(everything, lambda one: one.scanner),
     }
 
@@ -68,7 +68,7 @@ def agreement(request: SignedIn) -> HttpResponse:
     return render(request, "desk/agreement.html", context)
 
 
-def _readings(user: User) -> list[Reading]:
+def _stage_pairs(user: User) -> list[StagePair]:
     """Against the model's own stage, from before any mask was corrected."""
     reports = Report.in_force().filter(
         created_at__gt=timezone.now() - PERIOD, scan__analysis__result__input="volume"
@@ -81,20 +81,20 @@ def _readings(user: User) -> list[Reading]:
         "created_at", "stage", *(f"scan__analysis__result__{path}" for path in paths)
     )
     return [
-        Reading(at, signed, str(drafted), str(scanner), str(lesions or segmentation))
+        StagePair(at, signed, str(drafted), str(scanner), str(lesions or segmentation))
         for at, signed, drafted, scanner, lesions, segmentation in rows
         if drafted in list(Stage)
     ]
 
 
-def _summary(readings: list[Reading]) -> dict[str, Any]:
-    pairs = [(one.drafted, one.signed) for one in readings]
+def _summary(compared: list[StagePair]) -> dict[str, Any]:
+    pairs = [(one.drafted, one.signed) for one in compared]
     percent = round(100 * sum(a == b for a, b in pairs) / len(pairs)) if pairs else None
     return {"reports": len(pairs), "percent": percent, "kappa": kappa(pairs)}
 
 
-def _by(readings: list[Reading], key: Callable[[Reading], str]) -> dict[str, dict[str, Any]]:
+def _by(compared: list[StagePair], key: Callable[[StagePair], str]) -> dict[str, dict[str, Any]]:
     groups = defaultdict(list)
-    for reading in readings:
-        groups[key(reading)].append(reading)
+    for one in compared:
+        groups[key(one)].append(one)
     return {name: _summary(groups[name]) for name in sorted(groups)}

@@ -65,5 +65,5 @@ def _of_the_patient(user: Any, case: Case) -> dict[str, Any]:
     shown = {"case": case, "episode": episode, "patient": episode.patient, "ct": ct}
     shown |= {"severity": episode.severity(), "scans": scans_to_list(user, episode)}
     if ct.scan:
-        return scan_context(user, find(Scan, user, ct.scan.pk), is_reading=False) | shown
+        return scan_context(user, find(Scan, user, ct.scan.pk), is_reporting=False) | shown
     return shown

@@ -11,7 +11,7 @@ from django.utils import timezone
 from pydicom import uid
 
 from backend.core.queues import calls_out
-from backend.core.storage import Lost, discard, reading
+from backend.core.storage import Lost, open_stored
 from backend.exchange import peers
 from backend.exchange.events import Delivered, DeliveryStuck
 from backend.exchange.models import Delivery, Parcel, Trouble
@@ -72,9 +72,8 @@ def send_again(delivery: Delivery) -> None:
     """What the PACS has taken is not sent twice. Objects that could not be made are tried anew."""
     parcel = delivery.parcel
     if parcel.problem:
-        if parcel.archive:
-            discard(str(parcel.archive.name))
-        parcel.start_afresh(result=None, archive="")
+        parcel.discard_outcome()
+        parcel.start_afresh()
     delivery.update(due_at=timezone.now(), attempts=0, done_at=None, lacking=[], trouble="")
 
 
@@ -86,7 +85,7 @@ def _store(delivery: Delivery) -> None:
         return
     statuses = set()
     with (
-        reading(delivery.parcel.archive) as file,
+        open_stored(delivery.parcel.archive) as file,
         zipfile.ZipFile(file) as archive,
         peers.associated(delivery.peer, unsent) as association,
     ):

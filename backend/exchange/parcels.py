@@ -7,7 +7,7 @@ import pydicom
 from django.utils import timezone
 from pydicom import uid
 
-from backend.core.queues import dispatch
+from backend.core.dispatching import dispatch
 from backend.exchange.models import Delivery, Parcel, Peer
 from backend.patients.changes import holding
 from backend.reports.models import Report
@@ -48,7 +48,7 @@ def pack(parcel: Parcel) -> None:
             for dataset in objects:
                 archive.writestr(_member(dataset), _encoded(dataset))
 
-    problem = {"code": "unmade", "values": {"classes": unmade}} if unmade else None
+    problem = jobs.Problem(code="unmade", values={"classes": unmade}) if unmade else None
     if jobs.commit(parcel, [str(one.SOPClassUID) for one in objects], write, problem=problem):
         _index(parcel, [one for one in objects if one.SOPClassUID in SERVED])
 

@@ -4,7 +4,7 @@ import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
-from typing import Any, TypeVar
+from typing import TypedDict, TypeVar, Unpack
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
@@ -16,7 +16,7 @@ from pydicom import uid
 from pynetdicom import AE
 from pynetdicom.association import Association
 
-from backend.accounts.models import User
+from backend.accounts.models import Facility, User
 from backend.accounts.services import administers
 from backend.audit.trail import record
 from backend.core.errors import require
@@ -30,6 +30,16 @@ FIRST_RETRY, LONGEST_RETRY = timedelta(seconds=2), timedelta(minutes=5)
 SYNTAXES = [uid.ExplicitVRLittleEndian, uid.ImplicitVRLittleEndian]
 
 
+class PeerDetails(TypedDict):
+    name: str
+    ae_title: str
+    host: str
+    port: int | None
+    issuer: str
+    gets_results: bool
+    uses_tls: bool
+
+
 class PeerError(Exception):
     def __init__(self, trouble: Trouble) -> None:
         super().__init__(trouble.value)
@@ -37,9 +47,9 @@ class PeerError(Exception):
 
 
 @transaction.atomic
-def peer_create(actor: User, **details: Any) -> Peer:
+def peer_create(actor: User, *, facility: Facility, **details: Unpack[PeerDetails]) -> Peer:
     require(administers(actor))
-    peer = Peer(**details)
+    peer = Peer(facility=facility, **details)
     _check(peer, details)
     peer.save()
     record(actor, "peer_create", peer)
@@ -47,10 +57,12 @@ def peer_create(actor: User, **details: Any) -> Peer:
 
 
 @transaction.atomic
-def peer_edit(actor: User, peer: Peer, *, version: int, **details: Any) -> Peer:
+def peer_edit(
+    actor: User, peer: Peer, *, version: int, is_active: bool, **details: Unpack[PeerDetails]
+) -> Peer:
     require(administers(actor))
     _check(peer, details)
-    peer.edit(version, **details)
+    peer.edit(version, is_active=is_active, **details)
     record(actor, "peer_edit", peer)
     return peer
 
@@ -108,7 +120,7 @@ def put_off(errand: Delivery | Pull, trouble: Trouble) -> datetime | None:
     return errand.due_at
 
 
-def _check(peer: Peer, details: dict[str, Any]) -> None:
+def _check(peer: Peer, details: PeerDetails) -> None:
     if details["gets_results"] and not details["port"]:
         raise ValidationError({"port": _("Results need a port to go to.")})
     if details["uses_tls"] and not (settings.DICOM_CERTIFICATE and settings.DICOM_AUTHORITY):

@@ -21,8 +21,9 @@ from pynetdicom.sop_class import (  # type: ignore[attr-defined]
 from backend.accounts.models import User
 from backend.audit.trail import record
 from backend.core.dates import possible_dates
+from backend.core.dispatching import dispatch
 from backend.core.errors import require
-from backend.core.queues import calls_out, dispatch
+from backend.core.queues import calls_out
 from backend.exchange import intake, peers
 from backend.exchange.events import PullFailed, PullRequested
 from backend.exchange.models import Arrival, Peer, Pull, Trouble

@@ -10,8 +10,8 @@ from django.utils import timezone
 
 from backend.accounts.models import User
 from backend.core import live
+from backend.core.dispatching import dispatch
 from backend.core.errors import require
-from backend.core.queues import dispatch
 from backend.inbox.models import Notification, PushSubscription
 from backend.inbox.wording import Notice
 

@@ -22,7 +22,7 @@ from django.db.migrations.loader import MigrationLoader
 from django.db.models import FileField, Model
 
 from backend.core.downloads import blocks_of
-from backend.core.storage import Lost, reading, sync_to_disk
+from backend.core.storage import Lost, open_stored, sync_to_disk
 from backend.operations.heartbeats import BACKUP, beat
 
 FORMAT = 1
@@ -76,7 +76,7 @@ def back_up(path: Path) -> Manifest:
                     add(f"rows/{label}", _lines(model, files), zipfile.ZIP_DEFLATED)
             for name in sorted(files - {""}):
                 try:
-                    add(f"files/{name}", blocks_of(reading(name)))
+                    add(f"files/{name}", blocks_of(open_stored(name)))
                 except Lost:
                     manifest.missing.append(name)
             add(SECRET_KEY, [settings.SECRET_KEY.encode()])

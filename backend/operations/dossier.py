@@ -9,7 +9,7 @@ from django.db.models import Model, Q
 
 from backend.core.downloads import blocks_of
 from backend.core.printing import typeset
-from backend.core.storage import reading
+from backend.core.storage import open_stored
 from backend.pathway.models import Standing
 from backend.patients.models import Attachment, Patient
 from backend.referrals.models import Bed
@@ -73,7 +73,7 @@ def exported_files(patient: Patient) -> Iterator[tuple[str, Iterable[bytes]]]:
     for report in Report.objects.filter(scan__in=theirs):
         yield f"reports/{report.pk}.pdf", [typeset(report_document(report))]
     for attachment in Attachment.objects.filter(pk__in=rows[Attachment], struck_out_at=None):
-        yield f"attachments/{attachment.file_name}", blocks_of(reading(attachment.file))
+        yield f"attachments/{attachment.file_name}", blocks_of(open_stored(attachment.file))
     for upload in Upload.objects.filter(pk__in=rows[Upload]):
         with opened(upload) as originals:
             for name, file in originals.files.items():

@@ -10,7 +10,7 @@ from rest_framework import serializers
 from backend.core.api import VisibleViewSet, action_endpoint, collection, creation, serves
 from backend.core.downloads import blocks_of, streamed
 from backend.core.pages import find_among
-from backend.core.storage import reading
+from backend.core.storage import open_stored
 from backend.patients.actions import chart, entries, identity, ward
 from backend.patients.models import (
     Attachment,
@@ -144,7 +144,7 @@ def attachment_file(request: Any, pk: UUID) -> StreamingHttpResponse:
     """Always as a download. One that was struck out may be another patient's, and is withheld."""
     standing = Attachment.visible_to(request.user).filter(struck_out_at=None)
     attachment = find_among(standing, request.user, pk)
-    blocks = blocks_of(reading(attachment.file))
+    blocks = blocks_of(open_stored(attachment.file))
     return streamed(blocks, attachment.media_type, attachment.file_name)
 
 

@@ -128,7 +128,7 @@ class SignReport(Action):
 
     def page_context(self) -> dict[str, Any]:
         """Nothing is signed away from the images."""
-        return scan_context(self.actor, self.subject, is_reading=True)
+        return scan_context(self.actor, self.subject, is_reporting=True)
 
     def clean_key_image(self) -> Any:
         if (key := self.cleaned_data["key_image"]) and not Cut.of(key).exists_in(self.subject):

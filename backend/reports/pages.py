@@ -16,9 +16,9 @@ from backend.scans.models import Comparison, Scan
 def scan_page(request: SignedIn, pk: UUID) -> HttpResponse:
     user = request.user
     scan = find(Scan, user, pk)
-    is_reading = may_read(user, scan) and not scan.is_signed
-    context = scan_context(user, scan, is_reading=is_reading)
-    if is_reading:
+    is_reporting = may_read(user, scan) and not scan.is_signed
+    context = scan_context(user, scan, is_reporting=is_reporting)
+    if is_reporting:
         context["form"] = actions.SignReport(actor=user, subject=scan)
     return render(request, "scans/scan.html", context)
 
@@ -28,7 +28,9 @@ def details_page(request: SignedIn, pk: UUID) -> HttpResponse:
     scan = find(Scan, request.user, pk)
     if scan.result is None:
         return redirect(scan)
-    return render(request, "scans/details.html", scan_context(request.user, scan, is_reading=False))
+    return render(
+        request, "scans/details.html", scan_context(request.user, scan, is_reporting=False)
+    )
 
 
 def comparison_page(request: SignedIn, pk: UUID) -> HttpResponse:

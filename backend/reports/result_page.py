@@ -21,8 +21,8 @@ from backend.scans.models import Scan, Status
 from backend.scans.uploads import may_upload
 
 
-def scan_context(user: User, scan: Scan, *, is_reading: bool) -> dict[str, Any]:
-    """Someone who `is_reading` gets the latest strokes. Everyone else gets what was signed."""
+def scan_context(user: User, scan: Scan, *, is_reporting: bool) -> dict[str, Any]:
+    """Someone who `is_reporting` gets the latest strokes. Everyone else gets what was signed."""
     report, is_handler = current_report(scan), scan.is_handled_by(user)
     context: dict[str, Any] = {
         "scan": scan,
@@ -32,23 +32,23 @@ def scan_context(user: User, scan: Scan, *, is_reading: bool) -> dict[str, Any]:
         "is_at_desk": scan.patient.is_at_desk_of(user),
         "may_upload": may_upload(user, scan.episode),
         "requests": scan.requests.select_related("requested_by"),
-        "is_reading": is_reading,
-        "marks": scan.draft if is_reading else scan.correction,
+        "is_reporting": is_reporting,
+        "marks": scan.draft if is_reporting else scan.correction,
     }
     if scan.status == Status.HELD and is_handler:
         context["agrees"] = _identities_side_by_side(scan)
-    if result := scan.draft_result if is_reading else scan.result:
+    if result := scan.draft_result if is_reporting else scan.result:
         onset, made = scan.episode.onset_date, timezone.localdate(scan.taken_at)
         days = (made - onset).days if onset and onset <= made else None
         stage = report.stage if report else result["stage"]
         context |= {"days": days, "days_disagree": disagrees_with_onset(stage, days)}
         measured = measured_scores(result)
-        scores = report.lobe_scores if report and not is_reading else measured
+        scores = report.lobe_scores if report and not is_reporting else measured
         context |= for_display(result, scores) | {"draft": summary(result, measured)}
         context["is_on_other_chart"] = on_other_charts(scan, scan.series_uid).exists()
         context |= {"drafted_course": drafted_course(scan), "earlier_scan": _in_step_with(scan)}
         context["annotations"] = report and {"distances": report.distances}
-    if is_reading:
+    if is_reporting:
         context["draft_report"] = (
             scan.draft_reports.filter(author=user).values("amends", "typed").first()
         )

@@ -1,6 +1,7 @@
 """Sign a report, release it to the patient, and acknowledge its critical finding."""
 
-from typing import Any
+from datetime import date
+from typing import Required, TypedDict, Unpack
 
 from django.core.exceptions import ValidationError
 from django.utils import timezone
@@ -17,6 +18,26 @@ from backend.reports.selectors import current_report
 from backend.reports.wording import measured_scores, summary
 from backend.scans.claims import claim_if_free, has_claimed, may_read, prolong_claim
 from backend.scans.models import Scan
+
+
+class ReportContent(TypedDict, total=False):
+    """What the radiologist states. Each is the field of `Report` with that name."""
+
+    stage: Required[str]
+    course: str
+    rsna_category: str
+    co_rads: int | None
+    embolism: bool
+    pneumothorax: bool
+    nodule: bool
+    findings: str
+    follow_up: str
+    follow_up_on: date | None
+    critical_finding: str
+    patient_message: str
+    amendment_reason: str
+    distances: list[dict[str, object]]
+    key_image: dict[str, object] | None
 
 
 def may_release(actor: User, report: Report) -> bool:
@@ -37,7 +58,7 @@ def report_sign(
     correction: int | None,
     lobe_scores: dict[str, int],
     release: bool,
-    **reading: Any,
+    **content: Unpack[ReportContent],
 ) -> Report:
     """`amends` and `correction` are the versions that the radiologist had before them, or 0.
 
@@ -59,7 +80,7 @@ def report_sign(
             correction = last.correction.version if last and last.correction else 0
         if correction != scan.correction_version:
             raise Conflict(_("The marks were changed while you read. Check them, and sign again."))
-        if last and not reading.get("amendment_reason"):
+        if last and not content.get("amendment_reason"):
             raise ValidationError({"amendment_reason": _("Say why the report is being amended.")})
         scan.update(correction=scan.draft, is_signed=True)
         assert scan.result is not None
@@ -72,7 +93,7 @@ def report_sign(
             correction=scan.correction,
             lobe_scores=scores,
             summary=summary(scan.result, scores),
-            **reading,
+            **content,
         )
         comparison = getattr(scan, "comparison", None)
         report.compared_with_id = comparison.earlier_id if comparison else None
@@ -90,7 +111,9 @@ def report_sign(
     return report
 
 
-def draft_report_save(actor: User, scan: Scan, *, amends: int, typed: dict[str, Any]) -> None:
+def draft_report_save(
+    actor: User, scan: Scan, *, amends: int, typed: dict[str, str | bool]
+) -> None:
     """A save that arrives after its own signature is dropped."""
     with holding(scan):
         require(may_read(actor, scan))

@@ -54,7 +54,7 @@ def _run(job: Job) -> datetime | None:
         try:
             jobs.KINDS[type(job)](job)
         except Refusal as refusal:
-            problem = {"code": refusal.code, "values": refusal.values}
+            problem = jobs.Problem(code=refusal.code, values=refusal.values)
             jobs.finish(job, JobState.REFUSED, problem=problem)
         except Lost:
             jobs.fail(job, Failure.FILE_LOST)

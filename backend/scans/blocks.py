@@ -20,7 +20,7 @@ from django.conf import settings
 from numpy.typing import NDArray
 
 from backend.core.helper_process import in_helper_process, on_disk
-from backend.core.storage import reading
+from backend.core.storage import open_stored
 from backend.scans import originals
 from backend.scans.heavy import write_thin_slices
 from backend.scans.models import Correction, Scan
@@ -94,7 +94,7 @@ def hu_and_labels(
 
 
 def _unpack(scan: Scan, count: int, path: Path) -> None:
-    with reading(scan.analysis.archive) as archive, path.open("wb") as file:
+    with open_stored(scan.analysis.archive) as archive, path.open("wb") as file:
         for start in range(0, count, SLICES_AT_ONCE):
             for plane in load_slices(archive, range(count)[start : start + SLICES_AT_ONCE]):
                 file.write(plane.hu.tobytes() + plane.labels.tobytes())
@@ -105,7 +105,7 @@ def _paint(scan: Scan, correction: Correction, path: Path) -> None:
     count, height, width = scan.slice_counts.values()
     strokes = correction.as_strokes()
     levels = {stroke.slice for stroke in strokes}
-    with reading(scan.analysis.archive) as archive, path.open("wb") as file:
+    with open_stored(scan.analysis.archive) as archive, path.open("wb") as file:
         for z in levels:
             file.seek(2 * z * height * width)
             file.write(painted({z: load_slices(archive, [z])[0]}, strokes)[0].labels.tobytes())

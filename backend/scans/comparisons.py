@@ -3,8 +3,7 @@
 from collections.abc import Collection
 from uuid import UUID
 
-from backend.core.queues import dispatch
-from backend.core.storage import discard
+from backend.core.dispatching import dispatch
 from backend.patients.models import Patient
 from backend.scans.acquisitions import is_same_acquisition
 from backend.scans.models import Comparison, JobState, Scan, with_results
@@ -40,15 +39,15 @@ def queue_comparisons(patient: Patient) -> None:
         if not earlier or scan.result_with(None)["whole_lungs"]:
             earlier.append(scan)
     for stale in known.values():
-        _discard_pictures(stale)
+        stale.discard_outcome()
         stale.delete()
 
 
 def forget_baselines(erased: Collection[UUID]) -> None:
     """Take all that came from these scans out of other patients' comparisons, which stay marked."""
     for comparison in Comparison.objects.filter(earlier__in=erased).exclude(scan__in=erased):
-        _discard_pictures(comparison)
-        comparison.update(earlier=None, state=JobState.REFUSED, result=None, archive="")
+        comparison.discard_outcome()
+        comparison.update(earlier=None, state=JobState.REFUSED)
 
 
 def _is_frozen(comparison: Comparison) -> bool:
@@ -63,14 +62,10 @@ def _queue(comparison: Comparison | None, earlier: Scan, later: Scan) -> None:
     if comparison is None:
         dispatch(Comparison.objects.create(scan=later, earlier=earlier, basis=basis))
     elif comparison.basis != basis:
-        _discard_pictures(comparison)
-        comparison.start_afresh(earlier=earlier, basis=basis, result=None, archive="")
+        comparison.discard_outcome()
+        comparison.update(earlier=earlier, basis=basis)
+        comparison.start_afresh()
 
 
 def _version(scan: Scan) -> int:
     return scan.correction.version if scan.correction else 0
-
-
-def _discard_pictures(comparison: Comparison) -> None:
-    if comparison.archive:
-        discard(str(comparison.archive.name))

@@ -1,6 +1,6 @@
 """File an upload as a scan, and each earlier visit in it as a scan of its own."""
 
-from backend.core.queues import dispatch
+from backend.core.dispatching import dispatch
 from backend.patients.changes import Change
 from backend.scans import events
 from backend.scans.models import Analysis, IdentityCheck, Scan, Upload

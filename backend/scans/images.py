@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from backend.core.storage import reading
+from backend.core.storage import open_stored
 from backend.scans.blocks import hu_and_labels
 from backend.scans.models import Correction, Scan
 from inference.image.slices import FLUID_BIT, Plane, Slice
@@ -48,7 +48,7 @@ class Cut:
 def slices_of(
     scan: Scan, correction: Correction | None, numbers: list[int] | None = None
 ) -> list[Slice]:
-    with reading(scan.analysis.archive) as archive:
+    with open_stored(scan.analysis.archive) as archive:
         slices = load_slices(archive, numbers)
     numbered = dict(zip(numbers or range(len(slices)), slices, strict=True))
     return painted(numbered, correction.as_strokes() if correction else [])

@@ -13,7 +13,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from backend.audit.trail import record
-from backend.core.storage import reading
+from backend.core.storage import open_stored
 from backend.scans.models import InstalledModel
 from inference.bundles.models import SHIPPED, Models, load_models
 from inference.bundles.packing import unpacked
@@ -74,5 +74,5 @@ def _models_in(bundle: InstalledModel) -> Models:
 
 
 def _content(model: InstalledModel) -> bytes:
-    with reading(model.file) as file:
+    with open_stored(model.file) as file:
         return bytes(file.read())

@@ -7,7 +7,7 @@ names the attempt, so a worker that was frozen and has been replaced can change 
 from collections.abc import Callable
 from datetime import datetime, timedelta
 from tempfile import TemporaryFile
-from typing import IO, Any
+from typing import IO, Any, TypedDict, Unpack
 from uuid import UUID
 
 from django.conf import settings
@@ -30,6 +30,19 @@ LEASE = timedelta(seconds=settings.LEASE_SECONDS)
 MOST_FAILURES = 3
 MOST_INTERRUPTIONS = 20  # For a scan that takes its whole machine down, and leaves no witness
 URGENCY = "scan__episode__standing__urgency"
+
+
+class Problem(TypedDict):
+    code: str
+    values: dict[str, Any]  # For the blanks in its sentence
+
+
+class Outcome(TypedDict, total=False):
+    """What an attempt stores in its `Job`."""
+
+    result: Any  # Each kind of job has its own.
+    archive: str
+    problem: Problem | None
 
 
 def due(kind: type[Job]) -> QuerySet[Any]:
@@ -77,18 +90,31 @@ def report_progress(job: Job, percent: int) -> None:
         publish(job.episode)
 
 
-def commit(job: Job, result: Any, write: Callable[[IO[bytes]], None], **found: Any) -> bool:
+def commit(
+    job: Job,
+    result: object,
+    write: Callable[[IO[bytes]], None],
+    *,
+    shown: dict[str, Any] | None = None,
+    digest: str = "",
+    problem: Problem | None = None,
+) -> bool:
     """Store what `write` writes, and finish the job. False if the lease was lost."""
     with TemporaryFile(dir=settings.SCRATCH_DIR) as archive:
         write(archive)
         stored = default_storage.save(f"jobs/{job.pk}/{job.attempt}.zip", File(archive))
-    if not (is_done := finish(job, JobState.DONE, **found, result=result, archive=stored)):
+    outcome = Outcome(result=result, archive=stored, problem=problem)
+    if not (is_done := finish(job, JobState.DONE, shown, digest, **outcome)):
         default_storage.delete(stored)
     return is_done
 
 
 def finish(
-    job: Job, state: JobState, shown: dict[str, Any] | None = None, digest: str = "", **outcome: Any
+    job: Job,
+    state: JobState,
+    shown: dict[str, Any] | None = None,
+    digest: str = "",
+    **outcome: Unpack[Outcome],
 ) -> bool:
     """Commit the outcome, unless the lease was lost.
 

@@ -14,7 +14,7 @@ from typing import IO, Any
 from django.db import transaction
 
 from backend.core.downloads import BLOCK_BYTES
-from backend.core.storage import reading
+from backend.core.storage import open_stored
 from backend.scans.models import OriginalSeries, Scan, Upload
 from inference import Findings
 from inference.reading.archives import Unpacker
@@ -65,7 +65,7 @@ class Originals:
         start, name = self._chunks[index]
         if index != self._open_chunk[0]:
             self._open_chunk[1].close()
-            self._open_chunk = (index, reading(name))  # type: ignore[assignment]
+            self._open_chunk = (index, open_stored(name))  # type: ignore[assignment]
         self._open_chunk[1].seek(offset - start)
         if not (data := self._open_chunk[1].read(most)):
             raise RuntimeError(f"The stored chunk {name} is shorter than its record says.")

@@ -11,7 +11,7 @@ from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import default_storage
 
-from backend.core.storage import reading
+from backend.core.storage import open_stored
 from backend.scans import analyser, identity, installed, jobs, originals
 from backend.scans.acquisitions import digest_of
 from backend.scans.images import slices_of
@@ -66,7 +66,7 @@ def _mend_family(fresh: Analysis) -> None:
         results: list[Any] = [earlier.result, fresh.result]
         is_same = all(results[0][key] == results[1][key] for key in ("models", "slices"))
         if is_same and not default_storage.exists(name := str(earlier.archive)):
-            with reading(fresh.archive) as file:
+            with open_stored(fresh.archive) as file:
                 default_storage.save(name, File(file))
 
 

@@ -17,7 +17,7 @@ from rest_framework.exceptions import NotAcceptable
 
 from backend.core.downloads import blocks_of, streamed
 from backend.core.helper_process import in_helper_process
-from backend.core.storage import reading
+from backend.core.storage import open_stored
 from backend.exchange.dicomweb.common import DICOM_JSON, find_series
 from backend.exchange.dicomweb.decoding import in_explicit_little_endian
 from backend.scans.models import OriginalSeries
@@ -98,7 +98,7 @@ def _find(request: Any, study: str, series: str | None = None, instance: str = "
 def _files(found: Instances) -> Iterator[tuple[dict[str, Any], ScanFile]]:
     for row, some in found:
         if row.archive and some:
-            with reading(row.archive) as stored, zipfile.ZipFile(stored) as archive:
+            with open_stored(row.archive) as stored, zipfile.ZipFile(stored) as archive:
                 yield from ((one, in_memory(archive.read(one["file"]))) for one in some)
         elif some:
             with opened(row.scan.upload) as originals:

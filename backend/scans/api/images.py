@@ -13,7 +13,7 @@ from backend.core.api import serves
 from backend.core.downloads import CSV, download
 from backend.core.helper_process import in_helper_process, on_disk
 from backend.core.pages import find
-from backend.core.storage import reading
+from backend.core.storage import open_stored
 from backend.scans import images
 from backend.scans.heavy import features_of
 from backend.scans.models import Comparison, Correction, Scan
@@ -96,7 +96,7 @@ def heat_map(request: Any, pk: UUID, index: int) -> HttpResponse:
     comparison = find(Comparison, request.user, pk)
     if index >= len((comparison.change or {}).get("earlier_slices", ())):
         raise Http404
-    with reading(comparison.archive) as file, zipfile.ZipFile(file) as archive:
+    with open_stored(comparison.archive) as file, zipfile.ZipFile(file) as archive:
         return HttpResponse(archive.read(f"{index}.jpg"), JPEG)
 
 

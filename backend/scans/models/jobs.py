@@ -5,8 +5,9 @@ from django.db import models
 from django.urls import reverse
 
 from backend.accounts.models import User
+from backend.core.dispatching import dispatch
 from backend.core.models import Record
-from backend.core.queues import dispatch
+from backend.core.storage import discard
 from backend.patients.models import Episode, Patient
 from backend.scans.models.scan import Scan, counting
 from backend.scans.models.states import BaselineFate, JobState
@@ -35,12 +36,17 @@ class Job(Record):
         abstract = True
         indexes = [models.Index(fields=["state", "created_at"])]
 
-    def start_afresh(self, **changes: Any) -> None:
+    def start_afresh(self) -> None:
         """A worker that is still on an earlier attempt can no longer commit."""
         counts = {"attempt": models.F("attempt") + 1, "failures": 0, "interruptions": 0}
         waiting = {"state": JobState.QUEUED, "lease_until": None, "percent": 0, "problem": None}
-        self.update(**counts, **waiting, analyser=None, **changes)
+        self.update(**counts, **waiting, analyser=None)
         dispatch(self)
+
+    def discard_outcome(self) -> None:
+        if self.archive:
+            discard(str(self.archive.name))
+        self.update(result=None, archive="")
 
     def note_state(self) -> None:
         """Called in the transaction that has changed `state`, for what follows from that."""
