@@ -75,7 +75,7 @@ def lived(world, settings):
     world.analysed(made="2020-01-01T10:00:00")
     world.stow(datasets(part=slice(40, 43)))
     scan = world.worked(Scan.objects.latest("created_at"))
-    later = world.analysed()
+    later = world.analysed(made="2020-01-05T10:00:00")
     analyser.run_next()
     world.radiologist.post(f"scans/{later.pk}/correct/", replaces=0, strokes=[DAB])
     world.radiologist.post(f"scans/{later.pk}/draft-report/", amends=0, typed={"findings": "Rib"})

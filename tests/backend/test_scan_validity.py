@@ -3,19 +3,26 @@
 import ast
 import subprocess
 import sys
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from datetime import UTC, datetime, timedelta
+from importlib import import_module
 from pathlib import Path
 
 import pytest
+from django.apps import apps
 from hypothesis import given
 from hypothesis import strategies as st
 
 import backend
 from backend.reports.standing import COLUMNS, ct_that_stands
-from backend.scans.models import Scan
+from backend.scans import jobs
+from backend.scans.models import Analysis, Failure, Scan
 from backend.scans.time_order import in_time_order, placed_in_time
 from backend.scans.validity import Status
+from inference import Stage
+from tests.backend.test_reading import correct
+from tests.backend.test_signing import DENSE
+from tests.scans import IDENTITY
 
 NOW = datetime(2021, 6, 1, tzinfo=UTC)
 SOURCE = Path(backend.__file__).parent
@@ -127,3 +134,37 @@ def test_a_scan_that_does_not_count_moves_no_other(days_before, status, hours):
             in_time_order(scans)
         )
         assert ct_that_stands([other, *scans]).scan is ct_that_stands(scans).scan
+
+
+@pytest.mark.slow
+def test_the_stored_state_follows_each_step_and_an_upgrade_works_out_the_same(world):
+    def stored(scan):
+        return Scan.objects.values_list("status", "drafted_stage").get(pk=scan.pk)
+
+    painted, repeat, retracted = (world.analysed(uid=uid) for uid in ("1.1", "1.1", "1.2"))
+    held = world.analysed(shown=replace(IDENTITY, patient_id="X"))
+    assert stored(painted) == stored(retracted) == ("ready", "progression")
+    world.retract(retracted)
+    repainted = correct(world, painted, DENSE).json()["result"]["stage"]
+    plain = world.analysed(stage=Stage.EARLY)
+    assert repainted != "progression"
+    assert [stored(one) for one in (painted, plain, repeat, retracted, held)] == [
+        *(("ready", repainted), ("ready", "early")),
+        *(("replaced", ""), ("retracted", ""), ("held", "")),
+    ]
+
+    scan = world.upload()
+    for step, status in (
+        (jobs.claim, "running"),
+        (lambda: jobs.give_back(Analysis.objects.get(scan=scan), None), "queued"),
+        (lambda: jobs.fail(jobs.claim(), Failure.GAVE_UP), "failed"),
+        (lambda: world.triage.post(f"scans/{scan.pk}/retry/"), "queued"),
+        (jobs.claim, "running"),
+    ):
+        step()
+        assert stored(scan) == (status, "")
+
+    before = {scan: stored(scan) for scan in Scan.objects.all()}
+    Scan.objects.update(status="queued", drafted_stage="")
+    import_module("backend.scans.migrations.0008_fill_status").fill(apps, None)
+    assert {scan: stored(scan) for scan in before} == before
