@@ -49,7 +49,7 @@ class CreateFacility(FacilityFields, Action):
 
 class EditFacility(FacilityFields, Edit):
     model, slug, title = Facility, "edit", _("Edit")
-    service, permitted = services.details_edit, services.administers
+    service, permitted = services.facility_edit, services.administers
 
 
 class TeamFields(forms.Form):
@@ -66,7 +66,7 @@ class CreateTeam(TeamFields, Action):
 
 class EditTeam(TeamFields, Edit):
     model, slug, title = Team, "edit", _("Edit")
-    service, permitted = services.details_edit, services.administers
+    service, permitted = services.team_edit, services.administers
 
     @classmethod
     def is_offered(cls, actor: User, subject: Any = None) -> bool:
@@ -75,7 +75,7 @@ class EditTeam(TeamFields, Edit):
 
 class SetLead(Edit):
     model, slug, title = Membership, "lead", _("Change lead")
-    service, permitted = services.details_edit, services.administers
+    service, permitted = services.member_set_lead, services.administers
     is_lead = field_of(Membership, "is_lead")
 
 

@@ -40,6 +40,7 @@ class MembershipSerializer(serializers.ModelSerializer[Membership]):
 
 
 class UserSerializer(serializers.ModelSerializer[User]):
+    is_on_duty = serializers.BooleanField()
     invitation = serializers.CharField(
         help_text="A link to pass on. Only in the answer that makes it, and empty if e-mailed."
     )
@@ -48,7 +49,7 @@ class UserSerializer(serializers.ModelSerializer[User]):
         model = User
         fields = [
             *("id", "version", "username", "name", "email", "role", "facility", "also_at"),
-            *("is_active", "single_sign_on", "invitation"),
+            *("is_active", "single_sign_on", "invitation", "is_on_duty"),
         ]
 
 

@@ -12,19 +12,8 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from backend.accounts.roles import CLINICAL_ROLES, DESK_ROLES, Role
 from backend.core.models import Record, Versioned
-
-
-class Role(models.TextChoices):
-    TRIAGE = "triage", _("Triage")
-    RADIOLOGIST = "radiologist", _("Radiologist")
-    TEAM = "team", _("Care team")
-    ADMIN = "admin", _("Administrator")
-    PATIENT = "patient", _("Patient or carer")
-
-
-CLINICAL_ROLES = frozenset({Role.TRIAGE, Role.RADIOLOGIST, Role.TEAM})
-DESK_ROLES = (Role.TRIAGE, Role.RADIOLOGIST)  # They see every patient where they work.
 
 
 class Facility(Versioned):
@@ -77,7 +66,7 @@ class User(Versioned, AbstractBaseUser):
     )
     name = models.CharField(_("name"), max_length=120)
     email = models.EmailField(_("e-mail address"), blank=True)
-    role = models.CharField(_("role"), max_length=20, choices=Role)
+    role = models.CharField(_("role"), max_length=20, choices=Role.choices, db_index=True)
     facility = models.ForeignKey(
         Facility, models.PROTECT, null=True, blank=True, verbose_name=_("facility")
     )
@@ -89,6 +78,9 @@ class User(Versioned, AbstractBaseUser):
     is_active = models.BooleanField(default=True)
     expires_at = models.DateTimeField(null=True)
     times_signed_out = models.PositiveIntegerField(default=0)  # By someone else, everywhere
+    off_duty_since = models.DateTimeField(null=True)
+    # Who took over from them as they went off duty, if anyone did.
+    relieved_by = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
 
     objects: ClassVar[UserManager] = UserManager()
     USERNAME_FIELD = "username"
@@ -135,6 +127,10 @@ class User(Versioned, AbstractBaseUser):
     @property
     def can_sign_in(self) -> bool:
         return self.is_active and (self.expires_at is None or self.expires_at > timezone.now())
+
+    @property
+    def is_on_duty(self) -> bool:
+        return self.off_duty_since is None
 
     @property
     def is_staff(self) -> bool:
@@ -205,10 +201,9 @@ class Team(Versioned):
     def is_desk(self) -> bool:
         return not (self.takes_referrals or self.is_reading_group)
 
-    def call_order(self) -> list[User]:
-        """Whom to try, in turn: those on call, then the leads, then everyone else."""
-        members = self.memberships.filter(user__is_active=True).select_related("user")
-        return [member.user for member in members.order_by("-on_call", "-is_lead", "created_at")]
+    @property
+    def is_staffed(self) -> bool:
+        return self.memberships.filter(user__is_active=True).exists()
 
 
 class ReadingGroup(Team):

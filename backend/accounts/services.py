@@ -1,10 +1,10 @@
 """What an administrator does: facilities, teams and staff.
 
-Those that change who can own a task are called through `pathway.staff`.
+Those that change who can own a task are called through `staffing.posts`.
 """
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import Required, TypedDict, Unpack
 
 from allauth.core.internal import ratelimit
 from allauth.mfa.models import Authenticator
@@ -15,11 +15,35 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from backend.accounts.models import Facility, Membership, ReadingGroup, Role, Team, User
+from backend.accounts.models import Facility, Membership, ReadingGroup, Team, User
+from backend.accounts.roles import Role
 from backend.audit.trail import record
 from backend.core import live
 from backend.core.errors import require
 from backend.core.models import Versioned
+
+
+class FacilityDetails(TypedDict, total=False):
+    name: Required[str]
+    time_zone: Required[str]
+    phone: Required[str]
+    emergency_number: Required[str]
+    issuer: str
+    video_url: str
+
+
+class TeamDetails(TypedDict, total=False):
+    name: Required[str]
+    phone: Required[str]
+    takes_referrals: bool
+
+
+class StaffDetails(TypedDict, total=False):
+    name: Required[str]
+    role: Required[str]
+    facility: Facility | None
+    email: str
+    single_sign_on: bool
 
 
 def administers(actor: User, _subject: object = None) -> bool:
@@ -36,7 +60,7 @@ def sets_on_call(actor: User, membership: Membership) -> bool:
 
 
 @transaction.atomic
-def facility_create(actor: User, **details: Any) -> Facility:
+def facility_create(actor: User, **details: Unpack[FacilityDetails]) -> Facility:
     require(administers(actor))
     facility = Facility.objects.create(**details)
     record(actor, "facility_create", facility)
@@ -44,29 +68,48 @@ def facility_create(actor: User, **details: Any) -> Facility:
 
 
 @transaction.atomic
-def team_create(actor: User, **details: Any) -> Team:
+def team_create(actor: User, *, facility: Facility, **details: Unpack[TeamDetails]) -> Team:
     require(administers(actor))
-    team = Team.objects.create(**details)
+    team = Team.objects.create(facility=facility, **details)
     record(actor, "team_create", team)
     return team
 
 
 @transaction.atomic
-def group_create(actor: User, *, reads_for: Iterable[Facility], **details: Any) -> ReadingGroup:
+def group_create(
+    actor: User, *, facility: Facility, reads_for: Iterable[Facility], name: str, phone: str
+) -> ReadingGroup:
     require(administers(actor))
-    group = ReadingGroup.objects.create(is_reading_group=True, takes_referrals=False, **details)
+    group = ReadingGroup.objects.create(
+        facility=facility, name=name, phone=phone, is_reading_group=True, takes_referrals=False
+    )
     group.reads_for.set(reads_for)
     record(actor, "group_create", group)
     return group
 
 
+def facility_edit(
+    actor: User, facility: Facility, *, version: int, **details: Unpack[FacilityDetails]
+) -> Facility:
+    _edit(actor, facility, version, details)
+    return facility
+
+
+def team_edit(actor: User, team: Team, *, version: int, **details: Unpack[TeamDetails]) -> Team:
+    _edit(actor, team, version, details)
+    return team
+
+
+def member_set_lead(actor: User, member: Membership, *, version: int, is_lead: bool) -> Membership:
+    _edit(actor, member, version, {"is_lead": is_lead})
+    return member
+
+
 @transaction.atomic
-def details_edit(actor: User, subject: Versioned, *, version: int, **details: Any) -> Versioned:
-    """Edit a facility, a team or a membership."""
+def _edit(actor: User, subject: Versioned, version: int, details: Mapping[str, object]) -> None:
     require(administers(actor))
     subject.edit(version, **details)
     record(actor, "details_edit", subject)
-    return subject
 
 
 @transaction.atomic
@@ -76,7 +119,7 @@ def staff_create(
     username: str,
     password: str = "",
     also_at: Iterable[Facility] = (),
-    **details: Any,
+    **details: Unpack[StaffDetails],
 ) -> User:
     require(administers(actor))
     if User.objects.filter(username__iexact=username).exists():
@@ -92,7 +135,12 @@ def staff_create(
 
 @transaction.atomic
 def staff_edit(
-    actor: User, user: User, *, version: int, also_at: Iterable[Facility], **details: Any
+    actor: User,
+    user: User,
+    *,
+    version: int,
+    also_at: Iterable[Facility],
+    **details: Unpack[StaffDetails],
 ) -> User:
     require(administers_other(actor, user))
     check_staff(User(pk=user.pk, **details), was_signed_on=user.single_sign_on)

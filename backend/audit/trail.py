@@ -5,7 +5,7 @@ from datetime import timedelta
 from typing import NamedTuple, Protocol
 from uuid import UUID
 
-from django.db.models import Q
+from django.db.models import Exists, Q
 from django.utils import timezone
 
 from backend.audit.models import AuditEntry
@@ -38,8 +38,20 @@ class Mention(NamedTuple):
 
 
 def record(actor: Actor | None, action: str, *subjects: Audited) -> None:
-    """Call this inside the transaction that makes the change."""
-    record_mentions(actor, action, list(map(_mention, subjects)))
+    """Call this inside the transaction that makes the change. It takes one query."""
+    now, mentions = timezone.now(), map(_mention, subjects)
+    emergencies = AuditEntry.objects.filter(
+        action=EMERGENCY_ACCESS, at__gt=now - EMERGENCY_LASTS, actor_id=actor.id if actor else None
+    )
+
+    def is_in_emergency(one: Mention) -> bool | Exists:
+        if action == EMERGENCY_ACCESS or not (actor and one.patient_pk):
+            return action == EMERGENCY_ACCESS
+        return Exists(emergencies.filter(patient_id=one.patient_pk))
+
+    AuditEntry.objects.bulk_create(
+        [_entry(actor, action, one, is_in_emergency(one)) for one in mentions]
+    )
 
 
 def record_reads(actor: Actor, subjects: Iterable[Audited], action: str = READ) -> None:
@@ -47,32 +59,42 @@ def record_reads(actor: Actor, subjects: Iterable[Audited], action: str = READ) 
     record_mentions(actor, action, [_mention(one) for one in subjects if one.patient_pk])
 
 
-def record_mentions(actor: Actor | None, action: str, mentions: list[Mention]) -> None:
+def record_mentions(actor: Actor, action: str, mentions: list[Mention]) -> None:
+    """Of reads. One that was noted a moment ago is not noted again."""
     now = timezone.now()
     recent = AuditEntry.objects.filter(
         Q(action=EMERGENCY_ACCESS, at__gt=now - EMERGENCY_LASTS)
         | Q(action__in={READ, LISTED} & {action}, at__gt=now - SAME_READ_WITHIN),
-        actor_id=actor.id if actor else None,
+        actor_id=actor.id,
         patient_id__in={one.patient_pk for one in mentions} - {None},
     )
     noted = list(recent.order_by().values_list("action", "patient_id", "object_id"))
     emergencies = {patient for done, patient, _ in noted if done == EMERGENCY_ACCESS}
     just_read = {subject for done, _, subject in noted if done != EMERGENCY_ACCESS}
-    entries = [  # A list, so that with nothing to write no transaction is begun
-        AuditEntry(
-            at=now,
-            actor_id=actor.id if actor else None,
-            actor_name=actor.get_username() if actor else "",
-            action=action,
-            kind=one.kind,
-            object_id=one.id,
-            patient_id=one.patient_pk,
-            emergency=action == EMERGENCY_ACCESS or one.patient_pk in emergencies,
-        )
-        for one in mentions
-        if one.id not in just_read
-    ]
-    AuditEntry.objects.bulk_create(entries)
+    fresh = (one for one in mentions if one.id not in just_read)
+    # A list, so that with nothing to write no transaction is begun
+    AuditEntry.objects.bulk_create(
+        [_entry(actor, action, one, one.patient_pk in emergencies) for one in fresh]
+    )
+
+
+def record_automatic(done: Iterable[tuple[str, Mention]]) -> None:
+    """Each action, with what it was done to, that the system took by itself."""
+    AuditEntry.objects.bulk_create([_entry(None, action, one, False) for action, one in done])
+
+
+def _entry(
+    actor: Actor | None, action: str, subject: Mention, emergency: bool | Exists
+) -> AuditEntry:
+    return AuditEntry(
+        actor_id=actor.id if actor else None,
+        actor_name=actor.get_username() if actor else "",
+        action=action,
+        kind=subject.kind,
+        object_id=subject.id,
+        patient_id=subject.patient_pk,
+        emergency=emergency,
+    )
 
 
 def _mention(subject: Audited) -> Mention:

@@ -6,9 +6,9 @@ from typing import Any
 from channels.db import database_sync_to_async
 from django.conf import settings
 
-from backend.accounts.models import DESK_ROLES
+from backend.accounts.roles import DESK_ROLES
 from backend.accounts.tokens import live_token
-from backend.patients.attachments import MOST_ATTACHMENT_BYTES
+from backend.ward.attachments import MOST_ATTACHMENT_BYTES
 from inference.reading.bounds import MOST_BYTES
 
 STOW_PATH = re.compile(r"/dicomweb/studies(/[0-9.]+)?")

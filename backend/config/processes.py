@@ -13,7 +13,7 @@ from django.conf import settings
 from django.core.management import call_command
 from django.db import connection, connections
 
-from backend.pathway.clock import settle_after_upgrade
+from backend.pathway.upgrading import settle_after_upgrade
 
 START_SECONDS = 120
 # Longer than a proxy keeps an idle connection, or it may send a request as we close: a stray 502.

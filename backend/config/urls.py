@@ -6,8 +6,8 @@ from django.views.i18n import set_language
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
 APPS = (
-    *("accounts", "inbox", "patients", "scans", "reports", "referrals", "home", "exchange"),
-    *("pathway", "desk", "portal", "operations"),
+    *("accounts", "inbox", "patients", "ward", "scans", "reports", "referrals", "home", "meetings"),
+    *("exchange", "merges", "staffing", "desk", "portal", "analytics", "operations"),
 )
 
 api = [route for app in APPS for route in import_module(f"backend.{app}.api").urlpatterns]

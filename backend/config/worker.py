@@ -30,6 +30,7 @@ from backend.pathway.clock import settle_due
 from backend.scans import jobs
 from backend.scans.analyser import clear_scratch
 from backend.scans.uploads import discard_abandoned
+from backend.staffing.handovers import lapse_old_offers
 
 logger = logging.getLogger(__name__)
 
@@ -57,7 +58,12 @@ def start(queues: Collection[Queue] = tuple(Queue)) -> None:
         sweep(calls_here=calls_out)
 
     # Nothing on the timer waits for a scan or a peer, nor more than a moment for Redis.
-    timer: Chores = {_keep_deadlines: 1, file_complete_studies: 1, hand_out_work: 1}
+    timer: Chores = {
+        _keep_deadlines: 1,
+        file_complete_studies: 1,
+        hand_out_work: 1,
+        lapse_old_offers: 10,
+    }
     if calls_out and is_receiving():
         timer[_keep_listening] = 5
     _start(timer)

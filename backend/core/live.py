@@ -25,10 +25,10 @@ def facility_group(pk: UUID) -> str:
     return f"facility.{pk}"
 
 
-def announce(groups: Iterable[str], topic: object) -> None:
-    """`topic` is an opaque id, `INBOX` or `SLICE`. Nothing else ever crosses the socket."""
-    if groups := set(groups):
-        _send_on_commit(groups, {"type": "changed", "topic": str(topic)})
+def announce(groups: Iterable[str], *topics: object) -> None:
+    """Each topic is an opaque id, `INBOX` or `SLICE`. Nothing else ever crosses the socket."""
+    if (groups := set(groups)) and topics:
+        _send_on_commit(groups, {"type": "changed", "topics": sorted(map(str, topics))})
 
 
 def hang_up(user_pk: UUID) -> None:
@@ -36,7 +36,7 @@ def hang_up(user_pk: UUID) -> None:
     _send_on_commit({user_group(user_pk)}, {"type": "hang_up"})
 
 
-def _send_on_commit(groups: set[str], message: dict[str, str]) -> None:
+def _send_on_commit(groups: set[str], message: dict[str, object]) -> None:
     async def send() -> None:
         layer = get_channel_layer()
         assert layer is not None

@@ -53,6 +53,10 @@ class Record(models.Model):
         rows = type(self)._default_manager.select_for_update(no_key=True)
         self.refresh_from_db(from_queryset=rows)
 
+    def forget_related(self) -> None:
+        """The records that it points to, or that point to it, are read afresh when next used."""
+        self._state.fields_cache.clear()
+
     def update(self, **values: Any) -> None:
         """Write these fields and no others."""
         for name, value in values.items():

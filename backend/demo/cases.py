@@ -6,22 +6,26 @@ from datetime import date, timedelta
 from decimal import Decimal
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from django.utils import timezone
 
 from backend.accounts.models import Team, User
 from backend.demo.hospital import RECEIVING_TEAM, give_login
 from backend.demo.scans import find_scans, upload
-from backend.patients import episodes
+from backend.home.models import Pass
+from backend.home.passes import pass_issue
+from backend.patients import entries, episodes
+from backend.patients.changes import changing
+from backend.patients.episode_states import Ceiling, Isolation
 from backend.patients.identity import patient_register
-from backend.patients.models import Ceiling, Episode, Isolation, Observation, Patient, Sex
+from backend.patients.models import Episode, Observation, Patient, Sex
 from backend.patients.models.patient import number_key
-from backend.portal.models import Pass
-from backend.portal.passes import pass_issue
-from backend.referrals.models import BedKind, Referral
+from backend.referrals.models import Referral
 from backend.referrals.moves import referral_send
 from backend.referrals.sheet import referral_draft
 from backend.scans.identity import as_json
+from backend.ward.models import BedKind
 from inference import Stage
 from inference.phantom import make_phantom, write_dicom
 from inference.reading.identity import Identity
@@ -142,15 +146,16 @@ def admit(triage: User, case: Case, number: str, with_phantom: bool) -> Episode:
         allergies="None known",
     )
     for hours_ago, values in zip(reversed(range(len(case.vitals))), case.vitals, strict=True):
-        vitals = dict(zip(VITALS, [*values[:-1], Decimal(values[-1])], strict=True))
+        vitals: Any = dict(zip(VITALS, [*values[:-1], Decimal(values[-1])], strict=True))
         taken = now - timedelta(hours=hours_ago, minutes=10)
-        episodes.observation_record(
+        entries.observation_record(
             triage, episode, taken_at=taken, on_oxygen=False, consciousness="alert", **vitals
         )
-    episode.update(
-        created_at=Observation.objects.filter(episode=episode).earliest("taken_at").taken_at
-    )
-    episodes.lab_record(triage, episode, test="SARS-CoV-2 PCR", result="Positive")
+    with changing(episode, None):
+        came_at = Observation.objects.filter(episode=episode).earliest("taken_at").taken_at
+        episode.update(created_at=came_at)
+        episode.stay.update(began_at=came_at)
+    entries.lab_record(triage, episode, test="SARS-CoV-2 PCR", result="Positive")
     scans = [(case.stage, timezone.localtime(now, patient.facility.zone))]
     if case.earlier_stage:
         scans.insert(0, (case.earlier_stage, scans[0][1] - timedelta(days=4)))

@@ -2,9 +2,10 @@
 
 import secrets
 
-from backend.accounts.models import Facility, Membership, Role, Team, User
+from backend.accounts.models import Facility, Membership, Team, User
+from backend.accounts.roles import Role
 from backend.accounts.tokens import token_issue
-from backend.referrals.models import Bed, BedKind
+from backend.ward.models import Bed, BedKind
 
 RECEIVING_TEAM = "COVID-19 team"
 

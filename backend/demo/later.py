@@ -9,17 +9,19 @@ from django.utils import timezone
 from backend.accounts.models import Team, User
 from backend.demo.cases import Case, admit, refer, slip_login
 from backend.demo.hospital import RECEIVING_TEAM
-from backend.home import messages, plans, readings
-from backend.patients import episodes, todos
-from backend.patients.changes import settle_again
+from backend.home import letters, messages, readings
+from backend.home.models import Pass
+from backend.home.passes import pass_issue
+from backend.meetings import cases
+from backend.patients import episodes, tasks
+from backend.patients.changes import changing
 from backend.patients.models import Episode, Sex
-from backend.portal.models import Pass
-from backend.portal.passes import pass_issue
-from backend.referrals import meetings, moves
-from backend.referrals.models import BedKind
+from backend.referrals import moves
 from backend.reports.services import report_sign
 from backend.scans.models import Scan, Status
 from backend.scans.requesting import ct_request
+from backend.ward import notes
+from backend.ward.models import BedKind
 from inference import Stage
 
 ON_THE_WARD = "DEMO-1005"
@@ -103,17 +105,17 @@ def _onto_the_ward(triage: User, doctor: User, nurse: User, episode: Episode) ->
         next_of_kin="Paolo (fictional), son",
         next_of_kin_phone="555 0166",
     )
-    episodes.note_write(doctor, episode, text="Crackles at both bases. Dexamethasone started.")
+    notes.note_write(doctor, episode, text="Crackles at both bases. Dexamethasone started.")
     news = "Rosa is comfortable, and has eaten. Visiting is from two to six."
-    episodes.note_write(nurse, episode, text=news, is_for_family=True)
+    notes.note_write(nurse, episode, text=news, is_for_family=True)
     due_at = timezone.now() + timedelta(hours=6)
-    todos.task_add(doctor, episode, what="Repeat the blood gases", owner=nurse, due_at=due_at)
+    tasks.task_add(doctor, episode, what="Repeat the blood gases", owner=nurse, due_at=due_at)
     team = Team.objects.get(name=RECEIVING_TEAM)
-    meetings.case_list(doctor, episode, team=team, question="Is this all pneumonia, or also fluid?")
+    cases.case_list(doctor, episode, team=team, question="Is this all pneumonia, or also fluid?")
 
 
 def _send_home(triage: User, episode: Episode, days_ago: int) -> None:
-    plans.discharge(
+    letters.discharge(
         triage,
         episode,
         summary="You had a mild pneumonia. It is getting better.",
@@ -124,28 +126,23 @@ def _send_home(triage: User, episode: Episode, days_ago: int) -> None:
         until=timezone.localdate() + timedelta(days=12),
     )
     then = timezone.now() - timedelta(days=days_ago)
-    episode.update(created_at=then - timedelta(hours=3), closed_at=then)
-    episode.observations.update(taken_at=then - timedelta(hours=1))
-    episode.monitoringplans.update(created_at=then)
-    settle_again(episode, None)
+    came_at, seen_at = then - timedelta(hours=3), then - timedelta(hours=1)
+    with changing(episode, None):
+        episode.update(created_at=came_at, closed_at=then)
+        episode.stay.update(began_at=came_at, ended_at=then)
+        episode.observations.update(taken_at=seen_at, counts_from=seen_at)
+        episode.monitoringplans.update(created_at=then, heard_at=then)
 
 
 def _report_from_home(held: Pass) -> None:
     for hours_ago, spo2, pulse in ((36, 98, 80), (24, 97, 84), (12, 96, 88), (0, 95, 94)):
         readings.home_reading_send(
-            held.holder,
-            held.episode,
+            held,
             taken_at=timezone.now() - timedelta(hours=hours_ago),
             spo2=spo2,
             pulse=pulse,
             temperature=Decimal("37.6"),
         )
     messages.message_receive(
-        held.holder,
-        held.episode,
-        text="May she take her usual tablets?",
-        wants_call=False,
-        carer_name=held.carer_name,
-        relation=held.relation,
-        phone=held.phone,
+        held, text="May she take her usual tablets?", wants_call=False, phone=held.phone
     )

@@ -6,27 +6,21 @@ from typing import Any
 from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.urls import path
-from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import generics, serializers
-from rest_framework.decorators import api_view
-from rest_framework.response import Response
 
 from backend.audit.models import AuditEntry
 from backend.audit.trail import record
 from backend.core.api import VisibleViewSet, serves
-from backend.core.downloads import CSV, download
 from backend.core.errors import require
 from backend.core.printing import PAPER, PDF, pdf_response
-from backend.desk import agreement, episode_api, lists, monthly
+from backend.desk import episode_api, lists
 from backend.desk.audit import charts_numbered
-from backend.desk.dashboard import figures
 from backend.desk.episode_api import Episodes
 from backend.desk.handover_sheet import handover_document
 from backend.desk.listing import with_standing
 from backend.referrals.api import Referrals
 from backend.scans.api.scans import Scans
-from inference.writing.tables import csv_bytes
 
 
 class AuditEntrySerializer(serializers.ModelSerializer[AuditEntry]):
@@ -73,35 +67,7 @@ class AuditTrail(generics.ListAPIView[AuditEntry]):
         return reduce(operator.or_, (chart.audit_entries() for chart in charts), queryset)
 
 
-@extend_schema(responses=OpenApiTypes.OBJECT)
-@api_view(["GET"])
-def dashboard(request: Any) -> Response:
-    """For leads and administrators: waiting referrals, time to acknowledge, beds and stages."""
-    return Response(figures(request.user))
-
-
-@extend_schema(parameters=[OpenApiParameter("scanner")], responses=OpenApiTypes.OBJECT)
-@api_view(["GET"])
-def agreement_figures(request: Any) -> Response:
-    """For radiologists and administrators: how often the model's stage is the one signed."""
-    return Response(agreement.figures(request.user, request.query_params.get("scanner")))
-
-
-MONTH = OpenApiParameter("month", description="Such as 2021-03. This month, if left out.")
-
-
-@serves(CSV, MONTH)
-def monthly_csv(request: Any) -> HttpResponse:
-    """For leads and administrators: each facility's waits, deadlines, beds and drafts."""
-    month = monthly.month_named(request.query_params.get("month", ""))
-    names = ["month", "facility", *(name for names in monthly.SECTIONS.values() for name in names)]
-    rows = [[row[name] for name in names] for row in monthly.figures(request.user, month)]
-    return download(csv_bytes([names, *rows]), CSV, f"lungline-{month:%Y-%m}.csv")
-
-
 urlpatterns = [
-    path("monthly.csv", monthly_csv, name="monthly-csv"),
-    path("agreement/", agreement_figures, name="agreement"),
     listing(
         Episodes, "worklist", lists.worklist_episodes, "What the user's desk is responsible for."
     ),
@@ -111,6 +77,5 @@ urlpatterns = [
     listing(Episodes, "at-home", lists.episodes_at_home, "Those whom their teams watch at home."),
     path("ward.pdf", handover_sheet, name="ward-pdf"),
     *episode_api.urlpatterns,
-    path("dashboard/", dashboard, name="dashboard"),
     path("audit/", AuditTrail.as_view(), name="audit"),
 ]

@@ -55,6 +55,10 @@ class EpisodeSerializer(serializers.ModelSerializer[Episode]):
     urgency = serializers.ChoiceField(Urgency.choices, source="standing.severity.urgency")
     observations_due_at = serializers.SerializerMethodField()
     ct = CtSerializer(source="standing")
+    responsible_team = serializers.UUIDField(source="stay.team_id", allow_null=True)
+    named_clinician = serializers.UUIDField(source="stay.lead_id", allow_null=True)
+    home_team = serializers.UUIDField(source="standing.plan.team_id", allow_null=True, default=None)
+    died_at = serializers.DateTimeField(source="patient.died_at", allow_null=True)
 
     class Meta:
         model = Episode
@@ -65,11 +69,11 @@ class EpisodeSerializer(serializers.ModelSerializer[Episode]):
             *("home_seek_help_spo2", "home_emergency_spo2", "latest", "vitals", "news2"),
             *("why_no_news2", "who", "urgency", "observations_due_at", "ct", "responsible_team"),
             *("closed_at", "outcome", "merged_into", "diagnosis", "named_clinician", "home_team"),
-            *("next_of_kin", "next_of_kin_phone", "died_at"),
+            *("next_of_kin", "next_of_kin_phone", "died_at", "stay", "urgency_at_merge"),
         ]
 
     def get_latest(self, episode: Episode) -> UUID | None:
-        return next((one.pk for one in episode.standing.sets.all()), None)
+        return next((one.pk for one in episode.standing.sets), None)
 
     def get_observations_due_at(self, episode: Episode) -> datetime | None:
         return None if episode.closed_at else episode.standing.severity.observations_due_at

@@ -18,11 +18,18 @@ from django.utils.safestring import SafeString, mark_safe
 from backend.audit.trail import LISTED, Mention, record_mentions
 from backend.core.pages import PAGE_ROWS, REFRESH_HEADER, SignedIn, page_number
 from backend.desk.rows import Row
-from backend.patients.models import Episode, Task
+from backend.patients.models import Episode, Observation, Task
 
 M = TypeVar("M", bound=Model)
 
-JOINED = ("scan", "report__scan", "pending__analysis", "referral")
+JOINED = (
+    "scan",
+    "report__scan",
+    "pending",
+    "referral__stay__bed",
+    "referral__team__facility",
+    "plan",
+)
 VERSIONS = ("patient", "patient__version", "standing__version", "standing__has_critical_finding")
 KEPT_SECONDS = 600  # For what has no version, such as a colleague's name
 
@@ -37,10 +44,13 @@ class Listed:
 def with_standing(rows: QuerySet[M], via: str = "") -> QuerySet[M]:
     """All that a row shows of its episode, in three queries. `via` leads from the row to it."""
     joined = rows.select_related(
-        f"{via}patient__facility", *(f"{via}standing__{j}" for j in JOINED)
+        f"{via}patient__facility",
+        *(f"{via}stay__{name}" for name in ("bed", "team", "facility")),
+        *(f"{via}standing__{j}" for j in JOINED),
     )
     tasks = Prefetch(f"{via}tasks", Task.pressing().select_related("owner"), to_attr="open_tasks")
-    return joined.prefetch_related(f"{via}standing__sets", tasks)
+    sets = Prefetch(f"{via}observations", Observation.standing(), to_attr="standing_sets")
+    return joined.prefetch_related(sets, tasks)
 
 
 def listed_rows(

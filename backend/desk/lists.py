@@ -2,26 +2,32 @@
 
 from typing import Any, TypeVar
 
-from django.db.models import Case, Exists, F, Model, OuterRef, Q, QuerySet, Subquery, When
+from django.db.models import Exists, F, Model, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from backend.accounts.models import DESK_ROLES, Role, User
+from backend.accounts.models import User
+from backend.accounts.roles import DESK_ROLES, Role
 from backend.audit.trail import LISTED, record_reads
 from backend.core.errors import require
 from backend.core.pages import REFRESH_HEADER, SignedIn
 from backend.desk.listing import listed_rows
-from backend.desk.rows import episode_row, home_row, referral_row, scan_row
-from backend.patients.models import Episode, Grant, Patient, Task, TaskKind
-from backend.patients.severity import Urgency, most_urgent_first
-from backend.referrals.beds import free_beds
-from backend.referrals.models import Bed, Opinion, Referral
+from backend.desk.rows import episode_row, home_row, referral_row, scan_row, ward_row, with_readings
+from backend.home.models import MonitoringPlan
+from backend.pathway.models import Standing
+from backend.patients.models import Episode, Grant, Patient, Stay, Task
+from backend.patients.ordering import most_urgent_first
+from backend.patients.severity import Urgency
+from backend.patients.task_kinds import TaskKind
+from backend.referrals.models import Opinion, Referral
 from backend.referrals.states import UNDER_WAY
 from backend.reports.models import DraftReport, Report
 from backend.scans.models import JobState, Scan, not_withdrawn
+from backend.ward.beds import free_beds
+from backend.ward.models import Bed
 
 M = TypeVar("M", bound=Model)
 
@@ -32,32 +38,36 @@ PRESSING = (Urgency.URGENT, Urgency.EMERGENCY)
 def worklist_episodes(user: User) -> QuerySet[Episode]:
     """Most urgent first, then longest waiting. An unanswered alert from home comes before all."""
     # Found first and apart, or the database would read every episode that the facility ever had.
-    is_here = Exists(Patient.objects.filter(pk=OuterRef("patient"), facility__in=user.desk_ids))
-    still_open = Episode.objects.filter(is_here, closed_at=None, responsible_team=None)
-    with_triage = Task.pressing().filter(owner__role=Role.TRIAGE)
-    coming_back = Referral.objects.filter(team__in=user.team_ids, state__in=UNDER_WAY)
-    others = (rows.order_by().values("episode") for rows in (with_triage, coming_back))
-    found = still_open.order_by().values("pk").union(*others)
-    ours = Episode.visible_to(user).filter(is_here, pk__in=found)
+    listed = Standing.objects.filter(desk__in=user.desk_ids).order_by().values("episode")
+    with_triage = (
+        Task.pressing().filter(facility__in=user.desk_ids, team=None).exclude(kind=TaskKind.READ)
+    )
+    to_desk = {"team__facility__in": user.desk_ids, "team__takes_referrals": False}
+    coming_back = Referral.objects.filter(state__in=UNDER_WAY, **to_desk)
+    found = listed.union(
+        *(rows.order_by().values("episode") for rows in (with_triage, coming_back))
+    )
+    is_seen = Exists(Patient.visible_to(user).filter(pk=OuterRef("patient")))
+    ours = Episode.with_place().filter(is_seen, pk__in=found)
     marked = ours.alias(home_alert=_has_task(TaskKind.HOME_ALERT))
     return marked.order_by("-home_alert", most_urgent_first("standing__urgency"), "created_at")
 
 
 def board_referrals(user: User) -> QuerySet[Referral]:
     referrals = Referral.visible_to(user).filter(team__in=user.team_ids, state__in=UNDER_WAY)
-    return referrals.select_related("owner", "bed").order_by(most_urgent_first(), "sent_at")
+    return referrals.select_related("owner", "stay__bed").order_by(most_urgent_first(), "sent_at")
 
 
 def episodes_in_care(user: User) -> QuerySet[Episode]:
-    ours = Episode.visible_to(user).filter(responsible_team__in=user.team_ids, closed_at=None)
-    beds = Bed.objects.filter(held_for__episode=OuterRef("pk")).values("name")
-    in_beds = ours.annotate(bed_name=Subquery(beds[:1]))
-    return in_beds.order_by(most_urgent_first("standing__urgency"), "created_at")
+    here = Stay.current().filter(team__in=user.team_ids).values("episode")
+    ours = Episode.visible_to(user).filter(pk__in=here)
+    return ours.order_by(most_urgent_first("standing__urgency"), "created_at")
 
 
 def episodes_at_home(user: User) -> QuerySet[Episode]:
     """Those with an alert first, then those who have missed a reading, or asked for something."""
-    ours = Episode.visible_to(user).filter(home_team__in=user.team_ids)
+    plans = MonitoringPlan.running().filter(team__in=user.team_ids)
+    ours = Episode.visible_to(user).filter(pk__in=plans.values("episode"))
     kinds = (TaskKind.HOME_ALERT, TaskKind.MISSED_READING, TaskKind.RING, TaskKind.MESSAGE)
     return ours.order_by(*(_has_task(kind).desc() for kind in kinds), "closed_at")
 
@@ -68,25 +78,27 @@ def reading_queue(user: User) -> QuerySet[Scan]:
     unsigned = Scan.objects.filter(not_withdrawn(), is_signed=False).order_by().values("pk")
     in_force = Exists(Report.in_force().filter(pk=OuterRef("pk")))  # As a join, it reads all scans.
     unreleased = Report.objects.filter(in_force, released_at=None).order_by().values("scan")
-    granted = Grant.held_by(user).filter(team__is_reading_group=True).values("episode")
+    granted = (
+        Grant.held_by(user)
+        .filter(Q(team__is_reading_group=True) | Q(facility__isnull=False, expires_at=None))
+        .values("episode")
+    )
     scans = Scan.visible_to(user).filter(
         Q(episode__patient__facility__in=user.desk_ids) | Q(episode__in=granted),
         pk__in=unsigned.union(unreleased),
         analysis__state__in=[JobState.QUEUED, JobState.RUNNING, JobState.DONE],
     )
-    task = Task.open().filter(subject_id=OuterRef("pk"))
-    # One that has been missed has a new deadline, and was due long before that.
-    due_at = Case(When(times_missed=0, then="due_at"), default="created_at")
+    task = Task.open().filter(scan=OuterRef("pk"))
     return scans.alias(
         urgency=Coalesce(Subquery(task.values("urgency")[:1]), "episode__standing__urgency"),
-        due_at=Subquery(task.values(at=due_at)[:1]),
+        due_at=Subquery(task.values("due_at")[:1]),
     ).order_by("is_signed", most_urgent_first(), F("due_at").asc(nulls_last=True), "created_at")
 
 
 def worklist(request: SignedIn) -> HttpResponse:
     user = request.user
     require(user.role in DESK_ROLES)
-    episodes = _narrowed(request, worklist_episodes(user), mine=Q(named_clinician=user))
+    episodes = _narrowed(request, worklist_episodes(user), mine=Q(stay__lead=user))
     return _answer(request, "worklist", {"episodes": listed_rows(request, episodes, episode_row)})
 
 
@@ -103,7 +115,7 @@ def board(request: SignedIn) -> HttpResponse:
         record_reads(user, opinions, LISTED)
     referrals = _narrowed(request, board_referrals(user), mine=Q(owner=user))
     context = {
-        "referrals": listed_rows(request, referrals, referral_row, "bed__name"),
+        "referrals": listed_rows(request, referrals, referral_row, "stay__bed__name"),
         "opinions": opinions,
         "beds": free_beds(Bed.visible_to(user)),
     }
@@ -113,14 +125,17 @@ def board(request: SignedIn) -> HttpResponse:
 def ward(request: SignedIn) -> HttpResponse:
     user = request.user
     require(user.is_clinician)
-    episodes = _narrowed(request, episodes_in_care(user), mine=Q(named_clinician=user))
-    rows = listed_rows(request, episodes, episode_row, "bed_name")
+    episodes = _narrowed(request, episodes_in_care(user), mine=Q(stay__lead=user))
+    rows = listed_rows(request, episodes, ward_row, "stay__bed__name")
     return _answer(request, "ward", {"episodes": rows})
 
 
 def at_home(request: SignedIn) -> HttpResponse:
     require(request.user.is_clinician)
-    rows = listed_rows(request, episodes_at_home(request.user), home_row, "home_team")
+    # A row also shows what happens while its patient is back in hospital, in another episode.
+    back = Standing.objects.filter(episode__patient=OuterRef("patient"), episode__closed_at=None)
+    episodes = episodes_at_home(request.user).annotate(back=Subquery(back.values("version")[:1]))
+    rows = listed_rows(request, with_readings(episodes), home_row, "back")
     return _answer(request, "at_home", {"episodes": rows})
 
 
@@ -152,10 +167,10 @@ def _narrowed(request: SignedIn, records: QuerySet[M], mine: Q) -> QuerySet[M]:
         return records
     tasks = Task.pressing().filter(episode=OuterRef(f"{via}pk"))
     if records.model is Scan:
-        tasks = tasks.filter(subject_id=OuterRef("pk"))
+        tasks = tasks.filter(scan=OuterRef("pk"))
     if show == "mine":
         return records.filter(mine | Exists(tasks.filter(owner=request.user)))
-    late = Exists(tasks.filter(Q(times_missed__gt=0) | Q(due_at__lte=now)))
+    late = Exists(tasks.filter(due_at__lte=now))
     if records.model is Scan:
         return records.filter(late)
     return records.filter(Q((f"{via}standing__observations_due_at__lte", now)) | late)

@@ -9,8 +9,8 @@ from django.shortcuts import get_object_or_404, render
 from backend.audit.trail import LISTED, record_reads
 from backend.core.errors import require
 from backend.core.pages import SignedIn, find
-from backend.referrals.meetings import presents, sitting_of
-from backend.referrals.models import Case, Meeting
+from backend.meetings.models import Case, Meeting
+from backend.meetings.sittings import presents, sitting_of
 from backend.reports.result_page import scan_context
 from backend.reports.selectors import scans_to_list, standing_ct
 from backend.scans.models import Scan

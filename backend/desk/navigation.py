@@ -8,7 +8,8 @@ from django.urls import reverse
 from django.utils.functional import SimpleLazyObject
 from django.utils.translation import gettext_lazy as _
 
-from backend.accounts.models import DESK_ROLES, Role, User
+from backend.accounts.models import User
+from backend.accounts.roles import DESK_ROLES, Role
 from backend.core.pages import REFRESH_HEADER
 from backend.exchange.models import Arrival
 from backend.inbox.pages import unread

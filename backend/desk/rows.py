@@ -4,16 +4,18 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from django.db.models import F, Prefetch, QuerySet
 from django.utils import timezone
 from django.utils.formats import date_format, localize
 from django.utils.translation import gettext as _
 
-from backend.home.advice import standing_advice
-from backend.home.models import HomeReading, MonitoringPlan
+from backend.home.advice import bearing_on_advice, standing_advice
+from backend.home.models import HomeReading
 from backend.home.schedule import MISSED_AFTER
-from backend.patients.models import Episode, Task, TaskKind
+from backend.patients.models import Episode, Stay, Task
 from backend.patients.oxygen import oxygen_in_words
 from backend.patients.severity import Urgency, is_urgent
+from backend.patients.task_kinds import TaskKind
 from backend.referrals.models import Referral
 from backend.referrals.states import OPEN, UNDECIDED, State
 from backend.reports.stages import SignedStage
@@ -97,18 +99,23 @@ class Row:
         return min((at for at in moments if at and at > timezone.now()), default=None)
 
 
-def episode_row(episode: Any) -> Row:
-    standing = episode.standing
-    waits = _task_waits(episode) + _referral_waits(standing.referral)
-    if (scan := standing.pending) and scan.status not in (Status.QUEUED, Status.RUNNING):
-        waits.append(Wait(scan.status.label, scan.created_at))
-    observations, place, due = _observation_waits(episode), episode.get_outcome_display(), ""
-    if hasattr(episode, "bed_name"):  # On the ward's list, which always says when a set is due
-        bed = episode.bed_name
-        place = _("Bed %(bed)s") % {"bed": bed} if bed else _("Awaiting a bed")
-        if waits and observations and not observations[0].is_overdue:
-            wait = observations.pop()
-            due = f"{wait.what}: {_clock(wait.at)}"
+def episode_row(episode: Episode) -> Row:
+    """On the worklist. A patient who lies with a team is there only if it has nobody left, or if
+    they are coming back."""
+    stay, place = episode.stay, [episode.get_outcome_display()]
+    if episode.closed_at is None and stay.team:
+        place = [stay.team.name, _bed(stay)]
+    waits = _overdue_first(_waits(episode) + _observation_waits(episode))
+    return Row(episode, episode.get_absolute_url(), waits, _joined(*place, _going_to(episode)))
+
+
+def ward_row(episode: Episode) -> Row:
+    """It always says when a set is due."""
+    waits, observations, due = _waits(episode), _observation_waits(episode), ""
+    if waits and observations and not observations[0].is_overdue:
+        wait = observations.pop()
+        due = f"{wait.what}: {_clock(wait.at)}"
+    place = _joined(_bed(episode.stay) or _("Awaiting a bed"), _going_to(episode))
     waits = _overdue_first(waits + observations)
     return Row(episode, episode.get_absolute_url(), waits, place, observations_due=due)
 
@@ -117,37 +124,43 @@ def referral_row(referral: Referral) -> Row:
     episode, waits = referral.episode, _task_waits(referral.episode)
     if referral.state not in UNDECIDED:
         waits += _referral_waits(referral)
-    bed = getattr(referral, "bed", None)
-    place = _("Bed %(bed)s") % {"bed": bed.name} if bed else episode.patient.facility
+    place = _bed(referral.stay) or episode.stay.facility
     return Row(episode, referral.get_absolute_url(), _overdue_first(waits), place, referral.urgency)
 
 
 def scan_row(scan: Scan) -> Row:
     state = _("To read") if scan.status == Status.READY else scan.status.label
     what = _("Not yet released to the patient") if scan.is_signed else state
-    task = next((task for task in _tasks(scan.episode) if task.subject_id == scan.pk), None)
+    task = next((task for task in _tasks(scan.episode) if task.scan_id == scan.pk), None)
     wait = Wait(what, scan.created_at)
     if task:
         what = _("%(name)s is reading it") % {"name": scan.reader} if scan.reader else what
-        at = task.created_at if task.is_overdue else task.due_at
-        wait = Wait(what, at, task.is_overdue, task.owner or "")
+        wait = Wait(what, task.due_at, task.is_overdue, task.owner or "")
     is_named = scan.pk == scan.episode.standing.scan_id and scan.status == Status.READY
     place = "" if is_named else f"{_('Scan made')}: {scan.when}"
-    place = " · ".join(filter(None, (scan.patient.facility.name, place)))
+    place = " · ".join(filter(None, (scan.episode.facility.name, place)))
     urgency = task.urgency if task and is_urgent(task.urgency) else ""
     return Row(scan.episode, scan.get_absolute_url(), [wait], place, urgency)
 
 
-def home_row(episode: Episode) -> Row:
-    plan = MonitoringPlan.running().filter(episode=episode).first()
-    waits = _task_waits(episode)
-    if episode.patient.open_episode:
-        waits.append(Wait(_("Back in hospital"), episode.patient.open_episode.created_at))
-    elif (
-        plan
-        and plan.reading_due_at
-        and TaskKind.MISSED_READING not in (t.kind for t in _tasks(episode))
-    ):
+def with_readings(episodes: QuerySet[Episode]) -> QuerySet[Episode]:
+    """All that `home_row` needs besides, in three queries."""
+    since = HomeReading.measured().filter(taken_at__gte=F("episode__closed_at"))
+    return episodes.prefetch_related(
+        Prefetch("homereadings", since[:READINGS_COMPARED], to_attr="last_readings"),
+        Prefetch("patient__homereadings", bearing_on_advice(), to_attr="bearing_on_advice"),
+        Prefetch(
+            "patient__episodes", Episode.objects.filter(closed_at=None), to_attr="open_episodes"
+        ),
+    )
+
+
+def home_row(episode: Any) -> Row:
+    plan, waits = episode.standing.plan, _task_waits(episode)
+    has_task = any(task.kind == TaskKind.MISSED_READING for task in _tasks(episode))
+    if back := episode.patient.open_episodes:
+        waits.append(Wait(_("Back in hospital"), back[0].created_at))
+    elif plan and plan.reading_due_at and not has_task:
         is_missed = plan.reading_due_at + MISSED_AFTER <= timezone.now()  # By night, with no task
         what = _("Missed a reading") if is_missed else _("Next reading")
         waits.append(Wait(what, plan.reading_due_at, is_missed))
@@ -156,10 +169,9 @@ def home_row(episode: Episode) -> Row:
     return Row(episode, url, _overdue_first(waits), until or "", at_home=_at_home(episode))
 
 
-def _at_home(episode: Episode) -> AtHome:
+def _at_home(episode: Any) -> AtHome:
     """Worse is a reading whose advice stands, or a fall in SpO2 that is still within the limits."""
-    since = HomeReading.measured().filter(episode=episode, taken_at__gte=episode.closed_at)
-    readings = list(since[:READINGS_COMPARED])
+    readings, patient = episode.last_readings, episode.patient
     spo2, *earlier = [one.spo2 for one in readings if one.spo2] or [0]
     direction, has_fallen, signs = "", False, []
     if spo2 and earlier:
@@ -172,8 +184,33 @@ def _at_home(episode: Episode) -> AtHome:
             last.drinking and ": ".join(last.labelled("drinking")),
             _clock(last.taken_at),
         ]
-    is_worse = has_fallen or standing_advice(episode) is not None
+    current = next(iter(patient.open_episodes), episode)
+    is_worse = has_fallen or standing_advice(current, patient.bearing_on_advice) is not None
     return AtHome(spo2, direction, is_worse, [str(sign) for sign in signs if sign])
+
+
+def _bed(stay: Stay | None) -> str:
+    bed = getattr(stay, "bed", None)
+    return _("Bed %(bed)s") % {"bed": bed.name} if bed else ""
+
+
+def _going_to(episode: Episode) -> str:
+    """A bed that is held elsewhere is never shown as the one that the patient is in."""
+    referral = episode.standing.referral
+    if referral is None or referral.state not in (State.ACCEPTED, State.IN_TRANSIT):
+        return ""
+    return _("Going to %(team)s") % {"team": referral.team}
+
+
+def _joined(*parts: str) -> str:
+    return " · ".join(filter(None, parts))
+
+
+def _waits(episode: Episode) -> list[Wait]:
+    waits = _task_waits(episode) + _referral_waits(episode.standing.referral)
+    if (scan := episode.standing.pending) and scan.status not in (Status.QUEUED, Status.RUNNING):
+        waits.append(Wait(scan.status.label, scan.created_at))
+    return waits
 
 
 def _tasks(episode: Any) -> list[Any]:
@@ -188,8 +225,8 @@ def _task_waits(episode: Episode) -> list[Wait]:
 
 
 def _shown_time(task: Task) -> datetime:
-    """How long it has waited or, of one that someone set for later, when it is due."""
-    return task.due_at if task.kind == TaskKind.TODO and not task.is_overdue else task.created_at
+    """How long it has waited or, if it has a date of its own, when it is or was due."""
+    return task.due_at if task.rules.has_own_date else task.created_at
 
 
 def _clock(moment: datetime) -> str:
@@ -208,7 +245,7 @@ def _referral_waits(referral: Referral | None) -> list[Wait]:
 
 def _observation_waits(episode: Episode) -> list[Wait]:
     severity = episode.standing.severity
-    if not episode.standing.is_watched or any(
+    if not episode.standing.is_observed or any(
         t.kind == TaskKind.OBSERVATIONS for t in _tasks(episode)
     ):
         return []

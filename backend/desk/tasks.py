@@ -6,10 +6,10 @@ from django.shortcuts import render
 
 from backend.core.errors import require
 from backend.core.pages import SignedIn, listed
-from backend.pathway.handovers import owned_by
-from backend.pathway.models import Handover
 from backend.patients.models import Task
 from backend.reports.models import Recall
+from backend.staffing.models import Handover
+from backend.staffing.workload import in_hand_of
 
 
 def tasks_page(request: SignedIn) -> HttpResponse:
@@ -18,15 +18,15 @@ def tasks_page(request: SignedIn) -> HttpResponse:
     mine = Task.visible_to(user).filter(pk__in=Task.pressing().filter(owner=user))
     offers = Handover.visible_to(user).filter(answered_at=None)
     context = {
-        "page": listed(request, mine.order_by("-times_missed", "due_at")),
-        "offers": [(offer, owned_by(offer.giver, Task.pressing()).count()) for offer in offers],
+        "page": listed(request, mine.select_related("report").order_by("due_at", "pk")),
+        "offers": [(offer, in_hand_of(offer.giver, user)) for offer in offers],
     }
     return render(request, "desk/tasks.html", context)
 
 
 def recalls_page(request: SignedIn) -> HttpResponse:
     require(request.user.is_clinician)
-    task = Task.open().filter(subject_id=OuterRef("pk"))
+    task = Task.open().filter(recall=OuterRef("pk"))
     recalls = Recall.visible_to(request.user).filter(Exists(task), closed_at=None)
     page = listed(request, recalls.annotate(owner_name=Subquery(task.values("owner__name")[:1])))
     return render(request, "desk/recalls.html", {"page": page})

@@ -8,12 +8,13 @@ from django.db.models import Q
 
 from backend.accounts.models import User
 from backend.home import events as home
+from backend.meetings import events as meeting
 from backend.patients import events as chart
 from backend.patients.models import Episode
-from backend.referrals import events as team
 from backend.referrals.models import Entry
 from backend.reports import events as report
 from backend.scans import events as scan
+from backend.ward import events as ward
 
 PER_PAGE = 15
 # Entries, readings and messages are shown from their own rows, and a referral's moves only to
@@ -24,9 +25,22 @@ TOLD = (
     *(scan.ScanFiled, scan.ScanRefused, scan.ScanFailed, scan.ScanDisputed, scan.ScanRetracted),
     *(report.ReportSigned, report.CriticalAcknowledged, scan.CtRequested, scan.RequestCancelled),
     *(report.RecallMade, report.RecallWithdrawn, report.RecallClosed),
-    *(chart.TaskGiven, chart.TaskDone, chart.HandedOver),
-    *(team.BedChanged, team.CaseListed, team.CaseRemoved, team.CaseDecided),
-    *(home.PlanStarted, home.PlanChanged, home.PlanEnded),
+    *(chart.TaskGiven, chart.TaskDone, chart.HandedOver, chart.DeathCorrected),
+    *(
+        chart.TaskEdited,
+        chart.TaskCancelled,
+        chart.TaskDropped,
+        chart.TaskReopened,
+        chart.NotReached,
+    ),
+    *(ward.BedChanged, ward.BedFreed, meeting.CaseListed, meeting.CaseRemoved, meeting.CaseDecided),
+    *(
+        home.PlanStarted,
+        home.PlanChanged,
+        home.PlanEnded,
+        home.LetterCorrected,
+        home.LetterWithdrawn,
+    ),
 )
 
 

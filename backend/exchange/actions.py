@@ -96,7 +96,7 @@ class AtPacs(Action):
     )
 
     def prepare(self) -> None:
-        self.choose_among("peer", archives := Peer.archives_of(self.subject.patient.facility_id))
+        self.choose_among("peer", archives := pulls.archives_for(self.actor, self.subject))
         self.initial = {
             "peer": archives.values_list("pk", flat=True).first(),
             "record_number": self.subject.patient.record_number,

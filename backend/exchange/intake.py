@@ -20,7 +20,8 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from backend.accounts.models import Facility, Role, User
+from backend.accounts.models import Facility, User
+from backend.accounts.roles import Role
 from backend.audit.trail import record
 from backend.core import live
 from backend.core.errors import Conflict, require
@@ -31,7 +32,7 @@ from backend.inbox.models import Notification
 from backend.inbox.services import mark_read, notify
 from backend.inbox.wording import Notice
 from backend.patients.changes import Change, changing
-from backend.patients.models import Episode, Patient
+from backend.patients.models import Episode, Patient, Stay
 from backend.scans import identity
 from backend.scans.filing import scan_file
 from backend.scans.models import Chunk, IdentityCheck, Scan, Status, Upload
@@ -140,21 +141,51 @@ def _match(arrival: Arrival) -> Episode | Doubt:
         return Doubt.NO_EPISODE if arrival.scan.episode.closed_at else arrival.scan.episode
     if not arrival.images.filter(is_ct=True).exists():
         return Doubt.NO_CT
-    if not arrival.facility.issues(arrival.identity["issuer"]):
-        return Doubt.ISSUER
-    chart = Patient.numbered(arrival.facility_id, arrival.identity["record_number"])
-    if chart is None:
-        return Doubt.NO_CHART
+    number, issuer = arrival.identity["record_number"], arrival.identity["issuer"]
+    if not (
+        charts := [one for one in _charts_numbered(arrival, number) if one.facility.issues(issuer)]
+    ):
+        return Doubt.NO_CHART if arrival.facility.issues(issuer) else Doubt.ISSUER
+    chart, *others = charts
+    if others:  # Two facilities that name no issuer can give out the same number.
+        return Doubt.DIFFERS
     if identity.check(arrival.identity, chart) != IdentityCheck.MATCHED:
         return Doubt.DIFFERS
-    return chart.open_episode or Doubt.NO_EPISODE
+    return _episode_for(arrival, chart) or Doubt.NO_EPISODE
 
 
 def chart_numbered(arrival: Arrival, record_number: str) -> Patient:
-    chart = Patient.numbered(arrival.facility_id, record_number)
-    if chart is None:
+    """Of two with that number, the one whom the study's own details fit better."""
+    charts = _charts_numbered(arrival, record_number)
+    if not charts:
         raise ValidationError({"record_number": _("No patient has this record number.")})
-    return chart
+
+    def fit(chart: Patient) -> tuple[bool, bool]:
+        is_matched = identity.check(arrival.identity, chart) == IdentityCheck.MATCHED
+        return is_matched, chart.facility.issues(arrival.identity["issuer"])
+
+    return max(charts, key=fit)
+
+
+def _charts_numbered(arrival: Arrival, record_number: str) -> list[Patient]:
+    """The facility's own, and those of other facilities' patients who lie in it."""
+    here = Stay.current().filter(facility=arrival.facility_id)
+    visitors = Patient.objects.filter(pk__in=here.values("episode__patient")).exclude(
+        facility=arrival.facility_id
+    )
+    homes = set(visitors.values_list("facility", flat=True))
+    theirs = (Patient.numbered(facility_id, record_number) for facility_id in homes)
+    own = Patient.numbered(arrival.facility_id, record_number)
+    return [
+        *filter(None, [own]),
+        *(chart for chart in theirs if chart and visitors.contains(chart)),
+    ]
+
+
+def _episode_for(arrival: Arrival, chart: Patient) -> Episode | None:
+    """Should two be open, the one that is at the facility which sent the study."""
+    still_open = Episode.with_place().filter(patient=chart, closed_at=None)
+    return still_open.filter(stay__facility=arrival.facility_id).first() or still_open.first()
 
 
 def file_under(change: Change, arrival: Arrival) -> Scan:
@@ -173,7 +204,7 @@ def file_under(change: Change, arrival: Arrival) -> Scan:
         for image, offset in zip(images, offsets, strict=False)
     )
     earlier = arrival.scan if is_filed_under(arrival, episode) else None
-    scan = scan_file(change, upload, replaces=earlier)
+    scan = scan_file(change, upload, replaces=earlier, facility=arrival.facility)
     arrival.update(complete_at=None, doubt="", scan=scan)
     _announce(arrival)
     return scan
@@ -189,7 +220,7 @@ def may_settle(actor: User, arrival: Arrival) -> bool:
 
 
 def arrival_file(actor: User, arrival: Arrival, *, record_number: str) -> Scan:
-    if (episode := chart_numbered(arrival, record_number).open_episode) is None:
+    if (episode := _episode_for(arrival, chart_numbered(arrival, record_number))) is None:
         raise ValidationError({"record_number": _("Start an episode for that patient first.")})
     with changing(episode, actor) as change:
         _claim(actor, arrival)

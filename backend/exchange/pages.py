@@ -2,7 +2,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import path
 
-from backend.accounts.models import DESK_ROLES
+from backend.accounts.roles import DESK_ROLES
 from backend.core.errors import require
 from backend.core.pages import SignedIn, action_page, listed
 from backend.exchange import actions

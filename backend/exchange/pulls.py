@@ -3,7 +3,9 @@
 import logging
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
+from functools import reduce
 from itertools import islice
+from operator import or_
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
@@ -56,17 +58,21 @@ class Found:
     studies: list[Study]
 
 
+def archives_for(actor: User, episode: Episode) -> QuerySet[Peer]:
+    """Of the patient's own facility and of the one where they lie, if the actor works there."""
+    archives = (Peer.archives_of(one) for one in episode.facility_ids & actor.desk_ids)
+    return reduce(or_, archives, Peer.objects.none())
+
+
 def may_pull(actor: User, episode: Episode) -> bool:
-    has_archive = is_receiving() and Peer.archives_of(episode.patient.facility_id).exists()
-    is_at_desk = episode.patient.is_at_desk_of(actor)
-    return is_at_desk and may_upload(actor, episode) and bool(has_archive)
+    return is_receiving() and may_upload(actor, episode) and archives_for(actor, episode).exists()
 
 
 def pacs_search(
     actor: User, episode: Episode, *, peer: Peer, record_number: str, family_name: str
 ) -> Found:
     """CT studies by exact record number, by the start of the family name, or by both."""
-    require(may_pull(actor, episode) and peer.facility_id == episode.patient.facility_id)
+    require(may_pull(actor, episode) and peer in archives_for(actor, episode))
     if not (record_number or family_name):
         raise ValidationError(_("Give a record number or a family name."))
     query = _query(**dict.fromkeys(RETURNED, ""), ModalitiesInStudy="CT", PatientID=record_number)
@@ -92,7 +98,7 @@ def pacs_search(
 
 def pull_request(actor: User, episode: Episode, *, peer: Peer, study_uid: str) -> Pull:
     with changing(episode, actor) as change:
-        require(may_pull(actor, episode) and peer.facility_id == episode.patient.facility_id)
+        require(may_pull(actor, episode) and peer in archives_for(actor, episode))
         pull = episode.pulls.filter(study_uid=study_uid, due_at__isnull=False).first()
         if pull is None:
             pull = episode.pulls.create(peer=peer, study_uid=study_uid, asked_by=actor)
@@ -136,7 +142,7 @@ def _move(pull: Pull) -> int:
 
 def _finish(pull: Pull, trouble: Trouble | None) -> None:
     """What came is filed, if it is known what did not. Its identity is checked as an upload's."""
-    sent = Arrival.objects.filter(facility=pull.patient.facility_id, study_uid=pull.study_uid)
+    sent = Arrival.objects.filter(facility=pull.peer.facility_id, study_uid=pull.study_uid)
     is_counted = not trouble or pull.missing
     with changing(pull, pull.asked_by if is_counted and sent.exists() else None) as change:
         arrivals = list(sent.select_for_update().order_by("pk")) if change.actor else []

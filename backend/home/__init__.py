@@ -1,1 +1,1 @@
-"""What patients send from home, and the advice that they get."""
+"""The patient's own: their access and carers, letters, plan, readings, advice and messages."""

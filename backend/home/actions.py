@@ -8,13 +8,15 @@ from django.utils.translation import gettext_lazy as _
 from backend.accounts.models import Team, User
 from backend.core.actions import Action, Edit
 from backend.core.fields import FutureDate, Measure, Temperature, field_of
-from backend.home import messages, plans, readings
-from backend.home.models import Ending, HomeReading, Letter, Message, MonitoringPlan
+from backend.home import letters, messages, plans, readings
+from backend.home.models import HomeReading, Letter, Message, MonitoringPlan
+from backend.home.states import Ending
 from backend.patients.access import looks_after
-from backend.patients.actions.ward import Writing
-from backend.patients.episodes import may_close
+from backend.patients.actions.chart import EndingEpisode, Writing, time_of_death
+from backend.patients.actions.tasks import Call
 from backend.patients.models import Episode
 from backend.patients.responsibility import answers_for
+from backend.patients.task_kinds import KINDS
 
 USUAL_PLAN = timedelta(days=14)
 LIMITS = ("home_seek_help_spo2", "home_emergency_spo2")
@@ -26,15 +28,18 @@ FOR_STAFF = {
 }
 
 
-class AnswerHomeReading(Action):
+class AnswerHomeReading(Call):
     model, slug, title = HomeReading, "answer", _("Record what was done")
     service, permitted = readings.home_reading_answer, readings.may_answer
 
     answer = field_of(HomeReading, "answer", required=True)
 
+    def is_call(self) -> bool:
+        return bool(KINDS[self.subject.task_kind].is_call)
+
     @classmethod
     def may_be_late(cls, actor: Any, subject: HomeReading) -> bool:
-        return answers_for(actor, subject.episode)
+        return bool(subject.task_kind) and answers_for(actor, subject.episode)
 
 
 class Signs(Action):
@@ -80,6 +85,7 @@ class NewPlan(PlanFields):
     model = Episode
 
     def prepare(self) -> None:
+        super().prepare()
         episode = self.subject
         self.initial = {name: getattr(episode, name) for name in LIMITS}
         self.initial |= {"until": timezone.localdate() + USUAL_PLAN}
@@ -91,17 +97,20 @@ class NewPlan(PlanFields):
         return subject.closed_at is not None and looks_after(actor, subject)
 
 
-class Discharge(NewPlan):
+class LetterFields(forms.Form):
+    summary = field_of(Letter, "summary")
+    medicines = field_of(Letter, "medicines")
+    instructions = field_of(Letter, "instructions")
+
+
+class Discharge(LetterFields, NewPlan, EndingEpisode):
     slug, title, button = "discharge", _("Discharge home"), _("Discharge")
     intro = _(
         "This ends the episode and frees the bed. The patient reads the letter, so use plain words."
     )
     template = "home/discharge.html"
-    service, permitted = plans.discharge, may_close
+    service = letters.discharge
 
-    summary = field_of(Letter, "summary")
-    medicines = field_of(Letter, "medicines")
-    instructions = field_of(Letter, "instructions")
     team = TeamAtHome(
         label=_("Who will watch them at home"), required=False, blank=True, empty_label=_("Nobody")
     )
@@ -109,6 +118,45 @@ class Discharge(NewPlan):
     def prepare(self) -> None:
         super().prepare()
         self.fields["until"].required = False
+        if earlier := self.subject.patient.home_team:
+            words = _(
+                "The earlier plan of %(team)s ends now, with its limits. "
+                "Choose a team to start a new one."
+            )
+            self.fields["team"].help_text = words % {"team": earlier}
+
+    def clean(self) -> dict[str, Any]:
+        if not (self.cleaned_data.get("team") or self.has_error("team")):
+            self.confirms_end_of_plan()
+        return self.cleaned_data
+
+
+class OnLetter(Action):
+    model = Letter
+
+    @classmethod
+    def may_be_late(cls, actor: User, subject: Letter) -> bool:
+        return letters.is_theirs_to_mend(actor, subject)
+
+
+class CorrectLetter(LetterFields, OnLetter):
+    slug, title = "correct", _("Correct the letter")
+    intro = _(
+        "The patient sees the new version at once, and is told that it has changed. "
+        "If a medicine changes, phone them too."
+    )
+    service, permitted = letters.letter_correct, letters.may_correct
+
+    def prepare(self) -> None:
+        self.initial = {name: getattr(self.subject, name) for name in self.fields}
+
+
+class WithdrawLetter(OnLetter):
+    slug, title, button = "withdraw", _("Withdraw the letter"), _("Withdraw the letter")
+    intro = _("The patient is told not to follow it. They may have it on paper, so phone them too.")
+    service, permitted = letters.letter_withdraw, letters.may_withdraw
+
+    reason = field_of(Letter, "withdrawal_reason", required=True)
 
 
 class StartPlan(NewPlan):
@@ -145,8 +193,18 @@ class EndPlan(OnPlan):
         "ending",
         required=True,
         widget=forms.RadioSelect,
-        choices=[choice for choice in Ending.choices if choice[0] != Ending.RAN_OUT],
+        choices=[
+            choice
+            for choice in Ending.choices
+            if choice[0] not in (Ending.RAN_OUT, Ending.REPLACED)
+        ],
     )
+    died_at = time_of_death()
+
+    def clean(self) -> dict[str, Any]:
+        if self.cleaned_data.get("died_at") and self.cleaned_data.get("ending") != Ending.DIED:
+            self.add_error("died_at", _("Give a time only if the patient has died."))
+        return self.cleaned_data
 
 
 class ToHome(Action):
@@ -158,6 +216,7 @@ class ToHome(Action):
     video_url = field_of(Message, "video_url", assume_scheme="https")
 
     def prepare(self) -> None:
+        super().prepare()
         if not messages.video_services(self.actor, self.subject.episode):
             self.fields["video_url"].widget = forms.HiddenInput()
 
@@ -167,10 +226,13 @@ class SendMessage(ToHome, Writing):
     service = messages.message_send
 
 
-class AnswerMessage(ToHome):
+class AnswerMessage(ToHome, Call):
     model, slug, title = Message, "answer", _("Answer")
     intro = _("If you have rung them, say what was agreed.")
     service, permitted = messages.message_answer, messages.may_answer
+
+    def is_call(self) -> bool:
+        return bool(self.subject.wants_call)
 
     def page_context(self) -> dict[str, Any]:
         return super().page_context() | {"about": self.subject.text}

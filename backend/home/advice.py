@@ -1,10 +1,14 @@
 """What a patient at home is told to do. The phone gets the same limits, for when it is offline."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from backend.home.models import Advice, Drinking, HomeReading
+from django.db.models import Exists, OuterRef, QuerySet
+
+from backend.home.models import Drinking, HomeReading
+from backend.home.states import Advice
 from backend.patients.models import Episode
 
 SYMPTOMS = ("danger_signs", "feels_worse")
@@ -46,23 +50,36 @@ def limits_for(episode: Episode | None) -> list[Limit]:
     return [one for one in limits if one.sign != "pulse" or not (episode and episode.is_child)]
 
 
-def advise(limits: list[Limit], signs: dict[str, Any]) -> Advice:
+def advise(limits: list[Limit], signs: Mapping[str, Any]) -> Advice:
     for limit in limits:
         if (value := signs.get(limit.sign)) is not None and limit.low <= float(value) <= limit.high:
             return limit.advice
     return Advice.CARRY_ON
 
 
-def standing_advice(episode: Episode) -> StandingAdvice | None:
-    """Advice stands until the sign behind it is measured again, or a clinician answers."""
+def bearing_on_advice() -> QuerySet[HomeReading]:
+    """Newest first, each patient's readings back to the first unanswered one that gave advice."""
+    alarming = HomeReading.objects.filter(answered_by=None).exclude(advice=Advice.CARRY_ON)
+    since = alarming.filter(patient=OuterRef("patient"), counts_from__lte=OuterRef("counts_from"))
+    return HomeReading.objects.filter(Exists(since))
+
+
+def standing_advice(
+    episode: Episode, readings: Iterable[HomeReading] | None = None
+) -> StandingAdvice | None:
+    """Advice stands until the sign behind it is measured again, or a clinician answers.
+
+    `episode` is the patient's current one. A list has fetched the readings `bearing_on_advice`.
+    """
     latest: dict[str, HomeReading] = {}
-    for reading in HomeReading.objects.filter(episode__patient=episode.patient_id):
+    for reading in (
+        bearing_on_advice().filter(patient=episode.patient_id) if readings is None else readings
+    ):
         for sign in SIGNS:
             if getattr(reading, sign) or (sign in SYMPTOMS and reading.feels_better):
                 latest.setdefault(sign, reading)
-    limits = limits_for(episode.patient.watched_episode or episode)
     # What was sent while nobody watched has been answered by the patient's coming back.
-    came_at = episode.patient.episodes.latest("created_at").created_at
+    limits, came_at = limits_for(episode), episode.created_at
     standing = {
         sign: min(reading.advice, advise(limits, {sign: getattr(reading, sign)}), key=_rank)
         for sign, reading in latest.items()

@@ -23,7 +23,10 @@ class HomeReadings(VisibleViewSet):
 class LetterSerializer(serializers.ModelSerializer[Letter]):
     class Meta:
         model = Letter
-        fields = ["id", "created_at", "episode", "author", "summary", "medicines", "instructions"]
+        fields = [
+            *("id", "created_at", "episode", "author", "summary", "medicines", "instructions"),
+            *("version", "withdrawn_at", "withdrawal_reason"),
+        ]
 
 
 class Letters(VisibleViewSet):
@@ -74,6 +77,8 @@ urlpatterns = [
     action_endpoint(actions.TakeReading, HomeReadingSerializer),
     *collection(Letters),
     action_endpoint(actions.Discharge, LetterSerializer),
+    action_endpoint(actions.CorrectLetter, LetterSerializer),
+    action_endpoint(actions.WithdrawLetter, LetterSerializer),
     *collection(MonitoringPlans),
     action_endpoint(actions.StartPlan, PlanSerializer),
     action_endpoint(actions.EditPlan, PlanSerializer),

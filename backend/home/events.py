@@ -4,7 +4,8 @@ from typing import Any
 from django.utils.formats import localize
 from django.utils.translation import gettext_lazy as _
 
-from backend.home.models import Ending, MonitoringPlan
+from backend.home.models import Letter, MonitoringPlan
+from backend.home.states import Ending
 from backend.patients.happenings import Happening
 
 
@@ -18,6 +19,18 @@ class HomeReadingAnswered(Happening):
 
 class LetterWritten(Happening):
     code = "letter_write"
+
+
+class LetterCorrected(Happening):
+    code, headline = "letter_correct", _("The discharge letter was corrected.")
+
+
+class LetterWithdrawn(Happening):
+    subject: Letter
+    code, headline = "letter_withdraw", _("The discharge letter was withdrawn.")
+
+    def values(self) -> dict[str, Any]:
+        return {"text": self.subject.withdrawal_reason}
 
 
 class PlanStarted(Happening):
@@ -52,13 +65,21 @@ class PlanEnded(Happening):
         return _("Monitoring at home has ended. %(why)s.") % {"why": Ending(values["ending"]).label}
 
 
-class ReadingDue(Happening):
-    code, is_automatic = "reading_due", True
-
-
 class MessageReceived(Happening):
     code = "message_receive"
 
 
 class MessageSent(Happening):
     code = "message_send"
+
+
+class PassIssued(Happening):
+    code = "pass_issue"
+
+
+class PassRevoked(Happening):
+    code = "pass_revoke"
+
+
+class CarerConfirmed(Happening):
+    code = "pass_confirm"

@@ -1,7 +1,6 @@
 """Messages between a patient or carer and whoever is responsible."""
 
 import re
-from typing import Any
 from urllib.parse import urlsplit
 
 from django.core.exceptions import ValidationError
@@ -11,11 +10,14 @@ from backend.accounts.models import User
 from backend.core.errors import Conflict, require
 from backend.core.text import folded_words
 from backend.home.events import MessageReceived, MessageSent
-from backend.home.models import Message
-from backend.patients.changes import Change, changing, holding
-from backend.patients.episodes import require_writable
-from backend.patients.models import Episode, TaskKind
+from backend.home.models import Message, Pass
+from backend.home.passes import in_current_episode
+from backend.patients.access import require_writable
+from backend.patients.changes import Change, changing
+from backend.patients.models import Episode, Task
 from backend.patients.responsibility import answers_for
+from backend.patients.task_kinds import TaskKind
+from backend.patients.tasks import try_again_later
 
 MOST_UNANSWERED = 10
 # People write this instead of ticking the box. A false match only brings the answer forward.
@@ -33,20 +35,26 @@ def may_answer(actor: User, message: Message) -> bool:
     return is_waiting and answers_for(actor, message.episode)
 
 
-def message_receive(
-    actor: User, episode: Episode, *, text: str, wants_call: bool, **writer: Any
-) -> Message:
-    """`episode` is the slip's. The message goes to the one in which the patient is watched."""
-    require(episode.followers.filter(pk=actor.pk).exists())
-    with holding(episode):
-        if (watched := episode.patient.watched_episode) is None:
+def may_write(held: Pass) -> bool:
+    return held.patient.is_watched and held.follows_now
+
+
+def message_receive(held: Pass, *, text: str, wants_call: bool, phone: str) -> Message:
+    """From the holder of a pass."""
+    with in_current_episode(held, held.holder) as change:
+        if not may_write(held):
             raise Conflict(_("Nobody is reading messages here now. Please phone."))
-        with changing(watched, actor) as change:
-            if Message.unanswered().filter(episode=watched).count() >= MOST_UNANSWERED:
-                raise ValidationError(_("Many of your messages are still waiting. Please phone."))
-            kind = task_for(text, wants_call)
-            message = watched.messages.create(author=actor, text=text, task_kind=kind, **writer)
-            change.happened(MessageReceived(message))
+        if Message.unanswered().filter(episode=change.episode).count() >= MOST_UNANSWERED:
+            raise ValidationError(_("Many of your messages are still waiting. Please phone."))
+        message = change.episode.messages.create(
+            author=held.holder,
+            text=text,
+            task_kind=task_for(text, wants_call),
+            carer_name=held.carer_name,
+            relation=held.relation,
+            phone=phone,
+        )
+        change.happened(MessageReceived(message))
     return message
 
 
@@ -56,13 +64,21 @@ def message_send(actor: User, episode: Episode, *, text: str, video_url: str) ->
         return _send(change, actor, text, video_url)
 
 
-def message_answer(actor: User, message: Message, *, text: str, video_url: str) -> Message:
+def message_answer(
+    actor: User, message: Message, *, text: str, video_url: str, reached: bool = True
+) -> Message:
+    """The answer is always sent. A request to be rung stands until they have been `reached`."""
     with changing(message, actor) as change:
         if message.answered_by:
             raise Conflict(_("%(name)s has already answered this.") % {"name": message.answered_by})
         require(may_answer(actor, message))
-        message.update(answered_by=actor)
-        return _send(change, actor, text, video_url)
+        if reached or not message.wants_call:
+            message.update(answered_by=actor)
+        else:
+            for task in Task.open().filter(message=message):
+                try_again_later(change, task, "")
+        # In the thread that the patient is reading now, wherever the question was asked
+        return _send(change.of(Episode.current_of(message.patient)), actor, text, video_url)
 
 
 def video_services(actor: User, episode: Episode) -> list[str]:

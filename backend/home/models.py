@@ -1,21 +1,14 @@
-from datetime import datetime, time, timedelta
-
 from django.db import models
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from backend.accounts.models import Team, User
 from backend.core.models import Versioned, note
 from backend.home.schedule import HOURS
-from backend.patients.models import EpisodeRecord, TaskKind
-
-
-class Advice(models.TextChoices):
-    """From least to most."""
-
-    CARRY_ON = "carry_on", _("No action needed")
-    SEEK_HELP = "seek_help", _("Told to seek help today")
-    EMERGENCY = "emergency", _("Told to call the emergency number")
+from backend.home.states import Advice, Ending
+from backend.patients.models import Episode, Patient, PatientRecord, Timed
+from backend.patients.task_kinds import TaskKind
 
 
 class Drinking(models.IntegerChoices):
@@ -24,11 +17,10 @@ class Drinking(models.IntegerChoices):
     HARDLY = 3, _("Hardly anything")
 
 
-class HomeReading(EpisodeRecord):
+class HomeReading(PatientRecord, Timed):
     """What a patient or carer sent, or told staff by phone, and the advice that it calls for."""
 
     sent_by = models.ForeignKey(User, models.PROTECT, related_name="+")
-    taken_at = models.DateTimeField(default=timezone.now)
     spo2 = models.PositiveSmallIntegerField(null=True)
     pulse = models.PositiveSmallIntegerField(null=True)
     temperature = models.DecimalField(max_digits=3, decimal_places=1, null=True)
@@ -41,18 +33,22 @@ class HomeReading(EpisodeRecord):
     feels_better = models.BooleanField(default=False)
     wants_call = models.BooleanField(default=False)
     comment = note(_("anything else"))
-    advice = models.CharField(max_length=12, choices=Advice)
+    advice = models.CharField(max_length=12, choices=Advice.choices)
     # What staff must do about it. Empty too if it came when nobody was watching.
     task_kind = models.CharField(max_length=24, blank=True)
     answered_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     answer = note(_("what was done"))
 
     class Meta:
-        ordering = ["-taken_at", "-created_at"]
+        ordering = ["-counts_from", "-taken_at", "-created_at"]
 
     @property
     def needs_answer(self) -> bool:
         return bool(self.task_kind) and self.answered_by_id is None
+
+    @classmethod
+    def unanswered(cls) -> models.QuerySet["HomeReading"]:
+        return cls._default_manager.filter(answered_by=None).exclude(task_kind="")
 
     @classmethod
     def measured(cls) -> models.QuerySet["HomeReading"]:
@@ -60,25 +56,40 @@ class HomeReading(EpisodeRecord):
         return cls._default_manager.exclude(spo2=None, pulse=None, temperature=None, drinking=None)
 
 
-class Letter(EpisodeRecord):
-    """What the patient is given on going home. All of it is written for them to read."""
+class Letter(PatientRecord):
+    """What the patient is given on going home. All of it is written for them to read.
+
+    It never changes: a correction is the next version.
+    """
 
     author = models.ForeignKey(User, models.PROTECT, related_name="+")
     summary = note(_("what was wrong, and what was done"), blank=False)
     medicines = note(_("medicines"))
     instructions = note(_("what to do at home"))
+    version = models.PositiveSmallIntegerField(default=1)
+    withdrawn_at = models.DateTimeField(null=True)
+    withdrawal_reason = models.CharField(_("reason"), max_length=300, blank=True)
+
+    class Meta:
+        ordering = ["-created_at", "-version"]
+
+    @classmethod
+    def last_of(cls, episode: Episode) -> "Letter | None":
+        """Its last version, which may have been withdrawn."""
+        return episode.letters.order_by("-version", "-created_at").first()
+
+    @property
+    def is_last_version(self) -> bool:
+        return self == Letter.last_of(self.episode)
+
+    @property
+    def is_in_force(self) -> bool:
+        """Only then may its medicines be shown as the ones to take."""
+        return self.withdrawn_at is None and self.is_last_version and self.episode.is_current
 
 
-class Ending(models.TextChoices):
-    RECOVERED = "recovered", _("The patient has recovered")
-    OTHER_CARE = "other_care", _("Others now care for the patient")
-    UNWANTED = "unwanted", _("The patient no longer wants it")
-    DIED = "died", _("The patient has died")
-    RAN_OUT = "ran_out", _("It ran its course")
-
-
-class MonitoringPlan(EpisodeRecord, Versioned):
-    """A team watches a discharged patient's readings. Its limits of SpO2 are the episode's."""
+class MonitoringPlan(PatientRecord, Versioned):
+    """A team watches a discharged patient's readings. Its limits of SpO2 are its episode's."""
 
     team = models.ForeignKey(Team, models.PROTECT, related_name="+", verbose_name=_("team"))
     started_by = models.ForeignKey(User, models.PROTECT, related_name="+")
@@ -87,11 +98,20 @@ class MonitoringPlan(EpisodeRecord, Versioned):
     )
     until = models.DateField(_("last day"))
     ended_at = models.DateTimeField(null=True)
-    ending = models.CharField(_("why"), max_length=12, choices=Ending, blank=True)
+    ending = models.CharField(_("why"), max_length=12, choices=Ending.choices, blank=True)
 
+    # Its start, the last reading, or the last call about a missed one: the next is due after it.
+    heard_at = models.DateTimeField(default=timezone.now)
     # `pathway` keeps these. The first is None while the patient is back in hospital.
     reading_due_at = models.DateTimeField(null=True)
     reminded_of = models.DateTimeField(null=True)
+
+    class Meta(PatientRecord.Meta):
+        constraints = [
+            models.UniqueConstraint(
+                fields=["patient"], condition=models.Q(ended_at=None), name="one_plan"
+            )
+        ]
 
     @classmethod
     def running(cls) -> models.QuerySet["MonitoringPlan"]:
@@ -101,12 +121,8 @@ class MonitoringPlan(EpisodeRecord, Versioned):
     def hours(self) -> str:
         return ", ".join(f"{hour:02}:00" for hour in HOURS[self.times_a_day])
 
-    @property
-    def ends_at(self) -> datetime:
-        return datetime.combine(self.until + timedelta(days=1), time(), self.patient.facility.zone)
 
-
-class Message(EpisodeRecord):
+class Message(PatientRecord):
     """From a patient or carer to the team, or from the team to them."""
 
     author = models.ForeignKey(User, models.PROTECT, related_name="+")
@@ -125,10 +141,10 @@ class Message(EpisodeRecord):
         """The patient and their carers share one thread, until a death closes it to them."""
         if user.is_staff:
             return super().visible_to(user).select_related("author")
-        followed = user.followed.first()
-        if followed is None or followed.patient.last_illness:
+        held = getattr(user, "portal_pass", None)
+        if held is None or held.patient.died_at:
             return cls._default_manager.none()
-        thread = cls._default_manager.filter(episode__patient=followed.patient_id)
+        thread = cls._default_manager.filter(episode__in=held.episodes_followed())
         return thread.select_related("author", "episode")
 
     @classmethod
@@ -142,3 +158,65 @@ class Message(EpisodeRecord):
     @property
     def wants_call(self) -> bool:
         return self.task_kind == TaskKind.RING
+
+
+class Pass(PatientRecord):
+    """A code that, with the patient's birth date, opens their page.
+
+    The patient's own follows them from episode to episode. A carer's follows them up to `episode`.
+    Each has a user of its own, so the audit trail tells a carer from the patient, and revoking
+    one ends its sessions alone.
+    """
+
+    holder = models.OneToOneField(User, models.PROTECT, related_name="portal_pass")
+    carer_name = models.CharField(_("the carer's name"), max_length=120, blank=True)
+    relation = models.CharField(_("how they are related"), max_length=60, blank=True)
+    phone = models.CharField(_("their phone number"), max_length=40, blank=True)
+    digest = models.CharField(max_length=64, unique=True)
+    wrong_guesses = models.PositiveSmallIntegerField(default=0)
+
+    code = ""  # Known only to the call that issued it
+
+    class Meta(PatientRecord.Meta):
+        db_table = "portal_pass"
+        verbose_name_plural = "passes"
+
+    def get_absolute_url(self) -> str:
+        return reverse("episode-passes", args=[Episode.current_of(self.patient).pk])
+
+    @classmethod
+    def visible_to(cls, user: User) -> models.QuerySet["Pass"]:
+        """Staff see all of a patient's passes, and the patient sees those of their carers."""
+        if user.is_staff:
+            return super().visible_to(user).select_related("holder")
+        own = cls._default_manager.filter(holder=user, carer_name="").values("patient")
+        carers = cls._default_manager.exclude(carer_name="").select_related("holder", "episode")
+        return carers.filter(patient__in=own)
+
+    @classmethod
+    def working(cls, patient: Patient) -> models.QuerySet["Pass"]:
+        lasting = {"holder__is_active": True, "holder__expires_at__gt": timezone.now()}
+        return cls._default_manager.filter(patient=patient, **lasting).select_related("holder")
+
+    @classmethod
+    def following(cls, patient: Patient) -> models.QuerySet["Pass"]:
+        """Those that work, and show the current episode."""
+        is_current = models.Q(carer_name="") | models.Q(episode=Episode.current_of(patient))
+        return cls.working(patient).filter(is_current)
+
+    @property
+    def follows_now(self) -> bool:
+        """A carer follows a later episode only once the patient or staff have confirmed it."""
+        return not self.carer_name or self.episode.is_current
+
+    def episodes_followed(self) -> models.QuerySet[Episode]:
+        episodes = Episode.objects.filter(patient=self.patient_id, merged_into=None)
+        if self.follows_now:
+            return episodes
+        ended_before = models.Q(closed_at__lte=self.episode.closed_at or self.episode.created_at)
+        return episodes.filter(ended_before | models.Q(pk=self.episode_id))
+
+    @property
+    def cared_for(self) -> str:
+        """What a carer's page calls the patient. Empty for the patient's own."""
+        return (self.patient.given_name or self.patient.family_name) if self.carer_name else ""

@@ -1,7 +1,7 @@
-"""Discharge a patient with a letter. Start, change or end the plan that watches them at home."""
+"""Start, change or end the plan that watches a patient at home. They have one at most."""
 
 from datetime import date, datetime, timedelta
-from typing import Any
+from typing import Unpack
 
 from django.core.exceptions import ValidationError
 from django.utils import timezone
@@ -9,22 +9,23 @@ from django.utils.translation import gettext as _
 
 from backend.accounts.models import Team, User
 from backend.core.errors import Conflict, require
-from backend.home.events import LetterWritten, PlanChanged, PlanEnded, PlanStarted
-from backend.home.models import Ending, Letter, MonitoringPlan
-from backend.patients.access import end_grants, grant_team, looks_after
+from backend.home.events import PlanChanged, PlanEnded, PlanStarted
+from backend.home.models import MonitoringPlan
+from backend.home.states import Ending
+from backend.patients.access import looks_after
 from backend.patients.changes import Change, changing
-from backend.patients.episodes import close, record_death, write_on_chart
-from backend.patients.models import Episode, Outcome, Patient
+from backend.patients.episode_states import Outcome
+from backend.patients.episodes import HomeLimits, record_death, write_on_chart
+from backend.patients.models import Episode
 from backend.patients.responsibility import answers_for
 
 LONGEST_PLAN = timedelta(days=180)
-ACCESS_AFTERWARDS = timedelta(days=3)  # For the team, and for the patient to read that it is over
 
 
 def may_start(actor: User, episode: Episode) -> bool:
     if episode.outcome != Outcome.HOME or not looks_after(actor, episode):
         return False
-    return not (episode.patient.watched_episode or episode.patient.last_illness)
+    return not (episode.patient.home_team_id or episode.patient.died_at) and episode.is_current
 
 
 def may_change(actor: User, plan: MonitoringPlan) -> bool:
@@ -32,94 +33,75 @@ def may_change(actor: User, plan: MonitoringPlan) -> bool:
     return plan.ended_at is None and is_theirs
 
 
-def discharge(
+def plan_start(
     actor: User,
     episode: Episode,
     *,
-    summary: str,
-    medicines: str,
-    instructions: str,
-    team: Team | None,
+    team: Team,
     times_a_day: int,
-    until: date | None,
-    **limits: int,
-) -> Letter:
-    """With a `team`, that team watches the patient from now on."""
-    with changing(episode, actor) as change:
-        close(change, Outcome.HOME)
-        letter = episode.letters.create(
-            author=actor, summary=summary, medicines=medicines, instructions=instructions
-        )
-        change.happened(LetterWritten(letter))
-        if team:
-            _start(change, actor, team, times_a_day, until, **limits)
-        else:
-            write_on_chart(change, **limits)
-    return letter
-
-
-def plan_start(actor: User, episode: Episode, **plan: Any) -> MonitoringPlan:
+    until: date,
+    **limits: Unpack[HomeLimits],
+) -> MonitoringPlan:
     with changing(episode, actor) as change:
         require(looks_after(actor, episode))
         if not may_start(actor, episode):
             raise Conflict(_("The patient is no longer at home, or is already being watched."))
-        return _start(change, actor, **plan)
+        write_on_chart(change, limits)
+        plan = start(change, actor, team, times_a_day, until)
+    plan.refresh_from_db()
+    return plan
 
 
 def plan_edit(
-    actor: User, plan: MonitoringPlan, *, version: int, times_a_day: int, until: date, **limits: int
+    actor: User,
+    plan: MonitoringPlan,
+    *,
+    version: int,
+    times_a_day: int,
+    until: date,
+    **limits: Unpack[HomeLimits],
 ) -> MonitoringPlan:
     with changing(plan, actor) as change:
         _require_running(actor, plan)
         _check_last_day(change.episode, until)
         plan.edit(version, times_a_day=times_a_day, until=until)
-        write_on_chart(change, **limits)
+        write_on_chart(change, limits)
         change.happened(PlanChanged(plan))
     return plan
 
 
-def plan_end(actor: User, plan: MonitoringPlan, *, ending: str) -> MonitoringPlan:
+def plan_end(
+    actor: User, plan: MonitoringPlan, *, ending: str, died_at: datetime | None = None
+) -> MonitoringPlan:
     with changing(plan, actor) as change:
         _require_running(actor, plan)
         if ending == Ending.DIED:
-            if change.episode.patient.open_episode:
+            if Episode.open_of(plan.patient):
                 raise ValidationError(_("The patient has an open episode. It must be ended first."))
-            record_death(change)
+            record_death(change, died_at)
         end(change, plan, ending)
+    return plan
+
+
+def start(
+    change: Change, actor: User, team: Team, times_a_day: int, until: date | None
+) -> MonitoringPlan:
+    """It takes the place of any that is running."""
+    episode = change.episode
+    if not team.is_staffed:
+        raise ValidationError({"team": _("Nobody is in this team. Choose another.")})
+    for older in MonitoringPlan.running().filter(patient=episode.patient_id):
+        end(change.of(older.episode), older, Ending.REPLACED)
+    plan = episode.monitoringplans.create(
+        team=team, started_by=actor, times_a_day=times_a_day, until=_check_last_day(episode, until)
+    )
+    change.happened(PlanStarted(plan))
     return plan
 
 
 def end(change: Change, plan: MonitoringPlan, ending: str) -> None:
     plan.update(ended_at=timezone.now(), ending=ending, reading_due_at=None)
-    if not MonitoringPlan.running().filter(episode=change.episode).exists():
-        change.episode.update(home_team=None)
-    end_grants(plan.pk, timezone.now() + ACCESS_AFTERWARDS)
     change.happened(PlanEnded(plan))
-
-
-def access_lasts_until(patient: Patient, at_least: datetime) -> datetime:
-    """For the patient and their carers: as long as any plan does."""
-    plans = MonitoringPlan.running().filter(episode__patient=patient)
-    return max([at_least, *(plan.ends_at + ACCESS_AFTERWARDS for plan in plans)])
-
-
-def _start(
-    change: Change, actor: User, team: Team, times_a_day: int, until: date | None, **limits: int
-) -> MonitoringPlan:
-    episode = change.episode
-    if not team.call_order():
-        raise ValidationError({"team": _("Nobody is in this team. Choose another.")})
-    for older in MonitoringPlan.running().filter(episode__patient=episode.patient_id):
-        with changing(older, actor) as theirs:
-            end(theirs, older, Ending.OTHER_CARE)
-    plan = episode.monitoringplans.create(
-        team=team, started_by=actor, times_a_day=times_a_day, until=_check_last_day(episode, until)
-    )
-    write_on_chart(change, **limits)
-    episode.update(home_team=team)
-    grant_team(episode, team, plan.pk)
-    change.happened(PlanStarted(plan))
-    return plan
 
 
 def _check_last_day(episode: Episode, until: date | None) -> date:

@@ -1,7 +1,8 @@
 """Send a reading from home, and answer one."""
 
 from datetime import datetime
-from typing import Any
+from decimal import Decimal
+from typing import TypedDict, Unpack
 
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -11,10 +12,27 @@ from backend.core.errors import Conflict, require
 from backend.home.advice import advise, limits_for
 from backend.home.events import HomeReadingAnswered, HomeReadingSent
 from backend.home.messages import task_for
-from backend.home.models import Advice, HomeReading
-from backend.patients.changes import Change, changing, holding
-from backend.patients.models import Episode, TaskKind
+from backend.home.models import HomeReading, MonitoringPlan, Pass
+from backend.home.passes import in_current_episode
+from backend.home.states import Advice
+from backend.patients.changes import Change, changing
+from backend.patients.models import Episode, Task
+from backend.patients.models.entries import put_behind
 from backend.patients.responsibility import answers_for
+from backend.patients.task_kinds import TaskKind
+from backend.patients.tasks import try_again_later
+
+
+class Signs(TypedDict, total=False):
+    spo2: int | None
+    pulse: int | None
+    temperature: Decimal | None
+    drinking: int | None
+    danger_signs: bool
+    feels_worse: bool
+    feels_better: bool
+    wants_call: bool
+    comment: str
 
 
 def may_answer(actor: User, reading: HomeReading) -> bool:
@@ -22,51 +40,57 @@ def may_answer(actor: User, reading: HomeReading) -> bool:
 
 
 def may_take_by_phone(actor: User, episode: Episode) -> bool:
-    is_at_home = episode.home_team_id and episode.patient.watched_episode == episode
+    is_at_home = episode.closed_at and episode.patient.home_team_id and episode.is_current
     return bool(is_at_home) and answers_for(actor, episode)
 
 
-def home_reading_send(actor: User, episode: Episode, **sent: Any) -> HomeReading:
-    """`episode` is the slip's. It goes to the one in which the patient is watched, if any."""
-    require(episode.followers.filter(pk=actor.pk).exists())
-    with holding(episode):
-        require(episode.patient.last_illness is None)
-        watched = episode.patient.watched_episode if episode.closed_at else episode
-        with changing(watched or episode, actor) as change:
-            return _record(change, actor, is_watched=watched is not None, **sent)
+def home_reading_send(
+    held: Pass, *, taken_at: datetime | None = None, **signs: Unpack[Signs]
+) -> HomeReading:
+    """By the holder of a pass. A carer's counts even in an episode that they do not follow."""
+    with in_current_episode(held, held.holder) as change:
+        require(held.patient.died_at is None)
+        return _record(change, held.holder, taken_at or timezone.now(), signs)
 
 
-def home_reading_take(actor: User, episode: Episode, **told: Any) -> HomeReading:
+def home_reading_take(actor: User, episode: Episode, **signs: Unpack[Signs]) -> HomeReading:
     """By phone. Only its signs can call for an answer: its words are the clinician's own."""
     with changing(episode, actor) as change:
         require(may_take_by_phone(actor, episode))
-        return _record(change, actor, is_watched=True, **told)
+        return _record(change, actor, timezone.now(), signs)
 
 
-def home_reading_answer(actor: User, reading: HomeReading, *, answer: str) -> HomeReading:
+def home_reading_answer(
+    actor: User, reading: HomeReading, *, answer: str, reached: bool = True
+) -> HomeReading:
+    """Unless the patient was `reached`, it is no answer: the task and their advice stand."""
     with changing(reading, actor) as change:
         if reading.answered_by:
             raise Conflict(_("%(name)s has already answered this.") % {"name": reading.answered_by})
         require(may_answer(actor, reading))
-        reading.update(answered_by=actor, answer=answer)
-        change.happened(HomeReadingAnswered(reading))
+        if reached:
+            reading.update(answered_by=actor, answer=answer)
+            change.happened(HomeReadingAnswered(reading))
+        else:
+            for task in Task.open().filter(home_reading=reading):
+                try_again_later(change, task, answer)
     return reading
 
 
-def _record(
-    change: Change, actor: User, *, is_watched: bool, taken_at: datetime | None = None, **signs: Any
-) -> HomeReading:
+def _record(change: Change, actor: User, taken_at: datetime, signs: Signs) -> HomeReading:
+    patient, advice = change.episode.patient, advise(limits_for(change.episode), signs)
     reading = HomeReading(
-        episode=change.episode,
-        sent_by=actor,
-        taken_at=taken_at or timezone.now(),
-        advice=advise(limits_for(change.episode), signs),
-        **signs,
+        episode=change.episode, sent_by=actor, taken_at=taken_at, advice=advice, **signs
     )
-    if is_watched and reading.advice != Advice.CARRY_ON:
+    if patient.is_watched and advice != Advice.CARRY_ON:
         reading.task_kind = TaskKind.HOME_ALERT
-    elif is_watched and not actor.is_staff:
+    elif patient.is_watched and not actor.is_staff:
         reading.task_kind = task_for(reading.comment, reading.wants_call)
+    put_behind(patient.homereadings.all(), taken_at)
     reading.save()
+    if HomeReading.measured().filter(pk=reading.pk).exists():
+        MonitoringPlan.running().filter(patient=patient, heard_at__lt=taken_at).update(
+            heard_at=taken_at
+        )
     change.happened(HomeReadingSent(reading))
     return reading

@@ -1,6 +1,6 @@
 """When a plan's readings are due, and the hours in which a missed one is followed up."""
 
-from datetime import UTC, datetime, time, timedelta, tzinfo
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 
 HOURS = {1: (10,), 2: (9, 17), 3: (9, 13, 17)}  # By readings a day, on the patient's clock
 EARLY_BY_AT_MOST = timedelta(hours=2)  # A reading this long before its hour counts for it.
@@ -31,3 +31,11 @@ def after_daytime(span: timedelta, start: datetime, zone: tzinfo) -> datetime:
     if start + span < evening:
         return start + span
     return after_daytime(span - (evening - start), evening, zone)
+
+
+def is_daytime(moment: datetime, zone: tzinfo) -> bool:
+    return in_daytime(moment, zone) == moment
+
+
+def end_of_day(day: date, zone: tzinfo) -> datetime:
+    return datetime.combine(day + timedelta(days=1), time(), zone).astimezone(UTC)

@@ -2,13 +2,13 @@ from django.utils.translation import gettext as _
 
 from backend.core.trend import Trend, trends
 from backend.home.models import HomeReading
-from backend.patients.models import Patient
+from backend.patients.models import Episode
 
 READINGS_SHOWN = 14
 
 
-def home_trends(patient: Patient) -> list[Trend]:
-    readings = list(HomeReading.measured().filter(episode__patient=patient)[:READINGS_SHOWN])[::-1]
+def home_trends(episode: Episode) -> list[Trend]:
+    readings = list(HomeReading.measured().filter(episode=episode)[:READINGS_SHOWN])[::-1]
     series = {
         _("Oxygen level, %"): [one.spo2 for one in readings],
         _("Pulse a minute"): [one.pulse for one in readings],

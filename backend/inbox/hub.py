@@ -108,7 +108,8 @@ class Hub:
             if message["type"] == "hang_up":
                 line.close(ACCESS_CHANGED)
             else:
-                line.tell(message["topic"])
+                for topic in message["topics"]:
+                    line.tell(topic)
 
     async def _keep_echoing(self, layer: Any, channel: str) -> None:
         """Silence alone cannot tell a quiet night from a layer that has stopped."""

@@ -14,7 +14,8 @@ from django.db.models import Q
 from django.utils import timezone
 
 from backend.accounts.middleware import lacks_second_factor
-from backend.accounts.models import DESK_ROLES, Membership, Token, User
+from backend.accounts.models import Membership, Token, User
+from backend.accounts.roles import DESK_ROLES
 from backend.core import live
 
 TICKET_SECONDS = 60

@@ -1,7 +1,8 @@
 """Put things in inboxes, and mark them read."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Required, TypedDict, Unpack
+from uuid import UUID
 
 from django.db import transaction
 from django.db.models import F, QuerySet
@@ -18,16 +19,44 @@ from backend.inbox.wording import Notice
 MOST_DEVICES = 20
 
 
-def notify(
-    recipients: Iterable[User], notice: Notice, *, is_pushed: bool = True, **details: Any
-) -> None:
-    """`details` are a `Notification`'s fields. Notices about an episode go through `pathway`."""
-    relay_after = timezone.now() if is_pushed else None
-    rows = Notification.objects.bulk_create(
-        Notification(recipient=recipient, code=notice, relay_after=relay_after, **details)
+class Details(TypedDict, total=False):
+    """The fields of a `Notification` that its sender gives."""
+
+    about: Required[UUID]
+    label: str
+    url: str
+    urgent: bool
+    values: dict[str, str]
+    episode_id: UUID | None
+    subject_id: UUID | None
+    task_id: UUID | None
+
+
+def notify(recipients: Iterable[User], notice: Notice, **details: Unpack[Details]) -> None:
+    """Notices about an episode go through `pathway`."""
+    now = timezone.now()
+    deliver(
+        Notification(recipient=recipient, code=notice, relay_after=now, **details)
         for recipient in set(recipients)
         if recipient.is_active
     )
+
+
+def deliver(notifications: Iterable[Notification]) -> None:
+    """Store them, wake their inboxes, and push those that have a `relay_after`."""
+    _wake(Notification.objects.bulk_create(notifications))
+
+
+def renew(notification: Notification, *, is_pushed: bool) -> None:
+    """Put it back on top of its inbox, unread, in place of making another."""
+    now = timezone.now()
+    notification.update(
+        created_at=now, read_at=None, relay_after=now if is_pushed else None, relayed_to=[]
+    )
+    _wake([notification])
+
+
+def _wake(rows: list[Notification]) -> None:
     live.announce((live.user_group(row.recipient_id) for row in rows), live.INBOX)
     dispatch(*rows)
 

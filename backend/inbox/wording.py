@@ -1,10 +1,10 @@
 """What each notice says. The code is what is stored, so each reader gets their own language."""
 
-from django.db import models
-from django.utils.translation import gettext_lazy as _
+from backend.core.choices import Choices
+from backend.core.choices import gettext_noop as _
 
 
-class Notice(models.TextChoices):
+class Notice(Choices):
     WORSE = "worse", _("The patient is getting worse. Look at the new observations.")
     REVIEW = "review", _("A patient who got worse is waiting for your review.")
     REVIEW_OVERDUE = "review_overdue", _("Nobody has reviewed a patient who got worse. Do so now.")
@@ -23,6 +23,7 @@ class Notice(models.TextChoices):
     MESSAGE = "message", _("A patient at home has written. Read it and answer.")
 
     MISSED_READING = "missed_reading", _("A patient at home has missed a reading. Phone them.")
+    TRY_AGAIN = "try_again", _("They could not be reached before. Phone them again now.")
     PLAN_STARTED = "plan_started", _("Your team is to watch this patient at home.")
     TODO = "todo", _("You have been given a task.")
     TODO_OVERDUE = "todo_overdue", _("A task is overdue, and is now yours.")
@@ -86,7 +87,10 @@ class Notice(models.TextChoices):
     MENTIONED = "mentioned", _("%(name)s mentioned you.")
     OPINION_ASKED = "opinion_asked", _("Your second opinion is asked for.")
     OPINION_GIVEN = "opinion_given", _("%(team)s gave a second opinion.")
-    MEETING_DECIDED = "meeting_decided", _("%(team)s has discussed the patient. Read its decision.")
+    MEETING_DECIDED = (
+        "meeting_decided",
+        _("%(team)s has discussed the patient, and decided: %(decision)s"),
+    )
     EPISODE_ENDED = "episode_ended", _("The episode has ended. The outcome is on the chart.")
 
     # All that a patient or carer is ever told.
@@ -101,6 +105,11 @@ class Notice(models.TextChoices):
         _("%(name)s has not taken over. Your patients and tasks are still yours."),
     )
     STILL_YOURS = "still_yours", _("Some patients or tasks are still yours. Hand them over.")
+    TASKS_GAINED = "tasks_gained", _("A change of staff has given you several tasks. Look at them.")
+    TASKS_LOST = (
+        "tasks_lost",
+        _("After a change of staff, several of your tasks have gone to others."),
+    )
     NOBODY_ON_CALL = "nobody_on_call", _("Nobody is on call in %(team)s.")
 
     # For someone who has lost a task or a patient. These have no link.
@@ -125,7 +134,11 @@ class Notice(models.TextChoices):
     INVITED = "invited", _("Welcome to Lungline.")
     NOBODY_LEFT = (
         "nobody_left",
-        _("Nobody is left in %(party)s to take a patient's task. Add someone now."),
+        _("Nobody is left in %(party)s to look after its patients. Add someone now."),
+    )
+    NOBODY_ANSWERS = (
+        "nobody_answers",
+        _("Everyone on duty in %(party)s has let a task pass its deadline. Phone them."),
     )
     EMERGENCY_ACCESS = "emergency_access", _("%(name)s used emergency access. Please review it.")
     UNMATCHED = "unmatched", _("A study has arrived that matches no open chart. Say whose it is.")

@@ -14,7 +14,8 @@ from django.core.files.storage import default_storage
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
-from backend.accounts.models import Role, User
+from backend.accounts.models import User
+from backend.accounts.roles import Role
 from backend.operations.damage import all_lost_files
 from backend.operations.health import GAUGES, Gauge
 from backend.scans.installed import current_models

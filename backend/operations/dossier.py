@@ -11,12 +11,12 @@ from backend.core.downloads import blocks_of
 from backend.core.printing import typeset
 from backend.core.storage import open_stored
 from backend.pathway.models import Standing
-from backend.patients.models import Attachment, Patient
-from backend.referrals.models import Bed
+from backend.patients.models import Patient
 from backend.reports.models import Report
 from backend.reports.printing import report_document
 from backend.scans.models import Comparison, Scan, Upload
 from backend.scans.originals import opened
+from backend.ward.models import Attachment, Bed
 
 Rows = dict[type[Model], set[Any]]
 
@@ -67,7 +67,7 @@ def exported_files(patient: Patient) -> Iterator[tuple[str, Iterable[bytes]]]:
             for row in model._base_manager.filter(pk__in=pks).values()
         ]
         for model, pks in rows.items()
-        if pks and not issubclass(model, Standing.sets.through)
+        if pks
     }
     yield "records.json", [json.dumps(records, default=str, indent=1, ensure_ascii=False).encode()]
     for report in Report.objects.filter(scan__in=theirs):

@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 
 from backend.accounts.models import Facility, User
 from backend.accounts.services import administers
+from backend.analytics.measures import keep_figures_of
 from backend.audit.trail import record
 from backend.core import live
 from backend.core.errors import require
@@ -21,13 +22,14 @@ from backend.exchange.models import Arrival, Image
 from backend.inbox.models import Notification
 from backend.operations.dossier import Rows, rows_under
 from backend.patients.changes import holding, settle_again
-from backend.patients.models import Attachment, Episode, Patient, Task, TaskKind
+from backend.patients.models import Episode, Patient, Stay, Task
 from backend.patients.models.patient import number_key, similar_number_keys
-from backend.referrals.models import Bed, Referral
+from backend.patients.task_kinds import TaskKind
 from backend.reports.models import Recall
 from backend.scans.comparisons import forget_baselines
 from backend.scans.jobs import KINDS
 from backend.scans.models import Chunk, Scan, Status, Upload
+from backend.ward.models import Attachment, Bed
 
 GRACE = timedelta(days=7)  # Between setting a retention and its first erasure, to catch a slip
 YEAR = timedelta(days=365.25)
@@ -45,9 +47,9 @@ def patient_erase(
         require(may_erase(actor, patient))
         if number_key(record_number) != patient.number_key:
             raise ValidationError({"record_number": _("This is not the number of this chart.")})
-        if patient.open_episode:
+        if Episode.open_of(patient):
             raise ValidationError(_("The patient has an open episode. It must be ended first."))
-        if patient.watched_episode:
+        if patient.home_team_id:
             raise ValidationError(_("The patient is being watched at home. End that plan first."))
         _erase(actor, patient, [one for one in unmatched_studies(patient)[1] if one in studies])
 
@@ -70,7 +72,9 @@ def expired(facility: Facility, at: datetime) -> QuerySet[Patient]:
     since = at - facility.keep_years * YEAR
     recalls = Task.open().filter(kind=TaskKind.RECALL).values("episode")
     held = Recall.objects.filter(closed_at=None, report__scan__status=Status.HELD).values("episode")
-    unfinished = Q(closed_at=None) | Q(home_team__isnull=False) | Q(pk__in=recalls) | Q(pk__in=held)
+    unfinished = (
+        Q(closed_at=None) | Q(patient__home_team__isnull=False) | Q(pk__in=recalls) | Q(pk__in=held)
+    )
     recent = Episode.objects.filter(unfinished | Q(closed_at__gt=since), patient=OuterRef("pk"))
     return Patient.objects.filter(~Exists(recent), facility=facility, merged_into=None)
 
@@ -92,14 +96,19 @@ def unmatched_studies(patient: Patient) -> tuple[list[Arrival], list[Arrival]]:
     names = [set(chart.name_key.split()) for chart in charts]
     born = {chart.birth_date.isoformat() for chart in charts if chart.birth_date}
     certain, likely = [], []
-    for arrival in Arrival.objects.filter(facility=patient.facility_id, scan=None):
+    stayed_at = Stay.objects.filter(episode__patient=patient).values_list("facility", flat=True)
+    places = {patient.facility_id, *stayed_at}
+    for arrival in Arrival.objects.filter(scan=None):
         shown = arrival.identity
         number, words = number_key(shown["record_number"]), set(folded_words(shown["name"]))
         has_name = any(words and (words <= name or name <= words) for name in names)
         shares_a_name = any(words & name for name in names)
-        if number in numbers and patient.facility.issues(shown["issuer"]):
+        # A number with no issuer is the patient's only at their own facility.
+        is_named = shown["issuer"] or arrival.facility_id == patient.facility_id
+        is_like = number in similar or has_name or (shares_a_name and shown["birth_date"] in born)
+        if number in numbers and is_named and patient.facility.issues(shown["issuer"]):
             certain.append(arrival)
-        elif number in similar or has_name or (shares_a_name and shown["birth_date"] in born):
+        elif is_like and arrival.facility_id in places:
             likely.append(arrival)
     return certain, likely
 
@@ -123,9 +132,10 @@ def _erase(actor: User | None, patient: Patient, studies: Iterable[Arrival] = ()
     for holder in keys:
         live.hang_up(holder.pk)
 
+    keep_figures_of(patient)
     concerned = Q(about__in=rows[Patient] | rows[Arrival]) | Q(subject_id__in=rows[Scan])
     Notification.objects.filter(concerned).delete()
-    Bed.objects.filter(held_for__in=rows[Referral]).update(held_for=None)
+    Bed.objects.filter(stay__in=rows[Stay]).update(stay=None)
     forget_baselines(rows[Scan])
     discard(*_files_of(rows))
     for model, pks in rows.items():  # The keys are checked at commit, so any order will do.

@@ -1,1 +1,1 @@
-"""What follows from what: reactions, tasks, escalations and notices."""
+"""What follows from a change or from time: the snapshot, the rules, the notices and the timer."""

@@ -6,6 +6,6 @@ class PathwayConfig(AppConfig):
 
     def ready(self) -> None:
         from backend.pathway.settling import settle
-        from backend.patients.changes import settle_with
+        from backend.patients.changes import as_each_change_ends
 
-        settle_with(settle)
+        as_each_change_ends(settle)

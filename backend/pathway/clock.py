@@ -1,56 +1,83 @@
-"""Time passing. Deadlines are rows, so they pass whether or not the server was running then."""
+"""Settle whoever is due. Deadlines are rows, so they pass whether or not the server was running."""
 
 import logging
+import time
+from datetime import timedelta
+from uuid import UUID
 
-from django.db.models import Exists, OuterRef
+from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
-from backend.pathway.handovers import lapse_old_offers
+from backend.core.errors import is_outage
+from backend.home.models import HomeReading, MonitoringPlan
 from backend.pathway.models import Standing
-from backend.pathway.notices import withdraw_links_to
-from backend.pathway.settling import settle
-from backend.pathway.standing import keep_standing
-from backend.patients.changes import Change, holding_everyone, settle_again
-from backend.patients.models import Episode, Task
-from backend.scans.comparisons import queue_comparisons
-from backend.scans.models import Comparison
+from backend.pathway.settling import settle_patients
+from backend.patients.changes import lock_patients
+from backend.patients.models import Episode, Observation
+from backend.patients.models.entries import put_behind
 
 logger = logging.getLogger(__name__)
 
-UPGRADE_BATCH = 200  # Episodes to a transaction
+BATCH = 25  # Patients to a transaction
+# Between batches. SQLite keeps no queue of writers, so one who waits must find the lock free.
+PAUSE_SECONDS = 0.03
+MANY = 5  # With more patients than this, a change of staff is summed up in one line.
+NODES_DIFFER_BY = timedelta(minutes=1)
 
 
 def settle_due() -> None:
-    """Look again at each episode in which a task, a value, a birthday or a grant has come due."""
-    lapse_old_offers()
-    now = timezone.now()
-    overdue = Task.open().filter(due_at__lte=now).order_by().values("episode")
-    aged = Standing.objects.filter(look_at__lte=now).values("episode")
-    for episode in Episode.objects.filter(pk__in=overdue.union(aged)):
-        try:
-            settle_again(episode, None)
-        except Exception:  # One broken episode must not hold up the others.
-            logger.exception("Episode %s could not be settled.", episode.pk)
+    """Each patient for whom something has come due, in small batches and the most urgent first."""
+    _notice_a_clock_put_back()
+    done: set[UUID] = set()
+    while batch := _next_batch(done):
+        if done:
+            time.sleep(PAUSE_SECONDS)
+        done.update(batch)
+        _settle(batch, sums_up=len(done) > MANY)
 
 
-def settle_after_upgrade() -> None:
-    """Work out what stands in the episodes that an earlier release stored.
+def settle_soon(*concerned: QuerySet[Episode]) -> None:
+    """Mark these episodes as due, and settle their patients once this transaction has ended.
 
-    The server waits for this, so it locks once for a batch, and wakes no pages.
+    Call it while `holding_everyone`. If this process dies in between, the timer settles them.
     """
-    unsettled = Episode.objects.filter(standing__version=0).order_by()
-    unsettled = unsettled.select_related("standing", "patient__facility").annotate(
-        has_tasks=Exists(Task.objects.filter(episode=OuterRef("pk"))),
-        is_compared=Exists(Comparison.objects.filter(scan__episode=OuterRef("pk"))),
-    )
-    while unsettled.exists():
-        with holding_everyone():
-            for episode in unsettled[:UPGRADE_BATCH]:
-                change = Change(episode, None)
-                if episode.closed_at is None or episode.has_tasks:
-                    settle(change)
-                else:  # As most are. Nothing is left to do for the patient.
-                    keep_standing(change, episode.standing, alerts=False)
-                    withdraw_links_to(episode.patient)
-                if episode.is_compared:
-                    queue_comparisons(episode.patient)
+    marking = (Standing.objects.filter(episode__in=some.values("pk")) for some in concerned)
+    if sum(standings.update(look_at=timezone.now()) for standings in marking):
+        transaction.on_commit(settle_due, robust=True)
+
+
+def _next_batch(done: set[UUID]) -> list[UUID]:
+    """It asks afresh each time, so that an emergency which falls due meanwhile does not wait."""
+    due = Standing.objects.filter(look_at__lte=timezone.now()).order_by("-priority", "look_at")
+    waiting = (pk for pk in due.values_list("episode__patient", flat=True) if pk not in done)
+    return list(dict.fromkeys(waiting))[:BATCH]
+
+
+def _settle(batch: list[UUID], *, sums_up: bool) -> None:
+    """One broken chart must not hold up the others."""
+    try:
+        settle_patients(batch, sums_up=sums_up)
+    except Exception as error:
+        if is_outage(error):
+            raise
+        if len(batch) == 1:
+            logger.exception("Patient %s could not be settled.", batch[0])
+            return
+        for patient_id in batch:
+            _settle([patient_id], sums_up=sums_up)
+
+
+def _notice_a_clock_put_back() -> None:
+    """What was written by a clock that ran fast is dated ahead, and would hide what comes next."""
+    now = timezone.now()
+    ahead = Standing.objects.filter(settled_at__gt=now + NODES_DIFFER_BY)
+    for patient_id in set(ahead.values_list("episode__patient", flat=True)):
+        with transaction.atomic():
+            lock_patients([patient_id])
+            put_behind(Observation.objects.filter(episode__patient=patient_id), now)
+            put_behind(HomeReading.objects.filter(patient=patient_id), now)
+            MonitoringPlan.running().filter(patient=patient_id, heard_at__gt=now).update(
+                heard_at=now
+            )
+            Standing.objects.filter(episode__patient=patient_id).update(settled_at=now, look_at=now)

@@ -1,12 +1,14 @@
 """Put a line about a patient in an inbox, and take its link away when the reader loses sight."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import TypedDict
+from uuid import UUID
 
 from django.db.models import Q, QuerySet
 from django.urls import reverse
 
-from backend.accounts.models import DESK_ROLES, Role, User
+from backend.accounts.models import User
+from backend.accounts.roles import DESK_ROLES, Role
 from backend.core.models import Record
 from backend.inbox.models import Notification
 from backend.inbox.services import mark_read, notify
@@ -19,6 +21,12 @@ from backend.scans.models import Scan
 People = Iterable[User | None]
 
 
+class About(TypedDict):
+    about: UUID
+    episode_id: UUID
+    label: str
+
+
 def send(
     change: Change,
     people: People,
@@ -28,48 +36,76 @@ def send(
     urgent: bool = False,
     task: Task | None = None,
     even_to_actor: bool = False,
-    is_pushed: bool = True,
     **values: str,
-) -> None:
-    """Only to those who can open `subject`. Nobody needs telling of what they did themselves."""
+) -> set[User]:
+    """Only to those who can open `subject`, whom it returns.
+
+    Nobody needs telling of what they did themselves.
+    """
     others = {user for user in people if user and (even_to_actor or user != change.actor)}
+    told = {
+        user for user in others if type(subject).visible_to(user).filter(pk=subject.pk).exists()
+    }
     notify(
-        (user for user in others if type(subject).visible_to(user).filter(pk=subject.pk).exists()),
+        told,
         notice,
         **_about(change.episode),
         subject_id=subject.pk,
         url=subject.get_absolute_url(),
-        task_id=task and task.pk,
+        task_id=task.pk if task else None,
         urgent=urgent,
-        is_pushed=is_pushed,
         values=values,
     )
+    return told
+
+
+def send_unlinked(change: Change, people: Iterable[User], notice: Notice, **values: str) -> None:
+    """For someone who can no longer open the chart, so the line must say it all."""
+    others = (user for user in people if user != change.actor)
+    notify(others, notice, **_about(change.episode), values=values)
 
 
 def send_parting(change: Change, user: User | None, notice: Notice, **values: str) -> None:
-    """The one line that says why someone has lost a task or a patient. It has no link."""
-    if user is None or user == change.actor:
-        return
-    told = Notification.objects.filter(recipient=user, url="", created_at__gte=change.began_at)
-    if not told.filter(about=change.episode.patient_id).exists():
-        notify([user], notice, **_about(change.episode), values=values)
+    """The one line that says why someone has lost a task or a patient."""
+    if user and user.pk not in change.parted_with:
+        change.parted_with.add(user.pk)
+        send_unlinked(change, [user], notice, **values)
+
+
+def send_home(patient_id: UUID, followers: QuerySet[User], notice: Notice) -> None:
+    """A reminder replaces any earlier line. News goes only to those who asked for alerts, and one
+    that is still unsent says it all."""
+    if notice == Notice.REMINDER:
+        mark_read(Notification.objects.filter(recipient__in=followers))
+    else:
+        unsent = Notification.objects.filter(relay_after__isnull=False)
+        asking = followers.filter(push_subscriptions__isnull=False)
+        followers = asking.exclude(notifications__in=unsent)
+    notify(followers, notice, about=patient_id, url=reverse("portal"))
 
 
 def send_to_administrators(
-    notice: Notice, about: Record, label: str, page: str, **values: str
+    notice: Notice, about: Record, label: str, page: str, *, urgent: bool = False, **values: str
 ) -> None:
-    """They see no chart, so the line names no patient. One that is still unread is not repeated."""
-    unread = Notification.objects.filter(code=notice, about=about.pk, values=values, read_at=None)
-    administrators = User.objects.filter(role=Role.ADMIN).exclude(notifications__in=unread)
-    notify(
-        administrators,
-        notice,
-        about=about.pk,
-        label=label,
-        url=reverse(page),
-        values=values,
-        urgent=notice == Notice.NOBODY_LEFT,
-    )
+    """They see no chart, so the line names no patient."""
+    administrators = User.objects.filter(role=Role.ADMIN)
+    send_once(administrators, notice, about, label, reverse(page), urgent=urgent, **values)
+
+
+def send_once(
+    people: QuerySet[User],
+    notice: Notice,
+    about: Record,
+    label: str,
+    url: str,
+    *,
+    urgent: bool,
+    **values: str,
+) -> None:
+    """A line that is still unread is not repeated, unless it has become urgent."""
+    same = Notification.objects.filter(code=notice, about=about.pk, values=values, read_at=None)
+    due = people.exclude(notifications__in=same.filter(urgent=True) if urgent else same)
+    notify(due, notice, about=about.pk, label=label, url=url, values=values, urgent=urgent)
 
 
 def relabel(episode: Episode) -> None:
@@ -77,11 +113,12 @@ def relabel(episode: Episode) -> None:
 
 
 def withdraw_links_to(patient: Patient) -> list[User]:
-    """Returns those who lost any."""
+    """Returns those who lost any, and no longer see the patient for any reason."""
     about = Notification.objects.filter(about=patient.pk, subject_id__isnull=False).exclude(url="")
     readers = User.objects.filter(pk__in=about.values("recipient"), is_active=True)
     away = readers.exclude(role__in=DESK_ROLES, facility=patient.facility_id)
-    return [user for user in away if withdraw_links(user, about)]
+    losers = [user for user in away if withdraw_links(user, about)]
+    return [user for user in losers if not Patient.visible_to(user).filter(pk=patient.pk).exists()]
 
 
 def withdraw_links(user: User, among: QuerySet[Notification]) -> bool:
@@ -95,5 +132,5 @@ def withdraw_links(user: User, among: QuerySet[Notification]) -> bool:
     return mark_read(linked.filter(closed), unlink=True)
 
 
-def _about(episode: Episode) -> dict[str, Any]:
+def _about(episode: Episode) -> About:
     return {"about": episode.patient_id, "episode_id": episode.pk, "label": episode.patient.label}

@@ -7,9 +7,10 @@ from django.core.exceptions import ValidationError
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from backend.accounts.models import Facility, Role, Team, User
+from backend.accounts.models import Facility, Team, User
+from backend.accounts.roles import Role
 from backend.audit.trail import EMERGENCY_LASTS
-from backend.core.errors import require
+from backend.core.errors import Conflict, require
 from backend.patients.changes import changing
 from backend.patients.events import EmergencyAccessUsed
 from backend.patients.models import Episode, Grant, Patient
@@ -27,9 +28,17 @@ def triages(actor: User, patient: Patient) -> bool:
     return is_triage(actor) and patient.is_at_desk_of(actor)
 
 
+def is_at_desk(actor: User, episode: Episode) -> bool:
+    """In triage or radiology, at the patient's own facility or at the one where they lie."""
+    return not episode.facility_ids.isdisjoint(actor.desk_ids)
+
+
 def looks_after(actor: User, episode: Episode) -> bool:
-    teams = {episode.responsible_team_id, episode.home_team_id}
-    return triages(actor, episode.patient) or not teams.isdisjoint(actor.team_ids)
+    """Triage, the team of the episode's stay, and the team that watches the patient at home."""
+    if is_triage(actor) and is_at_desk(actor, episode):
+        return True
+    home_team_id = episode.patient.home_team_id if episode.closed_at else None
+    return not {episode.stay.team_id, home_team_id}.isdisjoint(actor.team_ids)
 
 
 def may_chart(actor: User, episode: Episode) -> bool:
@@ -38,8 +47,15 @@ def may_chart(actor: User, episode: Episode) -> bool:
 
 def may_write(actor: User, episode: Episode) -> bool:
     """Notes and papers also come while the patient is watched at home."""
-    is_watched = episode.closed_at is None or episode.home_team_id is not None
-    return is_watched and looks_after(actor, episode)
+    if episode.closed_at and not (episode.patient.home_team_id and episode.is_current):
+        return False
+    return looks_after(actor, episode)
+
+
+def require_writable(actor: User, episode: Episode) -> None:
+    require(looks_after(actor, episode))
+    if not may_write(actor, episode):
+        raise Conflict(_("This episode has been closed."))
 
 
 def grant_team(
@@ -57,12 +73,9 @@ def emergency_access(actor: User, *, facility: Facility, record_number: str, rea
     """Let any clinician read one chart for a few hours. Every administrator is told."""
     require(is_clinician(actor))
     patient = Patient.numbered(facility.pk, record_number)
-    episode = patient and (
-        patient.open_episode or patient.episodes.filter(merged_into=None).first()
-    )
-    if not episode:
+    if patient is None:
         raise ValidationError({"record_number": _("No patient has this record number.")})
-    with changing(episode, actor) as change:
+    with changing(episode := Episode.current_of(patient), actor) as change:
         until = timezone.now() + EMERGENCY_LASTS
         grant = Grant.objects.create(episode=episode, user=actor, reason=reason, expires_at=until)
         change.happened(EmergencyAccessUsed(grant))

@@ -1,23 +1,15 @@
 from typing import Any
-from uuid import UUID
 
 from django.db.models import QuerySet
-from django.http import StreamingHttpResponse
-from django.urls import path
 from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_view
 from rest_framework import serializers
 
-from backend.core.api import VisibleViewSet, action_endpoint, collection, creation, serves
-from backend.core.downloads import blocks_of, streamed
-from backend.core.pages import find_among
-from backend.core.storage import open_stored
-from backend.patients.actions import chart, entries, identity, ward
+from backend.core.api import VisibleViewSet, action_endpoint, collection, creation
+from backend.patients.actions import entries, identity, tasks
 from backend.patients.models import (
-    Attachment,
     Episode,
     Grant,
     LabResult,
-    Note,
     Observation,
     Patient,
     Task,
@@ -41,6 +33,7 @@ class PatientSerializer(serializers.ModelSerializer[Patient]):
             *("id", "created_at", "version", "facility", "record_number", "family_name"),
             *("given_name", "birth_date", "estimated_age", "sex", "phone", "history", "allergies"),
             *("is_temporary", "merged_into", "episodes", "next_of_kin", "next_of_kin_phone"),
+            "died_at",
         ]
 
 
@@ -62,38 +55,17 @@ class LabResultSerializer(serializers.ModelSerializer[LabResult]):
         fields = ["id", "created_at", "episode", "recorded_by", "test", "result", "struck_out_at"]
 
 
-class NoteSerializer(serializers.ModelSerializer[Note]):
-    class Meta:
-        model = Note
-        fields = ["id", "created_at", "episode", "author", "text", "is_for_family", "struck_out_at"]
-
-
-class AttachmentSerializer(serializers.ModelSerializer[Attachment]):
-    class Meta:
-        model = Attachment
-        fields = [
-            *("id", "created_at", "episode", "author", "name", "media_type", "size"),
-            "struck_out_at",
-        ]
-
-
 class TaskSerializer(serializers.ModelSerializer[Task]):
     title = serializers.CharField()
+    subject_id = serializers.UUIDField(allow_null=True)
     is_overdue = serializers.BooleanField()
 
     class Meta:
         model = Task
         fields = [
             *("id", "created_at", "episode", "kind", "title", "subject_id", "owner", "due_at"),
-            *(
-                "is_overdue",
-                "closed_at",
-                "closed_by",
-                "closed_with",
-                "review",
-                "asked_by",
-                "urgency",
-            ),
+            *("is_overdue", "closed_at", "closed_by", "closed_with", "review", "asked_by"),
+            *("urgency", "version", "outcome", "escalates_at", "facility", "team"),
         ]
 
 
@@ -129,25 +101,6 @@ class LabResults(VisibleViewSet):
     filterset_fields = ("episode",)
 
 
-class Notes(VisibleViewSet):
-    serializer_class = NoteSerializer
-    filterset_fields = ("episode",)
-
-
-class Attachments(VisibleViewSet):
-    serializer_class = AttachmentSerializer
-    filterset_fields = ("episode",)
-
-
-@serves("application/octet-stream")
-def attachment_file(request: Any, pk: UUID) -> StreamingHttpResponse:
-    """Always as a download. One that was struck out may be another patient's, and is withheld."""
-    standing = Attachment.visible_to(request.user).filter(struck_out_at=None)
-    attachment = find_among(standing, request.user, pk)
-    blocks = blocks_of(open_stored(attachment.file))
-    return streamed(blocks, attachment.media_type, attachment.file_name)
-
-
 @extend_schema_view(list=extend_schema(parameters=[OpenApiParameter("open", bool)]))
 class Tasks(VisibleViewSet):
     """What someone must do, or had to, soonest due first."""
@@ -156,12 +109,12 @@ class Tasks(VisibleViewSet):
     filterset_fields = ("episode", "owner")
 
     def get_queryset(self) -> QuerySet[Task]:
-        tasks = super().get_queryset()
+        found = super().get_queryset()
         if is_open := self.request.query_params.get("open"):
-            return tasks.filter(
+            return found.filter(
                 closed_at__isnull=serializers.BooleanField().run_validation(is_open)
             )
-        return tasks
+        return found
 
 
 urlpatterns = [
@@ -175,16 +128,6 @@ urlpatterns = [
     action_endpoint(entries.StrikeOutObservation, ObservationSerializer),
     *collection(LabResults),
     action_endpoint(entries.StrikeOutLab, LabResultSerializer),
-    *collection(Notes),
-    action_endpoint(ward.WriteNote, NoteSerializer),
-    action_endpoint(ward.UpdateFamily, NoteSerializer),
-    action_endpoint(ward.StrikeOutNote, NoteSerializer),
-    *collection(Attachments),
-    path("attachments/<uuid:pk>/file", attachment_file, name="attachment-file"),
-    action_endpoint(ward.Attach, AttachmentSerializer),
-    action_endpoint(ward.StrikeOutAttachment, AttachmentSerializer),
     *collection(Tasks),
-    action_endpoint(ward.AddTask, TaskSerializer),
-    action_endpoint(ward.TickOffTask, TaskSerializer),
-    action_endpoint(chart.RecordReview, TaskSerializer),
+    *(action_endpoint(action, TaskSerializer) for action in tasks.ON_TASKS),
 ]

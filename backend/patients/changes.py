@@ -4,20 +4,19 @@
         report = Report.objects.create(...)
         change.happened(ReportSigned(report))
 
-Locks go: the staff (shared), patients by id, the episode, then anything else.
+As the block ends, and in its transaction, the patient is settled: see `pathway.settling`.
+Locks go: the staff (shared), patients by id, then anything else.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from datetime import datetime
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 from uuid import UUID
 
 from django.core.exceptions import ObjectDoesNotExist
 from django.db import connection, transaction
-from django.db.models import Q
-from django.utils import timezone
+from django.db.models import Func, TextField
 
 from backend.accounts.models import User
 from backend.audit.trail import record
@@ -35,7 +34,7 @@ class OnChart(Protocol):
     def refresh_from_db(self) -> None: ...
 
 
-class InEpisode(OnChart, Protocol):
+class OfEpisode(OnChart, Protocol):
     @property
     def episode(self) -> Episode: ...
 
@@ -44,8 +43,15 @@ class InEpisode(OnChart, Protocol):
 class Change:
     episode: Episode
     actor: User | None  # None for a job or the clock
-    began_at: datetime = field(default_factory=lambda: timezone.now())
     events: dict[Happening, Event] = field(default_factory=dict)  # In order, each with its row
+    parted_with: set[UUID] = field(default_factory=set)  # Those told why they lost something
+
+    def has(self, *kinds: type[Happening]) -> bool:
+        return any(isinstance(one, kinds) for one in self.events)
+
+    def of(self, episode: Episode) -> "Change":
+        """The same change, as it touches another episode of a patient who is held."""
+        return replace(self, episode=episode)
 
     def happened(self, happening: Happening) -> Event:
         """Store it, and audit it. What follows from it is worked out as the change ends."""
@@ -61,28 +67,32 @@ class Change:
         return self.events[happening]
 
 
-_settle: Callable[[Change], None]
+_steps: list[Callable[[Change], None]] = []
 
 
-def settle_with(settle: Callable[[Change], None]) -> None:
-    """`pathway` installs itself here at start-up. It is the only call from below to above."""
-    global _settle
-    _settle = settle
+def as_each_change_ends(step: Callable[[Change], None]) -> None:
+    """`staffing` and `pathway` install their steps at start-up: the only calls from below to above.
+
+    A step runs before those of the apps beneath its own, so that settling comes last.
+    """
+    _steps.insert(0, step)
 
 
 @contextmanager
-def changing(subject: InEpisode, actor: User | None) -> Iterator[Change]:
-    """Lock the episode of `subject`, which is reloaded both before the block and after it."""
+def changing(subject: OfEpisode, actor: User | None) -> Iterator[Change]:
+    """Lock the patient of `subject`, which is reloaded both before the block and after it."""
     with holding(subject):
-        subject.episode.lock()
         yield (change := Change(subject.episode, actor))
-        _settle(change)
-        publish(change.episode, since=change.began_at)
-        subject.refresh_from_db()
+        for step in _steps:
+            step(change)
+        if subject is change.episode:  # Settling writes only the rows that it points to.
+            change.episode.forget_related()
+        else:
+            subject.refresh_from_db()
 
 
 def settle_again(episode: Episode, actor: User | None) -> None:
-    """For an episode that time, or a change to another, may have left behind."""
+    """For a patient whom something other than a change may have left behind."""
     with changing(episode, actor):
         pass
 
@@ -95,10 +105,8 @@ def holding(*subjects: OnChart) -> Iterator[None]:
     """
     while True:
         with transaction.atomic():
-            _lock_staff("pg_advisory_xact_lock_shared")
             locked = {subject.patient_pk for subject in subjects}
-            patients = Patient.objects.select_for_update(no_key=True).filter(pk__in=locked)
-            list(patients.order_by("pk").values_list("pk"))
+            lock_patients(locked)
             try:
                 for subject in subjects:
                     subject.refresh_from_db()
@@ -110,31 +118,54 @@ def holding(*subjects: OnChart) -> Iterator[None]:
             transaction.set_rollback(True)  # A merge came first. Let go, and follow it.
 
 
+def lock_patients(patient_ids: Collection[UUID]) -> None:
+    """Until the transaction ends. It first waits for any change of staff."""
+    if connection.vendor != "postgresql":  # SQLite has one writer at a time.
+        return
+    staff_lock = Func(STAFF_LOCK, function="pg_advisory_xact_lock_shared", output_field=TextField())
+    patients = Patient.objects.select_for_update(no_key=True).filter(pk__in=patient_ids)
+    # A row is locked only after the select list has been worked out for it.
+    list(patients.order_by("pk").values_list(staff_lock))
+
+
 @contextmanager
 def holding_everyone() -> Iterator[None]:
-    """For a change of staff, so that no task is meanwhile given to someone who is leaving."""
+    """For a change of staff, so that no task is meanwhile given to someone who is leaving.
+
+    Nothing can be charted while it lasts, so the patients are settled afterwards.
+    """
     with transaction.atomic():
-        _lock_staff("pg_advisory_xact_lock")
+        if connection.vendor == "postgresql":
+            with connection.cursor() as cursor:
+                cursor.execute(f"SELECT pg_advisory_xact_lock({STAFF_LOCK})")
         yield
 
 
-def publish(episode: Episode, since: datetime | None = None) -> None:
-    """After the commit, wake every page that may show the episode, or that could at `since`."""
-    lasting = Q(expires_at=None) | Q(expires_at__gte=since or timezone.now())
-    grants = Grant.objects.filter(lasting, episode__patient=episode.patient_id)
-    followers = User.objects.filter(followed__patient=episode.patient_id, is_active=True)
-    groups = [
-        live.facility_group(episode.patient.facility_id),
-        *map(live.user_group, followers.values_list("pk", flat=True)),
-        *(
-            live.team_group(team) if team else live.user_group(user)
-            for team, user in grants.values_list("team", "user")
-        ),
-    ]
-    live.announce(groups, episode.pk)
+class Holder(Protocol):
+    """A `Grant`."""
+
+    @property
+    def team_id(self) -> UUID | None: ...
+    @property
+    def facility_id(self) -> UUID | None: ...
+    @property
+    def user_id(self) -> UUID | None: ...
 
 
-def _lock_staff(function: str) -> None:
-    if connection.vendor == "postgresql":  # SQLite has one writer at a time.
-        with connection.cursor() as cursor:
-            cursor.execute(f"SELECT {function}({STAFF_LOCK})")
+def audience(facility_id: UUID, grants: Iterable[Holder]) -> set[str]:
+    """The socket groups of a facility's desk, and of whoever holds these grants."""
+    groups = {live.facility_group(facility_id)}
+    for grant in grants:
+        if grant.team_id:
+            groups.add(live.team_group(grant.team_id))
+        elif grant.facility_id:
+            groups.add(live.facility_group(grant.facility_id))
+        elif grant.user_id:
+            groups.add(live.user_group(grant.user_id))
+    return groups
+
+
+def publish(episode: Episode) -> None:
+    """Wake the staff's pages for what is no change to the chart, such as a job's progress."""
+    grants = Grant.current().filter(episode__patient=episode.patient_id)
+    live.announce(audience(episode.patient.facility_id, grants), episode.pk)

@@ -1,9 +1,9 @@
-"""Open, chart and close an episode."""
+"""Open an episode, move its patient, edit its chart and end it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from datetime import datetime
-from typing import Any
+from datetime import date, datetime
+from typing import TypedDict, Unpack
 
 from django.core.exceptions import ValidationError
 from django.db.models import F
@@ -12,67 +12,93 @@ from django.utils.translation import gettext as _
 
 from backend.accounts.models import User
 from backend.core.errors import Conflict, Overtaken, require
-from backend.patients import events
-from backend.patients.access import looks_after, may_chart, may_write, triages
-from backend.patients.changes import Change, InEpisode, changing, holding
-from backend.patients.models import (
-    ChartEntry,
-    Episode,
-    LabResult,
-    Note,
-    Observation,
-    Outcome,
-    Patient,
-    Task,
-    TaskKind,
-)
-from backend.patients.responsibility import answers_for, responsible_for
+from backend.patients import events, tasks
+from backend.patients.access import may_chart, triages
+from backend.patients.changes import Change, OfEpisode, changing, holding
+from backend.patients.episode_states import Outcome
+from backend.patients.models import Episode, Patient, Stay, Task
+from backend.patients.responsibility import answers_for
 
 OF_THE_PATIENT = ("allergies", "history", "next_of_kin", "next_of_kin_phone")
 
 
+class HomeLimits(TypedDict, total=False):
+    home_seek_help_spo2: int
+    home_emergency_spo2: int
+
+
+class ChartValues(HomeLimits, total=False):
+    onset_date: date | None
+    condition: str
+    diagnosis: str
+    treatments: str
+    isolation: str
+    ceiling: str
+    pneumonia: bool | None
+    distress: bool
+    critical: bool
+    pregnant: bool
+    spo2_scale_2: bool
+    chosen_urgency: str
+    allergies: str
+    history: str
+    next_of_kin: str
+    next_of_kin_phone: str
+
+
 def may_open(actor: User, patient: Patient) -> bool:
-    is_open = patient.episodes.filter(closed_at=None, responsible_team=None).exists()
-    return triages(actor, patient) and not (patient.merged_into_id or is_open)
+    is_in_triage = patient.episodes.filter(closed_at=None, stay__team=None).exists()
+    return triages(actor, patient) and not (patient.merged_into_id or is_in_triage)
 
 
 def may_close(actor: User, episode: Episode) -> bool:
-    return episode.closed_at is None and responsible_for(episode).includes(actor)
+    return episode.closed_at is None and answers_for(actor, episode)
 
 
-def may_strike_out(actor: User, entry: ChartEntry) -> bool:
-    """A note or a paper that is another patient's can be struck out at any time."""
-    permitted = may_chart if isinstance(entry, Observation | LabResult) else looks_after
-    return permitted(actor, entry.episode) and entry.struck_out_at is None
-
-
-def may_review(actor: User, task: Task) -> bool:
-    is_waiting = task.kind == TaskKind.REVIEW and task.closed_at is None
-    return is_waiting and answers_for(actor, task.episode)
-
-
-def episode_open(actor: User, patient: Patient) -> Episode:
+def episode_open(actor: User, patient: Patient, *, corrects_death: bool = False) -> Episode:
+    """In the triage of the patient's own facility. After a death, only if that was a mistake."""
     with holding(patient):
         require(may_open(actor, patient))
-        episode = Episode.objects.create(patient=patient, opened_by=actor, named_clinician=actor)
+        if patient.died_at and not corrects_death:
+            raise Overtaken
+        stay = Stay(facility=patient.facility, lead=actor, began_at=timezone.now())
+        # Each points to the other, and the keys are checked only at the commit.
+        stay.episode = episode = Episode.objects.create(
+            patient=patient, opened_by=actor, stay_id=stay.pk
+        )
+        stay.save()
         with changing(episode, actor) as change:
             change.happened(events.EpisodeOpened(episode))
+            if patient.died_at:
+                episode.patient.update(died_at=None)
+                change.happened(events.DeathCorrected(episode))
     return episode
 
 
-def episode_edit(actor: User, episode: Episode, *, version: int, **details: Any) -> Episode:
-    with _charting(episode, actor) as change:
+def begin_stay(episode: Episode, stay: Stay, lead: User | None) -> None:
+    """The stay before it ends at the same moment."""
+    now = timezone.now()
+    Stay.current().filter(episode=episode).update(ended_at=now)
+    stay.began_at, stay.lead = now, lead
+    stay.save()
+    episode.update(stay=stay)
+
+
+def episode_edit(
+    actor: User, episode: Episode, *, version: int, **values: Unpack[ChartValues]
+) -> Episode:
+    with charting(episode, actor) as change:
         if episode.version != version:
             raise Overtaken
-        write_on_chart(change, **details)
+        write_on_chart(change, values)
         episode.update(version=version + 1)
     return episode
 
 
-def write_on_chart(change: Change, **details: Any) -> None:
-    """Store each value where it belongs. Whoever is editing the chart meanwhile gets a conflict."""
+def write_on_chart(change: Change, values: Mapping[str, object]) -> None:
+    """Store each of `ChartValues` where it belongs. Anyone editing the chart gets a conflict."""
     episode, changed = change.episode, []
-    for name, value in details.items():
+    for name, value in values.items():
         holder = episode.patient if name in OF_THE_PATIENT else episode
         if getattr(holder, name) != value:
             holder.update(**{name: value})
@@ -84,100 +110,53 @@ def write_on_chart(change: Change, **details: Any) -> None:
         change.happened(events.ChartEdited(episode, changed))
 
 
-def observation_record(
-    actor: User, episode: Episode, *, taken_at: datetime | None = None, **vitals: Any
-) -> Observation:
-    with _charting(episode, actor) as change:
-        known = episode.judgements
-        observation = Observation.objects.create(
-            episode=episode,
-            recorded_by=actor,
-            taken_at=taken_at or timezone.now(),
-            spo2_scale=(2 if known.scale_2 else 1) if known.news2_applies else None,
-            **vitals,
-        )
-        change.happened(events.ObservationsRecorded(observation))
-    return observation
-
-
-def lab_record(actor: User, episode: Episode, *, test: str, result: str) -> LabResult:
-    with _charting(episode, actor) as change:
-        return _add_lab(change, actor, test, result)
-
-
-def labs_record(actor: User, episode: Episode, *, results: dict[str, str]) -> Episode:
-    """By the name of each test."""
-    with _charting(episode, actor) as change:
-        for test, result in results.items():
-            _add_lab(change, actor, test, result)
-    return episode
-
-
-def note_write(actor: User, episode: Episode, *, text: str, is_for_family: bool = False) -> Note:
+def episode_close(
+    actor: User,
+    episode: Episode,
+    *,
+    outcome: str,
+    end_tasks: Iterable[Task] = (),
+    died_at: datetime | None = None,
+) -> Episode:
+    """Of the tasks that someone set, `end_tasks` end with it, and the rest follow the patient."""
     with changing(episode, actor) as change:
-        require_writable(actor, episode)
-        note = episode.notes.create(author=actor, text=text, is_for_family=is_for_family)
-        change.happened((events.FamilyUpdated if is_for_family else events.NoteWritten)(note))
-    return note
-
-
-def require_writable(actor: User, episode: Episode) -> None:
-    require(looks_after(actor, episode))
-    if not may_write(actor, episode):
-        raise Conflict(_("This episode has been closed."))
-
-
-def entry_strike_out(actor: User, entry: ChartEntry) -> ChartEntry:
-    is_scored = isinstance(entry, Observation | LabResult)
-    with (_charting if is_scored else changing)(entry, actor) as change:
-        require(may_strike_out(actor, entry))
-        entry.update(struck_out_at=timezone.now())
-        change.happened(events.EntryStruckOut(entry))
-    return entry
-
-
-def review_record(actor: User, task: Task, *, review: str) -> Task:
-    with changing(task, actor) as change:
-        if task.closed_at:
-            raise Conflict(_("This task is no longer open."))
-        require(may_review(actor, task))
-        task.update(review=review)
-        change.happened(events.Reviewed(task))
-    return task
-
-
-def episode_close(actor: User, episode: Episode, *, outcome: str) -> Episode:
-    with _charting(episode, actor) as change:
-        close(change, outcome)
+        close(change, outcome, end_tasks)
+        if outcome == Outcome.DIED:
+            record_death(change, died_at)
     return episode
 
 
-def close(change: Change, outcome: str) -> None:
+def close(change: Change, outcome: str, end_tasks: Iterable[Task]) -> None:
     episode, actor = change.episode, change.actor
     if episode.closed_at:
         raise Conflict(_("This episode has been closed."))
     require(actor is not None and may_close(actor, episode))
-    episode.update(closed_at=timezone.now(), outcome=outcome)
-    change.happened(events.EpisodeClosed(episode))
-    if outcome == Outcome.DIED:
-        record_death(change)
+    for task in tasks.asked_about_at_discharge(episode).filter(pk__in=[t.pk for t in end_tasks]):
+        tasks.drop(change, task)
+    _end(change, outcome)
 
 
-def record_death(change: Change) -> None:
-    change.episode.update(died_at=timezone.now())
+def record_death(change: Change, died_at: datetime | None) -> None:
+    """It ends any other episode that is still open. With no time given, it is now."""
+    patient = change.episode.patient
+    patient.update(died_at=died_at or timezone.now())
+    for other in patient.episodes.filter(closed_at=None):
+        _end(change.of(other), Outcome.DIED)
     change.happened(events.PatientDied(change.episode))
 
 
-def _add_lab(change: Change, actor: User, test: str, result: str) -> LabResult:
-    lab = change.episode.labresults.create(recorded_by=actor, test=test, result=result)
-    change.happened(events.LabRecorded(lab))
-    return lab
-
-
 @contextmanager
-def _charting(subject: InEpisode, actor: User) -> Iterator[Change]:
+def charting(subject: OfEpisode, actor: User) -> Iterator[Change]:
+    """`changing`, for what only those who look after an open episode may do."""
     with changing(subject, actor) as change:
         if change.episode.closed_at:
             raise Conflict(_("This episode has been closed."))
         require(may_chart(actor, change.episode))
         yield change
+
+
+def _end(change: Change, outcome: str) -> None:
+    episode, now = change.episode, timezone.now()
+    episode.update(closed_at=now, outcome=outcome)
+    episode.stay.update(ended_at=now)
+    change.happened(events.EpisodeClosed(episode))

@@ -1,15 +1,12 @@
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from backend.accounts.models import User
 from backend.patients.happenings import Happening
 from backend.patients.models import Episode, Grant, LabResult, Observation, Patient, Task
-
-if TYPE_CHECKING:
-    from backend.patients.responsibility import Party
+from backend.patients.news2 import News2
 
 
 class EpisodeOpened(Happening):
@@ -28,6 +25,10 @@ class PatientDied(Happening):
     code = "patient_death"
 
 
+class DeathCorrected(Happening):
+    code, headline = "patient_death_mistake", _("The death had been recorded by mistake.")
+
+
 @dataclass(frozen=True, eq=False)
 class ChartEdited(Happening):
     changed: list[tuple[str, str]]  # Each field's label and new value
@@ -37,13 +38,14 @@ class ChartEdited(Happening):
         return {"text": "\n".join(f"{label}: {value}" for label, value in self.changed)}
 
 
+@dataclass(frozen=True, eq=False)
 class ObservationsRecorded(Happening):
     subject: Observation
+    news2: News2 | None  # As it then stood
     code = "observation_record"
 
     def values(self) -> dict[str, Any]:
-        standing = self.subject.episode.severity().news2
-        return {"total": standing.total, "complete": standing.complete} if standing else {}
+        return {"total": self.news2.total, "complete": self.news2.complete} if self.news2 else {}
 
     @classmethod
     def worded(cls, values: dict[str, Any]) -> str:
@@ -60,18 +62,6 @@ class LabRecorded(Happening):
 
     def values(self) -> dict[str, Any]:
         return {"test": self.subject.test, "result": self.subject.result}
-
-
-class NoteWritten(Happening):
-    code = "note_write"
-
-
-class FamilyUpdated(Happening):
-    code = "family_update"
-
-
-class Attached(Happening):
-    code = "attachment_add"
 
 
 class EntryStruckOut(Happening):
@@ -98,25 +88,12 @@ class EmergencyAccessUsed(Happening):
     code = "emergency_access"
 
 
-@dataclass(frozen=True, eq=False)
-class StaffChanged(Happening):
-    user: User
-    code, is_automatic = "staff_change", True
-
-
-@dataclass(frozen=True, eq=False)
 class HandedOver(Happening):
-    giver: User
-    taker: User
-
     code, headline = "handover", _("%(taker)s took over from %(giver)s.")
-
-    def values(self) -> dict[str, Any]:
-        return {"giver": self.giver.name, "taker": self.taker.name}
 
 
 class GotWorse(Happening):
-    code, headline, is_automatic = "patient_worse", _("The patient is getting worse."), True
+    code, headline = "patient_worse", _("The patient is getting worse.")
 
 
 class Reviewed(Happening):
@@ -129,49 +106,47 @@ class Reviewed(Happening):
 
 class AboutTask(Happening):
     subject: Task
-    is_automatic = True
 
     def values(self) -> dict[str, Any]:
-        return {"kind": self.subject.kind, "owner": str(self.subject.owner_id or "")}
+        task = self.subject
+        return {"kind": task.kind, "owner": str(task.owner_id or ""), "text": self.text()}
+
+    def text(self) -> str:
+        return f"{self.subject.title}\n{self.subject.review}".strip()
 
 
 class TaskGiven(AboutTask):
-    code, headline, is_automatic = "task_give", _("A task was set."), False
+    code, headline = "task_give", _("A task was set.")
 
-    def values(self) -> dict[str, Any]:
-        return super().values() | {"text": f"{self.subject.what} ({self.subject.owner})"}
+    def text(self) -> str:
+        return f"{self.subject.what} ({self.subject.owner})"
+
+
+class TaskEdited(TaskGiven):
+    code, headline = "task_edit", _("A task was changed.")
+
+
+class TaskReopened(TaskGiven):
+    code, headline = "task_reopen", _("A task was opened again.")
 
 
 class TaskDone(AboutTask):
-    code, headline, is_automatic = "task_done", _("A task was done."), False
-
-    def values(self) -> dict[str, Any]:
-        return super().values() | {"text": f"{self.subject.title}\n{self.subject.review}".strip()}
+    code, headline = "task_done", _("A task was done.")
 
 
-@dataclass(frozen=True, eq=False)
-class TaskOpened(AboutTask):
-    subject: Task
-    party: "Party"  # Whose duty it is
+class TaskCancelled(AboutTask):
+    code, headline = "task_cancel", _("A task was cancelled.")
 
-    code = "task_open"
+
+class TaskDropped(AboutTask):
+    code, headline = "task_drop", _("A task was no longer needed.")
 
 
 @dataclass(frozen=True, eq=False)
-class TaskMoved(AboutTask):
+class NotReached(AboutTask):
     subject: Task
-    party: "Party"
-    former: User | None
-    code = "task_move"
+    note: str
+    code, headline = "task_not_reached", _("A call did not reach them.")
 
-
-@dataclass(frozen=True, eq=False)
-class TaskMissed(AboutTask):
-    subject: Task
-    party: "Party"
-    former: User | None
-    code = "task_escalate"
-
-
-class TaskClosed(AboutTask):
-    code = "task_close"
+    def text(self) -> str:
+        return self.note

@@ -3,7 +3,7 @@
 import secrets
 from copy import copy
 from datetime import date
-from typing import Any
+from typing import TypedDict, Unpack
 from uuid import UUID
 
 from django.core.exceptions import ValidationError
@@ -18,8 +18,17 @@ from backend.patients.access import triages
 from backend.patients.changes import changing, holding
 from backend.patients.episodes import episode_open
 from backend.patients.events import IdentityCorrected
-from backend.patients.models import Patient
+from backend.patients.models import Episode, Patient
 from backend.patients.models.patient import number_key, similar_number_keys
+
+
+class Identity(TypedDict, total=False):
+    family_name: str
+    given_name: str
+    birth_date: date | None
+    estimated_age: int | None
+    sex: str
+    phone: str
 
 
 def keeps_chart(actor: User, patient: Patient) -> bool:
@@ -28,7 +37,11 @@ def keeps_chart(actor: User, patient: Patient) -> bool:
 
 @transaction.atomic
 def patient_register(
-    actor: User, *, record_number: str, facility: Facility | None = None, **details: Any
+    actor: User,
+    *,
+    record_number: str,
+    facility: Facility | None = None,
+    **details: Unpack[Identity],
 ) -> Patient:
     """Create the chart and open its first episode. With no `facility`, at the actor's main one."""
     patient = Patient(facility=facility or actor.facility, record_number=record_number, **details)
@@ -41,25 +54,31 @@ def patient_register(
     return patient
 
 
-def patient_register_unknown(actor: User, **details: Any) -> Patient:
+def patient_register_unknown(
+    actor: User, *, estimated_age: int, sex: str, facility: Facility | None = None
+) -> Patient:
     """A temporary identity, to be edited or merged once the patient is known."""
     return patient_register(
         actor,
         record_number=_new_number("TEMP"),
         family_name=_("Unknown"),
-        **details,
+        facility=facility,
+        estimated_age=estimated_age,
+        sex=sex,
     )
 
 
-def patient_edit(actor: User, patient: Patient, *, version: int, **details: Any) -> Patient:
+def patient_edit(
+    actor: User, patient: Patient, *, version: int, record_number: str, **details: Unpack[Identity]
+) -> Patient:
     with holding(patient):
         require(keeps_chart(actor, patient))
-        _check_number(patient, details["record_number"])
-        before = copy(patient)
-        patient.edit(version, **details)
-        for episode in patient.episodes.all():
-            with changing(episode, actor) as change:
-                change.happened(IdentityCorrected(patient, before))
+        _check_number(patient, record_number)
+        with changing(Episode.current_of(patient), actor) as change:
+            before = copy(patient)
+            patient.edit(version, record_number=record_number, **details)
+            for episode in patient.episodes.all():
+                change.of(episode).happened(IdentityCorrected(patient, before))
     return patient
 
 

@@ -5,8 +5,8 @@ from decimal import Decimal
 from math import inf
 from typing import Any, Protocol
 
-from django.db import models
-from django.utils.translation import gettext_lazy as _
+from backend.core.choices import Choices
+from backend.core.choices import gettext_noop as _
 
 FROM_AGE_YEARS = 16
 SIGNS = ("respiration", "spo2", "on_oxygen", "systolic", "pulse", "consciousness", "temperature")
@@ -24,7 +24,7 @@ OXYGEN_POINTS, NOT_ALERT_POINTS = 2, 3
 TINTS = ((7, 3), (5, 2))  # From these totals, the chart has the colours of these points.
 
 
-class Consciousness(models.TextChoices):
+class Consciousness(Choices):
     ALERT = "alert", _("Alert")
     CONFUSED = "confused", _("Newly confused")
     VOICE = "voice", _("Responds to voice")

@@ -4,7 +4,7 @@ from django.urls import path
 
 from backend.core.errors import require
 from backend.core.pages import SignedIn, action_page, listed, posted_search
-from backend.patients.actions import chart, entries, identity, ward
+from backend.patients.actions import chart, entries, identity, tasks
 from backend.patients.search import search
 
 
@@ -33,12 +33,5 @@ urlpatterns = [
     action_page(entries.RecordLabPanel),
     action_page(entries.StrikeOutObservation),
     action_page(entries.StrikeOutLab),
-    action_page(chart.RecordReview),
-    action_page(ward.WriteNote),
-    action_page(ward.UpdateFamily),
-    action_page(ward.StrikeOutNote),
-    action_page(ward.Attach),
-    action_page(ward.StrikeOutAttachment),
-    action_page(ward.AddTask),
-    action_page(ward.TickOffTask),
+    *map(action_page, tasks.ON_TASKS),
 ]

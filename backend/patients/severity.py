@@ -4,21 +4,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from django.db import models
-from django.utils.translation import gettext_lazy as _
-
+from backend.core.choices import Choices
+from backend.core.choices import gettext_noop as _
 from backend.patients.news2 import Consciousness, News2, score
 from backend.patients.vitals import StandingVitals, VitalSet, standing_vitals
 
 
-class WhoClass(models.TextChoices):
+class WhoClass(Choices):
     MILD = "mild", _("Mild")
     MODERATE = "moderate", _("Moderate")
     SEVERE = "severe", _("Severe")
     CRITICAL = "critical", _("Critical")
 
 
-class Urgency(models.TextChoices):
+class Urgency(Choices):
     """From least to most. A patient not yet assessed comes before those known to be stable."""
 
     ROUTINE = "routine", _("Routine")
@@ -34,18 +33,11 @@ OBSERVE_EVERY = {
     Urgency.ROUTINE: timedelta(hours=4),
 }
 OBSERVE_AT_NEWS2_OF_0 = timedelta(hours=12)
-CHOSEN_URGENCIES = [
-    (u.value, u.label) for u in (Urgency.ROUTINE, Urgency.URGENT, Urgency.EMERGENCY)
-]
-
-
-def most_urgent_first(field: str = "urgency") -> models.Case:
-    """For `order_by`."""
-    return models.Case(*(models.When(**{field: u}, then=-rank) for rank, u in enumerate(Urgency)))
+RANKS = {urgency.value: rank for rank, urgency in enumerate(Urgency)}
 
 
 def most_urgent(*urgencies: str) -> Urgency:
-    return Urgency(max(filter(None, urgencies), key=Urgency.values.index))
+    return Urgency(max(filter(None, urgencies), key=RANKS.__getitem__))
 
 
 def outranks(urgency: str, other: str) -> bool:
@@ -78,6 +70,7 @@ class Judgements:
     distress: bool = False
     critical: bool = False
     chosen_urgency: str = ""
+    urgency_at_merge: str = ""  # It stands until the patient is next charted.
 
     @property
     def news2_applies(self) -> bool:
@@ -100,9 +93,11 @@ def assess(
     vitals = standing_vitals(newest_first, scale_2=known.scale_2, now=now)
     points, who = score(vitals, scale_2=known.scale_2), who_class(vitals, known)
     by_signs = _by_news2 if known.news2_applies else _without_news2
-    urgency = most_urgent(by_signs(vitals, points, who, known), known.chosen_urgency)
+    urgency = most_urgent(
+        by_signs(vitals, points, who, known), known.chosen_urgency, known.urgency_at_merge
+    )
     is_well = urgency == Urgency.ROUTINE and known.news2_applies and points.total == 0
-    last_at = newest_first[0].taken_at if newest_first else since
+    last_at = min(newest_first[0].counts_from if newest_first else since, now)
     return Severity(
         vitals,
         points if known.news2_applies and newest_first else None,

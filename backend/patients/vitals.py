@@ -21,6 +21,8 @@ GOES_WITH = {
 class VitalSet(news2.Vitals, Protocol):
     @property
     def taken_at(self) -> datetime: ...
+    @property
+    def counts_from(self) -> datetime: ...
 
 
 S = TypeVar("S", bound=VitalSet)
@@ -71,7 +73,9 @@ def standing_vitals(newest_first: Iterable[S], *, scale_2: bool, now: datetime) 
     """A value that scores stands until it is measured again. One that does not soon lapses."""
     latest = latest_by_sign(newest_first)
     points = news2.score(_gathered(latest), scale_2=scale_2).points
-    lapses = {sign: one.taken_at + NORMAL_LASTS for sign, one in latest.items() if not points[sign]}
+    lapses = {
+        sign: one.counts_from + NORMAL_LASTS for sign, one in latest.items() if not points[sign]
+    }
     standing = {
         sign: one for sign, one in latest.items() if sign not in lapses or lapses[sign] > now
     }

@@ -1,1 +1,1 @@
-"""The patient's access and pages."""
+"""The patient's pages."""

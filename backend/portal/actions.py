@@ -1,5 +1,6 @@
-from datetime import timedelta
-from typing import Any
+from datetime import datetime, timedelta
+from functools import cached_property
+from typing import Any, Unpack
 from uuid import UUID
 
 from django import forms
@@ -10,14 +11,16 @@ from backend.accounts.models import User
 from backend.core.actions import Action
 from backend.core.errors import require
 from backend.core.fields import PastDate, PastMoment, field_of
+from backend.home import messages, passes
 from backend.home.actions import Signs
 from backend.home.advice import advise, limits_for, standing_advice
-from backend.home.messages import message_receive
-from backend.home.models import Advice, HomeReading, Message
+from backend.home.models import HomeReading, Message, Pass
+from backend.home.readings import Signs as SentSigns
 from backend.home.readings import home_reading_send
+from backend.home.states import Advice
 from backend.patients.models import Episode, Patient
-from backend.portal import passes, phones
-from backend.portal.models import Pass, Phone
+from backend.portal import phones
+from backend.portal.models import Phone
 from backend.portal.offline import advice_kit
 
 FOR_A_CARER = {
@@ -82,9 +85,22 @@ class RevokePass(Revoking):
     model, slug, title, button = Pass, "revoke", _("Take access away"), _("Take access away")
     intro = _(
         "The code stops working, and any page that it opened closes. "
-        "With the patient's own go their carers'."
+        "Taking the patient's own away also ends every carer's code."
     )
     service, permitted = passes.pass_revoke, passes.may_revoke
+
+
+class ConfirmCarer(Revoking):
+    model, slug, title = Pass, "confirm", _("Let them follow this illness")
+    button = _("Let them follow this illness")
+    intro = _(
+        "They were given access for an earlier illness. "
+        "They will see all that the patient sees now."
+    )
+    service, permitted = passes.carer_confirm, passes.may_confirm
+
+    def page_context(self) -> dict[str, Any]:
+        return super().page_context() | {"about": self.subject.carer_name, "episode": None}
 
 
 class InviteCarer(CarerFields, Action):
@@ -127,13 +143,17 @@ class SendReading(Signs):
     )
 
     @property
+    def held(self) -> Pass | None:
+        return getattr(self.actor, "portal_pass", None)
+
+    @cached_property
     def episode(self) -> Episode | None:
-        return self.actor.portal_pass.episode if hasattr(self.actor, "portal_pass") else None
+        return Episode.current_of(self.held.patient) if self.held else None
 
     def prepare(self) -> None:
-        self.initial = {"patient": self.episode and self.episode.patient_id}
+        self.initial = {"patient": self.held and self.held.patient_id}
         self.fields["spo2"].widget.attrs["autofocus"] = not self.is_bound
-        if self.episode and (name := self.actor.portal_pass.cared_for):
+        if self.held and (name := self.held.cared_for):
             for field, label in FOR_A_CARER.items():
                 self.fields[field].label = label % {"name": name}
         standing = self.episode and standing_advice(self.episode)
@@ -141,23 +161,23 @@ class SendReading(Signs):
             self.fields["feels_better"].widget = forms.HiddenInput()
 
     def page_context(self) -> dict[str, Any]:
-        name = self.actor.portal_pass.cared_for if self.episode else ""
-        return {"kit": advice_kit(self.episode), "name": name}
+        return {"kit": advice_kit(self.held), "name": self.held.cared_for if self.held else ""}
 
     @staticmethod
-    def service(actor: User, *, patient: UUID | None, **reading: Any) -> HomeReading:
-        episode = actor.portal_pass.episode
-        named = Patient.objects.filter(pk=patient or episode.patient_id).first()
+    def service(
+        actor: User, *, patient: UUID | None, taken_at: datetime | None, **signs: Unpack[SentSigns]
+    ) -> HomeReading:
+        held = actor.portal_pass
+        named = Patient.objects.filter(pk=patient or held.patient_id).first()
         while named and named.merged_into:
             named = named.merged_into
-        require(named == episode.patient)
-        return home_reading_send(actor, episode, **reading)
+        require(named == held.patient)
+        return home_reading_send(held, taken_at=taken_at, **signs)
 
     def clean(self) -> dict[str, Any]:
         values = self.cleaned_data
         # An emergency gets its advice and its alert even if a number beside it was mistyped.
-        current = self.episode and (self.episode.patient.watched_episode or self.episode)
-        if advise(limits_for(current), values) == Advice.EMERGENCY:
+        if advise(limits_for(self.episode), values) == Advice.EMERGENCY:
             for name in {"spo2", "pulse", "temperature"} & self.errors.keys():
                 del self.errors[name]
                 values[name] = None
@@ -178,24 +198,24 @@ class WriteToTeam(Action):
 
     @staticmethod
     def permitted(actor: User) -> bool:
-        return passes.is_following(actor) and bool(actor.portal_pass.patient.watched_episode)
+        return passes.is_following(actor) and messages.may_write(actor.portal_pass)
 
     @classmethod
     def may_be_late(cls, actor: User, subject: None) -> bool:
         return passes.is_following(actor)
 
     @staticmethod
-    def service(actor: User, **message: Any) -> Message:
-        held = actor.portal_pass
-        message |= {"carer_name": held.carer_name, "relation": held.relation}
-        return message_receive(actor, held.episode, **message)
+    def service(actor: User, *, text: str, wants_call: bool, phone: str) -> Message:
+        return messages.message_receive(
+            actor.portal_pass, text=text, wants_call=wants_call, phone=phone
+        )
 
     def prepare(self) -> None:
         held = self.actor.portal_pass
         self.initial = {"phone": held.phone if held.carer_name else held.patient.phone}
 
     def page_context(self) -> dict[str, Any]:
-        return {"kit": advice_kit(self.actor.portal_pass.episode)}
+        return {"kit": advice_kit(self.actor.portal_pass)}
 
     def clean(self) -> dict[str, Any]:
         values = self.cleaned_data

@@ -22,12 +22,13 @@ from backend.core.api import VisibleViewSet, action_endpoint, collection, serves
 from backend.core.pages import find
 from backend.core.printing import PAPER, PDF, pdf_response
 from backend.home.api import HomeReadingSerializer, MessageSerializer
-from backend.home.models import Advice, Letter
+from backend.home.models import Letter, Pass
+from backend.home.passes import pass_holder
+from backend.home.states import Advice
 from backend.portal import actions
-from backend.portal.models import Pass, Phone
+from backend.portal.models import Phone
 from backend.portal.overview import overview_of
 from backend.portal.pages import CodeThrottle, own_pass
-from backend.portal.passes import pass_holder
 from backend.portal.printing import letter_document, result_document
 from backend.reports.models import Course
 
@@ -63,11 +64,21 @@ class OwnPlanSerializer(serializers.Serializer[Any]):
     reading_due_at = serializers.DateTimeField(allow_null=True)
 
 
+class EarlierSerializer(serializers.Serializer[Any]):
+    began_at = serializers.DateTimeField()
+    ended_at = serializers.DateTimeField(allow_null=True)
+    summary = serializers.CharField()
+    result = ResultSerializer(allow_null=True)
+
+
 class OverviewSerializer(serializers.Serializer[Any]):
     says_only_to_ring = serializers.BooleanField(help_text="Then show only `steps` and `phone`.")
     updates = UpdateSerializer(many=True, help_text="For the family, newest first.")
     follow_ups = serializers.ListField(child=serializers.DateField())
     letter = serializers.UUIDField(source="letter.pk", default=None, help_text="At my/letter.pdf")
+    letter_version = serializers.IntegerField(source="letter.version", default=None)
+    letter_withdrawn = serializers.BooleanField()
+    earlier = EarlierSerializer(many=True, help_text="Episodes that are over, newest first.")
     plan = OwnPlanSerializer(allow_null=True)
     place = serializers.CharField(help_text="Who has the patient now. Empty afterwards.")
     steps = StepSerializer(many=True, help_text="The last is where things stand.")
@@ -89,10 +100,14 @@ class PassSerializer(serializers.ModelSerializer[Pass]):
     code = serializers.CharField(help_text="Empty except in the answer that issues the pass.")
     works = serializers.BooleanField(source="holder.can_sign_in")
     expires_at = serializers.DateTimeField(source="holder.expires_at")
+    follows_now = serializers.BooleanField(help_text="False for a carer who needs `confirm/`.")
 
     class Meta:
         model = Pass
-        fields = ["id", "episode", "carer_name", "relation", "phone", "code", "works", "expires_at"]
+        fields = [
+            *("id", "episode", "patient", "carer_name", "relation", "phone", "code", "works"),
+            *("expires_at", "follows_now"),
+        ]
 
 
 class SentReadingSerializer(HomeReadingSerializer):
@@ -109,7 +124,8 @@ class CodeSerializer(serializers.Serializer[Any]):
 
 class Passes(VisibleViewSet):
     serializer_class = PassSerializer
-    filterset_fields = ("episode",)
+    related = ("patient", "episode__patient")
+    filterset_fields = ("episode", "patient")
 
 
 class PhoneSerializer(serializers.ModelSerializer[Phone]):
@@ -184,6 +200,7 @@ urlpatterns = [
     *collection(Passes),
     action_endpoint(actions.IssuePass, PassSerializer),
     action_endpoint(actions.RevokePass, PassSerializer),
+    action_endpoint(actions.ConfirmCarer, PassSerializer),
     action_endpoint(actions.InviteCarer, PassSerializer),
     action_endpoint(actions.SendReading, SentReadingSerializer),
     action_endpoint(actions.WriteToTeam, MessageSerializer),

@@ -4,21 +4,21 @@ from dataclasses import asdict
 from typing import Any
 
 from backend.home.advice import limits_for
+from backend.home.models import Pass
 from backend.patients.models import Episode
-from backend.patients.responsibility import responsible_for
+from backend.portal.overview import phone_for
 
 
-def advice_kit(episode: Episode | None) -> dict[str, Any]:
-    """Limits and numbers to ring. It names nobody, and with no episode it is the usual limits."""
-    if episode is None:
+def advice_kit(held: Pass | None) -> dict[str, Any]:
+    """Limits and numbers to ring. It names nobody, and with no pass it is the usual limits."""
+    if held is None:
         return {"limits": list(map(asdict, limits_for(None)))}
-    watched = episode.patient.watched_episode
-    current = watched or episode
+    episode = Episode.current_of(held.patient)
     return {
-        "limits": list(map(asdict, limits_for(current))),
-        "patient": str(episode.patient_id),
-        "is_watched": watched is not None,
-        "phone": responsible_for(episode).phone,
-        "emergency_number": episode.patient.facility.emergency_number,
-        "emergency_spo2": current.home_emergency_spo2,
+        "limits": list(map(asdict, limits_for(episode))),
+        "patient": str(held.patient_id),
+        "is_watched": held.patient.is_watched,
+        "phone": phone_for(held, episode),
+        "emergency_number": episode.facility.emergency_number,
+        "emergency_spo2": episode.home_emergency_spo2,
     }

@@ -1,23 +1,25 @@
 """What the patient is told. Everything that the page or the API shows a patient comes from here."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from datetime import date, datetime
 
-from backend.home.advice import StandingAdvice, standing_advice
-from backend.home.models import Letter, MonitoringPlan
-from backend.patients.models import Episode, Note, Outcome
-from backend.patients.responsibility import Party, responsible_for
-from backend.portal.models import Pass
+from backend.home.advice import StandingAdvice, bearing_on_advice, standing_advice
+from backend.home.models import Letter, MonitoringPlan, Pass
+from backend.patients.episode_states import Outcome
+from backend.patients.models import Episode
+from backend.patients.responsibility import responsible_for
 from backend.portal.wording import (
     AFTER_RESULT,
     AFTER_RESULT_AT_HOME,
     AFTER_WORSE_RESULT,
     AT_HOME,
+    BACK_IN_TRIAGE,
     COURSES,
     IN_PLAIN_WORDS,
     MOVED_ON,
     NO_LONGER_WATCHED,
+    NOT_FOLLOWED,
     REFERRAL_STEPS,
     REGISTERED,
     RESULT_READY,
@@ -33,8 +35,9 @@ from backend.reports.selectors import released_ct, standing_ct
 from backend.reports.stages import SignedStage
 from backend.reports.wording import measured_scores
 from backend.scans.models import Status
+from backend.ward.models import Note
 
-UPDATES_SHOWN = 5
+UPDATES_SHOWN, EARLIER_SHOWN = 5, 5
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,16 @@ class Result:
 
 
 @dataclass(frozen=True)
+class Earlier:
+    """An episode that is over. Its medicines and instructions are never shown."""
+
+    began_at: datetime
+    ended_at: datetime | None
+    summary: str  # From its letter
+    result: Result | None
+
+
+@dataclass(frozen=True)
 class Overview:
     cared_for: str  # The patient's name, if the reader is a carer
     steps: list[Step]  # The last is where things stand.
@@ -73,56 +86,95 @@ class Overview:
     result_withdrawn: bool = False
     earlier_result: Result | None = None  # In place of `result`, when a later one was withdrawn
     follow_ups: Sequence[date] = ()
-    letter: Letter | None = None
+    letter: Letter | None = None  # Only while it is in force
+    letter_withdrawn: bool = False
     plan: MonitoringPlan | None = None  # While it runs
     advice: StandingAdvice | None = None
     is_watched: bool = False  # Whether anyone will be told of a reading
     emergency_spo2: int | None = None
+    earlier: Sequence[Earlier] = ()  # Newest first
+    episode: Episode | None = None  # The current one, if the reader follows it
 
 
 def overview_of(held: Pass) -> Overview:
-    episode, name, patient = held.episode, held.cared_for, held.patient
-    emergency_number = patient.facility.emergency_number
-    if fatal := patient.last_illness:
-        last_plan = fatal.monitoringplans.first()
-        phone = Party(fatal, last_plan.team if last_plan else fatal.responsible_team).phone
-        step = Step(*(words.of(name) for words in RING_US))
-        return Overview(name, [step], phone, emergency_number, says_only_to_ring=True)
+    """All of it is of the patient's current episode, except what is `earlier`."""
+    name, patient = held.cared_for, held.patient
+    episode = Episode.current_of(patient)
+    phone, emergency_number = phone_for(held, episode), episode.facility.emergency_number
+    if patient.died_at:
+        return Overview(
+            name, _steps([RING_US], name), phone, emergency_number, says_only_to_ring=True
+        )
+    past = held.episodes_followed().exclude(pk=episode.pk)[:EARLIER_SHOWN]
+    for_anyone = Overview(
+        name,
+        _steps([NOT_FOLLOWED], name),
+        phone,
+        emergency_number,
+        is_watched=patient.is_watched,
+        emergency_spo2=episode.home_emergency_spo2,
+        earlier=[_earlier(one, name) for one in past],
+    )
+    if not held.follows_now:
+        own = bearing_on_advice().filter(patient=patient, sent_by=held.holder_id)
+        return replace(for_anyone, advice=standing_advice(episode, own))
 
     report, is_withdrawn = released_ct(episode)
-    result, watched = _result(report, name) if report else None, patient.watched_episode
-    party = responsible_for(episode)
-    is_at_home = watched is not None and watched.closed_at is not None
-    plan = MonitoringPlan.running().filter(episode=watched).first() if is_at_home else None
-    pairs = [REGISTERED, *_scan_steps(episode, report if not is_withdrawn else None)]
-    if episode.closed_at:
-        pairs += _steps_since_the_end(episode, watched)
-    elif referral := episode.referrals.filter(sent_at__isnull=False).first():
-        pairs.append(REFERRAL_STEPS[State(referral.state)])
+    result = _result(report, name) if report else None
+    letter = Letter.last_of(episode) if episode.closed_at else None
+    plan = MonitoringPlan.running().filter(patient=patient).first() if episode.closed_at else None
+    pairs = [REGISTERED, *_scan_steps(episode, None if is_withdrawn else report)]
+    pairs += _steps_since_the_end(episode, plan) if episode.closed_at else _referral_steps(episode)
     updates = episode.notes.filter(is_for_family=True, struck_out_at=None).select_related("author")
-    return Overview(
-        cared_for=name,
-        steps=[Step(title.of(name), then.of(name)) for title, then in pairs],
-        phone=party.phone,
-        emergency_number=emergency_number,
-        place="" if episode.closed_at else party.name,
+    return replace(
+        for_anyone,
+        episode=episode,
+        steps=_steps(pairs, name),
+        place="" if episode.closed_at else episode.stay.place.name,
         updates=list(updates[:UPDATES_SHOWN]),
         result=None if is_withdrawn else result,
         result_withdrawn=is_withdrawn,
         earlier_result=result if is_withdrawn else None,
         follow_ups=released_dates(patient),
-        letter=episode.letters.first() if episode.closed_at else None,
+        letter=letter if letter and not letter.withdrawn_at else None,
+        letter_withdrawn=bool(letter and letter.withdrawn_at),
         plan=plan,
         advice=standing_advice(episode),
-        is_watched=watched is not None,
-        emergency_spo2=(watched or episode).home_emergency_spo2,
     )
 
 
-def _steps_since_the_end(episode: Episode, watched: Episode | None) -> list[tuple[Said, Said]]:
-    if watched and watched.closed_at:
+def phone_for(held: Pass, episode: Episode) -> str:
+    """Of whoever has the patient in their current episode or, after a death, last had them."""
+    if not (held.follows_now or held.patient.died_at):  # A team's number would say where they are.
+        return held.patient.facility.phone
+    if not held.patient.died_at:
+        return responsible_for(episode).phone
+    plan = None if episode.outcome == Outcome.DIED else episode.monitoringplans.first()
+    return plan.team.phone if plan else episode.stay.place.phone
+
+
+def _steps(pairs: Iterable[tuple[Said, Said]], name: str) -> list[Step]:
+    return [Step(title.of(name), then.of(name)) for title, then in pairs]
+
+
+def _earlier(episode: Episode, name: str) -> Earlier:
+    letter, (report, is_withdrawn) = Letter.last_of(episode), released_ct(episode)
+    summary = letter.summary if letter and not letter.withdrawn_at else ""
+    result = _result(report, name) if report and not is_withdrawn else None
+    return Earlier(episode.created_at, episode.closed_at, summary, result)
+
+
+def _referral_steps(episode: Episode) -> list[tuple[Said, Said]]:
+    if (referral := episode.referrals.filter(sent_at__isnull=False).first()) is None:
+        return []
+    is_back = referral.state == State.ARRIVED and episode.stay.team_id is None
+    return [BACK_IN_TRIAGE if is_back else REFERRAL_STEPS[State(referral.state)]]
+
+
+def _steps_since_the_end(episode: Episode, plan: MonitoringPlan | None) -> list[tuple[Said, Said]]:
+    if plan:
         return [AT_HOME, WATCHED]
-    if watched or episode.outcome != Outcome.HOME:
+    if episode.outcome != Outcome.HOME:
         return [MOVED_ON]
     return [AT_HOME, NO_LONGER_WATCHED] if episode.monitoringplans.exists() else [AT_HOME]
 

@@ -16,16 +16,15 @@ from backend.audit.trail import record_reads
 from backend.core.errors import require
 from backend.core.pages import SignedIn, action_page, action_view, find
 from backend.home.advice import advise, limits_for
-from backend.home.models import HomeReading, Message
+from backend.home.models import HomeReading, Message, Pass
+from backend.home.passes import gives_access, is_following, pass_holder
 from backend.home.trends import home_trends
 from backend.inbox.relay import push_public_key
-from backend.patients.access import looks_after
 from backend.patients.models import Episode
 from backend.portal import actions, installing, phones
-from backend.portal.models import Pass, Phone
+from backend.portal.models import Phone
 from backend.portal.offline import advice_kit
 from backend.portal.overview import overview_of
-from backend.portal.passes import is_following, pass_holder
 from backend.portal.printing import follow_up_in_words
 
 RECEIPT_SHOWN_FOR = timedelta(hours=12)
@@ -43,11 +42,11 @@ class CodeThrottle(SimpleRateThrottle):
 
 def own_pass(user: User) -> Pass:
     """Noted as a read of its episode."""
-    joined = Pass.objects.select_related("episode__patient__facility", "episode__responsible_team")
+    joined = Pass.objects.select_related("patient__facility", "episode__patient")
     if (held := joined.filter(holder=user).first()) is None:
         raise PermissionDenied
     user.portal_pass = held
-    record_reads(user, [held.episode])
+    record_reads(user, [Episode.current_of(held.patient) if held.follows_now else held.episode])
     return held
 
 
@@ -56,24 +55,29 @@ def portal(request: SignedIn) -> HttpResponse:
     overview = overview_of(held := own_pass(request.user))
     if overview.says_only_to_ring:
         return render(request, "portal/ring.html", {"overview": overview})
-    messages = list(Message.visible_to(request.user)[:MESSAGES_SHOWN])
-    since = timezone.now() - RECEIPT_SHOWN_FOR
+    episode, since = overview.episode, timezone.now() - RECEIPT_SHOWN_FOR
+    messages = list(Message.visible_to(request.user)[:MESSAGES_SHOWN])[::-1]
+    readings = (
+        HomeReading.objects.filter(episode=episode)
+        if episode
+        else held.patient.homereadings.filter(sent_by=request.user)
+    )
     context = {
         "patient": held.patient,
         "overview": overview,
         "follow_ups": list(map(follow_up_in_words, overview.follow_ups)),
-        "thread": messages[::-1],
+        "thread": [one for one in messages if one.episode == episode],
+        "earlier_thread": [one for one in messages if one.episode != episode],
         "phones": Phone.visible_to(request.user),
         "name": held.cared_for,
-        "kit": advice_kit(held.episode),
-        "reading": HomeReading.objects.filter(
-            episode__patient=held.patient_pk, created_at__gt=since
-        ).first(),
-        "trends": home_trends(held.patient),
+        "kit": advice_kit(held),
+        "reading": readings.filter(created_at__gt=since).first(),
+        "trends": home_trends(episode) if episode else [],
         "carers": [one for one in Pass.visible_to(request.user) if one.holder.can_sign_in],
         "push_key": push_public_key(),
     }
-    return render(request, "portal/portal.html", context)
+    with timezone.override((episode or held.patient).facility.zone):
+        return render(request, "portal/portal.html", context)
 
 
 @login_not_required
@@ -115,10 +119,15 @@ reading_page.action = actions.SendReading  # type: ignore[attr-defined]
 
 def passes_page(request: SignedIn, pk: UUID) -> HttpResponse:
     episode = find(Episode, request.user, pk)
-    require(looks_after(request.user, episode))
-    held = Pass.visible_to(request.user).filter(episode=episode)
-    remembered = Phone.visible_to(request.user).filter(held__episode=episode)
-    context = {"episode": episode, "passes": held, "phones": remembered}
+    require(gives_access(request.user, episode.patient))
+    held = Pass.visible_to(request.user).filter(patient=episode.patient_id)
+    remembered = Phone.visible_to(request.user).filter(held__patient=episode.patient_id)
+    context = {
+        "episode": episode,
+        "current": Episode.current_of(episode.patient),
+        "passes": held,
+        "phones": remembered,
+    }
     return render(request, "portal/passes.html", context)
 
 
@@ -139,6 +148,7 @@ urlpatterns = [
     path("offline/", offline, name="offline"),
     action_page(actions.IssuePass),
     action_page(actions.RevokePass),
+    action_page(actions.ConfirmCarer),
     action_page(actions.InviteCarer),
     action_page(actions.ForgetPhone),
     action_page(actions.WriteToTeam),

@@ -10,9 +10,10 @@ from backend.accounts.models import User
 from backend.audit.trail import record
 from backend.core import live
 from backend.core.errors import require
+from backend.home.models import Pass
+from backend.home.passes import may_revoke
 from backend.patients.changes import holding
-from backend.portal.models import Pass, Phone
-from backend.portal.passes import may_revoke
+from backend.portal.models import Phone
 
 KINDS = re.compile("iPhone|iPad|Android|Windows|Mac")
 

@@ -13,7 +13,7 @@ from backend.core.printing import Document, Figure, Section
 from backend.core.text import lines_of
 from backend.home.models import Letter, MonitoringPlan
 from backend.patients.models import Patient
-from backend.patients.responsibility import Party, responsible_for
+from backend.patients.responsibility import responsible_for
 from backend.portal.overview import Overview, Result
 from backend.portal.wording import IN_PLAIN_WORDS
 from backend.reports.printing import footer, moment, patient_line
@@ -58,10 +58,18 @@ def result_document(patient: Patient, overview: Overview, result: Result) -> Doc
 
 
 def letter_document(letter: Letter) -> Document:
-    """With the plan, the follow-ups and the result as they stand, and only what is released."""
+    """With the plan, the follow-ups and the result as they stand, and only what is released.
+
+    One that is no longer in force says so at its top.
+    """
     episode, patient = letter.episode, letter.patient
     names = ("summary", "medicines", "instructions")
-    facts = [(_("In our care"), f"{day(episode.created_at)} \N{EN DASH} {day(letter.created_at)}")]
+    facts = [
+        (
+            _("In our care"),
+            f"{day(episode.created_at)} \N{EN DASH} {day(episode.closed_at or letter.created_at)}",
+        )
+    ]
     facts += [letter.labelled(name) for name in names if getattr(letter, name)]
     facts += [patient.labelled("allergies")] if patient.allergies else []
     report, is_withdrawn = released_ct(episode)
@@ -69,11 +77,9 @@ def letter_document(letter: Letter) -> Document:
         words = IN_PLAIN_WORDS[SignedStage(report.stage)].of("")
         facts.append((_("Chest CT"), f"{report.scan.when}: {words}"))
     facts += [(_("Follow-up"), follow_up_in_words(on)) for on in released_dates(patient)]
-    facts.append(
-        (_("Written by"), f"{letter.author}, {Party(episode, episode.responsible_team).name}")
-    )
-    sections = [Section(facts=facts)]
-    if plan := MonitoringPlan.running().filter(episode=episode).first():
+    facts.append((_("Written by"), f"{letter.author}, {episode.stay.place.name}"))
+    sections = [Section(alert=_standing_of(letter), facts=facts)]
+    if letter.is_in_force and (plan := MonitoringPlan.running().filter(episode=episode).first()):
         watching = [
             plan.labelled("team"),
             (_("Send a reading at"), plan.hours),
@@ -94,6 +100,17 @@ def letter_document(letter: Letter) -> Document:
     alert = unescape("\n".join(lines_of(danger)))
     sections.append(Section(_("If you get worse"), alert=alert, facts=worse))
     return Document(_("Discharge letter"), patient_line(patient), footer(patient), sections)
+
+
+def _standing_of(letter: Letter) -> str:
+    if letter.withdrawn_at:
+        return _("This letter has been withdrawn. Do not follow it.")
+    if not letter.is_last_version:
+        return _("This letter has since been corrected. Do not follow this version.")
+    if not letter.episode.is_current:
+        return _("This letter is from an earlier illness. Its medicines may no longer be right.")
+    corrected = _("This letter was corrected on %(day)s. It replaces any earlier copy.")
+    return corrected % {"day": day(letter.created_at)} if letter.version > 1 else ""
 
 
 def follow_up_in_words(on: date) -> str:

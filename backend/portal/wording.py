@@ -150,6 +150,17 @@ MOVED_ON = (
         _("This page no longer follows it. Ask the staff who are with %(name)s now."),
     ),
 )
+NOT_FOLLOWED = (
+    Said(_("This page no longer follows the patient's care")),
+    Said(_("The patient or the staff can let you follow it again. Your code stays the same.")),
+)
+BACK_IN_TRIAGE = (
+    Said(
+        _("You are back with the staff who first saw you"),
+        _("%(name)s is back with the staff who first saw them"),
+    ),
+    WILL_SAY,
+)
 WILL_DECIDE = Said(
     _("They will decide on your care with our staff."),
     _("They will decide on %(name)s's care with our staff."),

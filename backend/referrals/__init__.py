@@ -1,1 +1,1 @@
-"""The sheet, its states, the discussion and beds."""
+"""The sheet, its states and the discussion."""

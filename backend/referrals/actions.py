@@ -6,16 +6,16 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from backend.accounts.models import Team, User
-from backend.accounts.services import administers
 from backend.core.actions import Action, Edit, Question
 from backend.core.errors import Conflict
 from backend.core.fields import field_of
 from backend.core.models import NOTE_LENGTH
 from backend.patients.access import triages
 from backend.patients.models import Episode
-from backend.referrals import beds, discussion, moves, sheet
-from backend.referrals.models import Bed, BedKind, Entry, Opinion, Referral
+from backend.referrals import discussion, moves, sheet
+from backend.referrals.models import Entry, Opinion, Referral
 from backend.referrals.states import MOVES, Side, State
+from backend.ward.models import Bed, BedKind
 
 MOST_OPINION_HOURS = 72
 # The chart gives the rest.
@@ -24,7 +24,7 @@ SENDERS_OWN = ("team", "reason", "sent_urgency", "bed_kind", "callback")
 
 class TeamChoice(forms.ModelChoiceField):
     def __init__(self, **options: Any) -> None:
-        free = Count("beds", filter=Q(beds__in_service=True, beds__held_for=None))
+        free = Count("beds", filter=Q(beds__in_service=True, beds__stay=None))
         teams = Team.objects.annotate(free_beds=free).select_related("facility").order_by("name")
         super().__init__(teams, widget=forms.RadioSelect, **options)
 
@@ -180,7 +180,7 @@ class Accept(BedChoice, Decision):
 
 class HoldBed(BedChoice, Action):
     model, slug, title, button = Referral, "hold-bed", _("Hold a bed"), _("Hold a bed")
-    service, permitted = beds.bed_hold, beds.may_hold
+    service, permitted = moves.bed_hold, moves.may_hold
 
 
 class Advise(Decision):
@@ -259,51 +259,7 @@ class AnswerOpinion(Action):
         return subject.team_id in actor.team_ids
 
 
-class BedFields(forms.Form):
-    name = field_of(Bed, "name")
-    kind = field_of(Bed, "kind")
-    in_service = field_of(Bed, "in_service")
-
-
-class AddBed(BedFields, Action):
-    model, slug, title = Team, "beds", _("Add a bed")
-    service, permitted = beds.bed_add, administers
-
-
-class EditBed(BedFields, Edit):
-    model, slug, title = Bed, "edit", _("Edit")
-    service, permitted = beds.bed_edit, beds.keeps
-
-
-class BedByName(forms.ModelChoiceField):
-    def label_from_instance(self, bed: Any) -> str:
-        return f"{bed.name} · {bed.get_kind_display()}"
-
-
-class MoveBed(Action):
-    model, slug, title, button = Episode, "bed", _("Move to another bed"), _("Move")
-    intro = _("Only free beds are listed.")
-    service, permitted = beds.bed_move, beds.may_move
-
-    bed = BedByName(Bed.objects.none(), label=_("Bed"), widget=forms.RadioSelect)
-
-    def prepare(self) -> None:
-        """One that was taken meanwhile is still read, so that the answer can say so."""
-        among = Bed.objects.all() if self.is_bound else Bed.free()
-        self.choose_among("bed", among.filter(team=self.subject.responsible_team_id))
-
-    def next_url(self, result: Bed) -> str:
-        return self.back_url()
-
-
-class VacateBed(Action):
-    model, slug, title, button = Bed, "vacate", _("Free the bed"), _("Free the bed")
-    intro = _("The patient has moved on, and the bed can be held for someone else.")
-    service, permitted = beds.bed_vacate, beds.may_vacate
-
-
 ON_REFERRALS = (
     *(DraftReferral, RedirectReferral, SaveDraft, SendReferral, Acknowledge, TakeOver),
     *(Accept, HoldBed, Advise, Decline, Depart, Arrive, Cancel),
 )
-ON_BEDS = (AddBed, EditBed, MoveBed, VacateBed)

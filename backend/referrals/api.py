@@ -9,8 +9,8 @@ from rest_framework import serializers
 from backend.core.api import VisibleViewSet, action_endpoint, collection, serves
 from backend.core.pages import find, find_among
 from backend.core.printing import PAPER, PDF, pdf_response
-from backend.referrals import actions, meeting_actions
-from backend.referrals.models import SHEET_FIELDS, Bed, Case, Entry, Meeting, Opinion, Referral
+from backend.referrals import actions
+from backend.referrals.models import SHEET_FIELDS, Entry, Opinion, Referral
 from backend.referrals.printing import admission_document, referral_document
 from backend.referrals.states import State
 
@@ -51,53 +51,9 @@ class OpinionSerializer(serializers.ModelSerializer[Opinion]):
         ]
 
 
-class BedSerializer(serializers.ModelSerializer[Bed]):
-    class Meta:
-        model = Bed
-        fields = ["id", "created_at", "version", "team", "name", "kind", "in_service", "held_for"]
-
-
-class MeetingSerializer(serializers.ModelSerializer[Meeting]):
-    class Meta:
-        model = Meeting
-        fields = [
-            "id",
-            "created_at",
-            "team",
-            "presenter",
-            "attendees",
-            "case_id",
-            "view",
-            "ended_at",
-        ]
-
-
-class CaseSerializer(serializers.ModelSerializer[Case]):
-    class Meta:
-        model = Case
-        fields = [
-            *("id", "created_at", "episode", "team", "listed_by", "question", "closed_at"),
-            *("meeting", "decision", "decided_by", "present"),
-        ]
-
-
-class Meetings(VisibleViewSet):
-    serializer_class = MeetingSerializer
-    prefetched = ("attendees",)
-    filterset_fields = ("team",)
-
-
-class Cases(VisibleViewSet):
-    """The patients on the agendas of meetings, and what was decided."""
-
-    serializer_class = CaseSerializer
-    prefetched = ("present",)
-    filterset_fields = ("episode", "team", "meeting")
-
-
 class Referrals(VisibleViewSet):
     serializer_class = ReferralSerializer
-    related = ("bed",)
+    related = ("stay__bed",)
     filterset_fields = ("episode", "team")
 
 
@@ -113,15 +69,10 @@ class Opinions(VisibleViewSet):
     filterset_fields = ("referral",)
 
 
-class Beds(VisibleViewSet):
-    serializer_class = BedSerializer
-    filterset_fields = ("team",)
-
-
 @serves(PDF, PAPER)
 def referral_pdf(request: Any, pk: UUID) -> HttpResponse:
     referral = find(Referral, request.user, pk)
-    with timezone.override(referral.patient.facility.zone):
+    with timezone.override(referral.episode.facility.zone):
         return pdf_response(request, referral_document(referral), f"referral-{referral.pk}")
 
 
@@ -143,11 +94,4 @@ urlpatterns = [
     *collection(Opinions),
     action_endpoint(actions.AskOpinion, OpinionSerializer),
     action_endpoint(actions.AnswerOpinion, OpinionSerializer),
-    *collection(Beds),
-    *(action_endpoint(action, BedSerializer) for action in actions.ON_BEDS),
-    *collection(Cases),
-    *(action_endpoint(action, CaseSerializer) for action in meeting_actions.ON_CASES),
-    *collection(Meetings),
-    *(action_endpoint(action, MeetingSerializer) for action in meeting_actions.ON_MEETINGS),
-    action_endpoint(meeting_actions.Look),
 ]

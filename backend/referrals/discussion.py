@@ -27,8 +27,11 @@ def participants(referral: Referral) -> QuerySet[User]:
     """The patient's desk, the senders, and the teams that may see the referral now."""
     patient = referral.patient
     teams = Grant.current().filter(source_id=referral.pk).values("team")
-    members = Membership.objects.filter(Q(team__in=teams) | Q(team=referral.from_team_id))
-    at_desk = User.at_desk_of(patient.facility_id)
+    sides = (referral.from_team_id, referral.team_id)
+    members = Membership.objects.filter(Q(team__in=teams) | Q(team__in=sides))
+    at_desk = User.at_desk_of(patient.facility_id) | User.at_desk_of(
+        referral.episode.stay.facility_id
+    )
     concerned = Q(pk__in=at_desk) | Q(pk__in=members.values("user")) | Q(pk=referral.sender_id)
     return patient.clinicians().filter(concerned)
 
@@ -38,7 +41,9 @@ def may_comment(actor: User, referral: Referral) -> bool:
 
 
 def may_ask(actor: User, referral: Referral) -> bool:
-    return referral.state in UNDER_WAY and referral.is_on_side(actor, Side.RECEIVER)
+    return (referral.state in UNDER_WAY or referral.is_with_team) and referral.is_on_side(
+        actor, Side.RECEIVER
+    )
 
 
 def may_answer(actor: User, opinion: Opinion) -> bool:
@@ -70,7 +75,7 @@ def opinion_ask(
 ) -> Opinion:
     with changing(referral, actor) as change:
         require(may_ask(actor, referral))
-        if not team.call_order():
+        if not team.is_staffed:
             raise ValidationError(
                 {"team": _("Nobody in this team can take a referral. Choose another.")}
             )

@@ -6,7 +6,7 @@ from django.utils.translation import gettext_lazy as _
 
 from backend.accounts.models import User
 from backend.patients.happenings import Happening
-from backend.referrals.models import Case, Opinion, Referral
+from backend.referrals.models import Opinion, Referral
 
 
 class AboutReferral(Happening):
@@ -73,12 +73,11 @@ class ReferralTakenOver(AboutReferral):
 
 
 class ReferralHandedOn(ReferralTakenOver):
-    code, headline, is_automatic = "referral_hand_on", _("The referral passed to: %(name)s."), True
+    code, headline = "referral_hand_on", _("The referral passed to: %(name)s.")
 
 
 class ReferralUnacknowledged(AboutReferral):
     code, headline = "referral_escalate", _("The referral was not acknowledged in time.")
-    is_automatic = True
 
 
 class ReferralUndecided(ReferralUnacknowledged):
@@ -123,31 +122,3 @@ class OpinionAsked(Happening):
 
 class OpinionGiven(OpinionAsked):
     code, headline = "opinion_answer", _("%(team)s gave a second opinion.")
-
-
-class BedChanged(BedHeld):
-    code, headline = "bed_move", _("The patient was moved to bed %(bed)s.")
-
-
-class CaseListed(Happening):
-    subject: Case
-
-    code, headline = "case_list", _("The patient was listed for the meeting of %(team)s.")
-
-    def values(self) -> dict[str, Any]:
-        return {"team": self.subject.team.name, "text": self.subject.question}
-
-
-class CaseRemoved(Happening):
-    code, headline = "case_remove", _("The patient was taken off the meeting's agenda.")
-
-
-class CaseDecided(Happening):
-    subject: Case
-
-    code, headline = "case_decide", _("Decided in the meeting of %(team)s, by %(present)s.")
-
-    def values(self) -> dict[str, Any]:
-        case = self.subject
-        present = ", ".join(map(str, case.present.all()))
-        return {"team": case.team.name, "present": present, "text": case.decision}

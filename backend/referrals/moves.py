@@ -1,7 +1,7 @@
 """Each move of a referral."""
 
 from datetime import timedelta
-from typing import Any
+from typing import Any, Unpack
 
 from django.core.exceptions import ValidationError
 from django.utils import timezone
@@ -13,11 +13,13 @@ from backend.core.text import united
 from backend.patients.access import end_grants, grant_team
 from backend.patients.allergies import united_allergies
 from backend.patients.changes import Change, changing
-from backend.patients.episodes import write_on_chart
-from backend.referrals import beds, events
+from backend.patients.episodes import begin_stay, write_on_chart
+from backend.patients.models import Episode, Stay
+from backend.referrals import events
 from backend.referrals.models import Referral
-from backend.referrals.sheet import destinations, snapshot, write_on_sheet
+from backend.referrals.sheet import Sheet, as_sent, destinations, write_on_sheet
 from backend.referrals.states import MOVES, OPEN, UNDER_WAY, Side, State
+from backend.ward import beds
 
 NEEDED_TO_SEND = ("team", "reason", "callback")
 ACCESS_AFTERWARDS = timedelta(days=3)  # For the questions that follow advice or a discharge
@@ -38,15 +40,23 @@ def may_take_over(actor: User, referral: Referral) -> bool:
     return is_owned and referral.is_on_side(actor, Side.RECEIVER) and referral.owner_id != actor.pk
 
 
-def referral_send(actor: User, referral: Referral, **sheet: Any) -> Referral:
+def may_hold(actor: User, referral: Referral) -> bool:
+    is_awaited = referral.stay is not None and referral.stay.ended_at is None
+    return is_awaited and referral.bed is None and referral.is_on_side(actor, Side.RECEIVER)
+
+
+def referral_send(
+    actor: User, referral: Referral, *, version: int, chart_shown: str = "", **sheet: Unpack[Sheet]
+) -> Referral:
     """Save the sheet and send it, with the chart as it is now. It never waits for a scan."""
     with changing(referral, actor) as change:
-        write_on_sheet(change, referral, **sheet)
+        write_on_sheet(change, referral, version, chart_shown, sheet)
         if missing := [name for name in NEEDED_TO_SEND if not getattr(referral, name)]:
             raise ValidationError(dict.fromkeys(missing, _("Fill this in before sending.")))
-        team, episode = referral.team, change.episode
+        team, receivers, episode = referral.team, referral.receivers, change.episode
         assert team is not None
-        if not (team in destinations(referral) and (on_call := team.call_order())):
+        assert receivers is not None
+        if not (team in destinations(referral) and (on_call := receivers.call_order())):
             raise ValidationError(
                 {"team": _("Nobody in this team can take a referral. Choose another.")}
             )
@@ -55,9 +65,9 @@ def referral_send(actor: User, referral: Referral, **sheet: Any) -> Referral:
             added["allergies"] = united_allergies(patient.allergies, referral.allergies)
         if united(referral.history, without=[patient.history]):
             added["history"] = united(patient.history, referral.history)
-        write_on_chart(change, **added)
+        write_on_chart(change, added)
         grant_team(episode, team, referral.pk)
-        sent: dict[str, Any] = {"sent_at": timezone.now(), "as_sent": snapshot(episode, actor)}
+        sent: dict[str, Any] = {"sent_at": timezone.now(), "as_sent": as_sent(episode, actor)}
         _move(change, referral, State.SENT, sender=actor, owner=on_call[0], **sent)
     return referral
 
@@ -82,8 +92,19 @@ def referral_accept(
     """With a `bed_kind`, hold such a bed or change nothing. With none, the patient awaits one."""
     with changing(referral, actor) as change:
         _move(change, referral, State.ACCEPTED, taking_over, decision=decision)
+        place = referral.receivers
+        assert place is not None
+        stay = Stay.objects.create(episode=change.episode, facility=place.facility, team=place.team)
+        referral.update(stay=stay)
         if bed_kind:
-            beds.hold(change, referral, bed_kind)
+            _hold(change, referral, bed_kind)
+    return referral
+
+
+def bed_hold(actor: User, referral: Referral, *, bed_kind: str) -> Referral:
+    with changing(referral, actor) as change:
+        require(may_hold(actor, referral))
+        _hold(change, referral, bed_kind)
     return referral
 
 
@@ -112,15 +133,14 @@ def referral_depart(actor: User, referral: Referral) -> Referral:
 
 
 def referral_arrive(actor: User, referral: Referral) -> Referral:
-    """It ends the stay with any team before. Back at a triage desk, no new stay begins."""
+    """One stay ends and the next begins, whether or not the sender said that they had left."""
     with changing(referral, actor) as change:
-        end_stay(change)
+        leave_team(change.episode)
         _move(change, referral, State.ARRIVED)
-        is_back = referral.from_team and referral.team and referral.team.is_desk
-        if is_back:
-            _let_go(referral)
-        team = None if is_back else referral.team
-        change.episode.update(responsible_team=team, named_clinician=referral.owner or actor)
+        assert referral.stay is not None
+        begin_stay(change.episode, referral.stay, lead=referral.owner or actor)
+        if referral.stay.team_id is None:  # Triage needs no grant.
+            end_grants(referral.pk, timezone.now())
     return referral
 
 
@@ -138,10 +158,15 @@ def cancel_open(change: Change, reason: str) -> None:
         _let_go(referral)
 
 
-def end_stay(change: Change) -> None:
+def leave_team(episode: Episode) -> None:
     """The team's bed is freed at once, and its access a little later."""
-    for referral in change.episode.referrals.filter(state=State.ARRIVED):
+    if referral := episode.referrals.filter(stay=episode.stay_id).first():
         _let_go(referral, after=ACCESS_AFTERWARDS)
+
+
+def _hold(change: Change, referral: Referral, bed_kind: str) -> None:
+    assert referral.stay is not None
+    change.happened(events.BedHeld(referral, beds.hold(referral.stay, bed_kind).name))
 
 
 def _move(
@@ -180,5 +205,9 @@ def _take_over(change: Change, referral: Referral) -> None:
 
 
 def _let_go(referral: Referral, after: timedelta = timedelta(0)) -> None:
-    beds.release(referral)
+    if stay := referral.stay:
+        beds.release(stay)
+        if stay.began_at is None:
+            referral.update(stay=None)
+            stay.delete()
     end_grants(referral.pk, timezone.now() + after)

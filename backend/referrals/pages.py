@@ -5,12 +5,11 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import path
 
-from backend.accounts.models import Team
 from backend.core.pages import SignedIn, action_page, find
 from backend.patients.models import Task
-from backend.referrals import actions, meeting_actions
+from backend.referrals import actions
 from backend.referrals.discussion import participants, scan_ids_of
-from backend.referrals.models import SHEET_FIELDS, Bed, Entry, Opinion, Referral
+from backend.referrals.models import SHEET_FIELDS, Entry, Opinion, Referral
 from backend.referrals.sheet import changed_since_sent
 from backend.referrals.states import Side
 from backend.reports.selectors import scans_to_list, standing_ct
@@ -40,7 +39,7 @@ def referral_page(request: SignedIn, pk: UUID) -> HttpResponse:
         "readings": episode.homereadings.select_related("answered_by", "sent_by__portal_pass")[
             :READINGS_SHOWN
         ],
-        "tasks": tasks.exclude(subject_id=referral.pk).select_related("owner"),
+        "tasks": tasks.exclude(referral=referral).select_related("owner"),
         "ct": standing_ct(episode),
         "scan_ids": scan_ids_of(referral.patient),
         "scans": scans_to_list(user, episode),
@@ -55,21 +54,9 @@ def referral_page(request: SignedIn, pk: UUID) -> HttpResponse:
     return render(request, "referrals/referral.html", context)
 
 
-def team_page(request: SignedIn, pk: UUID) -> HttpResponse:
-    team = find(Team, request.user, pk)
-    context = {
-        "team": team,
-        "memberships": team.memberships.select_related("user"),
-        "beds": Bed.visible_to(request.user).filter(team=team).select_related("held_for"),
-    }
-    return render(request, "referrals/team.html", context)
-
-
 urlpatterns = [
     path("referrals/<uuid:pk>/", referral_page, name="referral"),
-    path("teams/<uuid:pk>/", team_page, name="team"),
-    *map(action_page, (*actions.ON_REFERRALS, *actions.ON_BEDS)),
-    *map(action_page, (*meeting_actions.ON_CASES, *meeting_actions.ON_MEETINGS)),
+    *map(action_page, actions.ON_REFERRALS),
     action_page(actions.Comment),
     action_page(actions.AskOpinion),
     action_page(actions.AnswerOpinion),

@@ -1,9 +1,10 @@
 """Keep a draft sheet in step with the chart, and freeze what goes with it when it is sent."""
 
 import json
+from collections.abc import Mapping
 from datetime import datetime, timedelta
 from hashlib import sha256
-from typing import Any
+from typing import Any, TypedDict, Unpack
 
 from django.conf import settings
 from django.db.models import Q, QuerySet
@@ -11,16 +12,18 @@ from django.utils import timezone, translation
 from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 
-from backend.accounts.models import Role, Team, User
+from backend.accounts.models import Team, User
+from backend.accounts.roles import Role
 from backend.core.errors import Conflict, require
 from backend.core.text import united
 from backend.patients.allergies import united_allergies
 from backend.patients.changes import Change, changing
 from backend.patients.episodes import write_on_chart
-from backend.patients.models import Episode
+from backend.patients.models import Episode, Observation
 from backend.patients.oxygen import oxygen_in_words
-from backend.patients.responsibility import Party
+from backend.patients.responsibility import answers_for, responsible_for
 from backend.patients.severity import Urgency, raised_urgency
+from backend.patients.vitals import latest_by_sign
 from backend.referrals.events import DraftSaved, ReferralDrafted
 from backend.referrals.models import SHEET_FIELDS, Referral
 from backend.referrals.states import OPEN, Side, State
@@ -33,6 +36,25 @@ JUST_REPORTED = timedelta(hours=24)
 MOST_LABS = 40  # The latest. More might not fit the sheet's box.
 
 
+class Sheet(TypedDict, total=False):
+    """What its sender fills in: the team, and `SHEET_FIELDS`."""
+
+    team: Team | None
+    sent_urgency: str
+    reason: str
+    bed_kind: str
+    condition: str
+    oxygen_need: str
+    history: str
+    allergies: str
+    treatments: str
+    laboratory: str
+    imaging: str
+    isolation: str
+    ceiling: str
+    callback: str
+
+
 def may_refer(actor: User, episode: Episode) -> bool:
     is_free = not (episode.closed_at or episode.referrals.filter(state__in=OPEN).exists())
     return is_free and is_theirs_to_refer(actor, episode)
@@ -40,7 +62,7 @@ def may_refer(actor: User, episode: Episode) -> bool:
 
 def is_theirs_to_refer(actor: User, episode: Episode) -> bool:
     """Whoever is responsible, and a radiologist who has just reported the patient's scan."""
-    if Party(episode, episode.responsible_team).includes(actor):
+    if answers_for(actor, episode):
         return True
     theirs = Report.objects.filter(not_withdrawn("scan__"), scan__episode=episode, signed_by=actor)
     recent = theirs.filter(created_at__gt=timezone.now() - JUST_REPORTED)
@@ -56,13 +78,14 @@ def destinations(draft: Referral) -> QuerySet[Team]:
 
 
 def may_redirect(actor: User, referral: Referral) -> bool:
-    is_ours = referral.from_team_id == referral.episode.responsible_team_id
+    is_ours = referral.from_team_id == referral.episode.stay.team_id
     return referral.state == State.DECLINED and is_ours and may_refer(actor, referral.episode)
 
 
 def referral_draft(actor: User, episode: Episode) -> Referral:
     with changing(episode, actor) as change:
-        facility = episode.patient.facility
+        place = responsible_for(episode)
+        facility = place.facility
         desks = (team for team in actor.care_teams if team.is_desk and team.facility == facility)
         urgency = episode.severity().urgency
         # A routine referral may wait a day, so a patient whom nobody has assessed starts higher.
@@ -74,7 +97,7 @@ def referral_draft(actor: User, episode: Episode) -> Referral:
             offered=_first_offer(chart),
             sent_urgency=urgency,
             reason=episode.diagnosis,
-            callback=(episode.responsible_team or next(desks, facility)).phone,
+            callback=(place.team or next(desks, facility)).phone,
         )
 
 
@@ -88,14 +111,16 @@ def referral_redirect(actor: User, declined: Referral) -> Referral:
         return _draft(change, **carried | {"sent_urgency": declined.urgency})
 
 
-def referral_save(actor: User, referral: Referral, **sheet: Any) -> Referral:
+def referral_save(
+    actor: User, referral: Referral, *, version: int, chart_shown: str = "", **sheet: Unpack[Sheet]
+) -> Referral:
     with changing(referral, actor) as change:
-        write_on_sheet(change, referral, **sheet)
+        write_on_sheet(change, referral, version, chart_shown, sheet)
     return referral
 
 
 def write_on_sheet(
-    change: Change, referral: Referral, *, version: int, chart_shown: str = "", **sheet: Any
+    change: Change, referral: Referral, version: int, chart_shown: str, sheet: Mapping[str, Any]
 ) -> None:
     """The page may be older than the chart, so a value that the chart once gave is not new.
 
@@ -114,7 +139,7 @@ def write_on_sheet(
     }
     offered = offered | _first_offer(chosen)
     referral.edit(version, **sheet, offered=offered)
-    write_on_chart(change, **chosen)
+    write_on_chart(change, chosen)
     follow_chart(change.episode, referral)
     change.happened(DraftSaved(referral))
 
@@ -141,12 +166,13 @@ def follow_chart(episode: Episode, draft: Referral) -> None:
         draft.update(**changed)
 
 
-def snapshot(episode: Episode, sender: User) -> dict[str, Any]:
+def as_sent(episode: Episode, sender: User) -> dict[str, Any]:
     """What the sheet shows beside its own fields, as it stands now.
 
     No finding of a scan is copied, because a scan can be retracted. The timeline dates them.
     """
-    patient, sets = episode.patient, episode.standing_sets()
+    patient, standing = episode.patient, Observation.standing().filter(episode=episode)
+    sets = list(dict.fromkeys(latest_by_sign(standing).values()))
     score = episode.severity(sets).news2
     return {
         "name": patient.name,
@@ -208,7 +234,7 @@ def _draft(change: Change, **sheet: Any) -> Referral:
     require(may_refer(actor, episode))
     draft = Referral.objects.create(
         episode=episode,
-        from_team=episode.responsible_team,
+        from_team=episode.stay.team,
         sender=actor,
         urgency=sheet["sent_urgency"],
         **sheet,

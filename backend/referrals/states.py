@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from django.db import models
-from django.utils.translation import gettext_lazy as _
+from backend.core.choices import Choices
+from backend.core.choices import gettext_noop as _
 
 
-class State(models.TextChoices):
+class State(Choices):
     DRAFT = "draft", _("Draft")
     SENT = "sent", _("Sent")
     ACKNOWLEDGED = "acknowledged", _("Acknowledged")
@@ -43,6 +43,6 @@ MOVES = {
     State.ADVISED: Move(Side.OWNER, UNDECIDED),
     State.DECLINED: Move(Side.OWNER, (*UNDECIDED, State.ACCEPTED)),
     State.IN_TRANSIT: Move(Side.SENDER, (State.ACCEPTED,)),
-    State.ARRIVED: Move(Side.RECEIVER, (State.IN_TRANSIT,)),
+    State.ARRIVED: Move(Side.RECEIVER, (State.ACCEPTED, State.IN_TRANSIT)),
     State.CANCELLED: Move(Side.SENDER, OPEN),
 }

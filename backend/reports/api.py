@@ -64,7 +64,7 @@ class Recalls(VisibleViewSet):
     filterset_fields = ("episode",)
 
     def get_queryset(self) -> QuerySet[Recall]:
-        task = Task.open().filter(subject_id=OuterRef("pk"))
+        task = Task.open().filter(recall=OuterRef("pk"))
         return (
             super().get_queryset().annotate(owner=Subquery(task.values("owner")[:1], UUIDField()))
         )

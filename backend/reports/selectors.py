@@ -55,7 +55,11 @@ def current_report(scan: Scan) -> Report | None:
 def critical_findings(patient: Patient) -> QuerySet[Report]:
     """Those that nobody has acknowledged, whatever has since been uploaded, amended or ended."""
     theirs = Report.alarms().filter(scan__episode__patient=patient).order_by("created_at")
-    return theirs.select_related("scan__episode__patient", "scan__episode__responsible_team")
+    return theirs.select_related(
+        "scan__episode__patient__facility",
+        "scan__episode__stay__facility",
+        "scan__episode__stay__team",
+    )
 
 
 def scans_to_list(user: User, episode: Episode) -> list[Scan]:

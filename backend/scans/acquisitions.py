@@ -28,7 +28,7 @@ def acquired_at(scan: Scan) -> datetime | None:
     if not series["acquired_at"]:
         return None
     offset = series.get("utc_offset")
-    zone = datetime.strptime(offset, "%z").tzinfo if offset else scan.patient.facility.zone
+    zone = datetime.strptime(offset, "%z").tzinfo if offset else scan.facility.zone
     stated = datetime.fromisoformat(series["acquired_at"]).replace(tzinfo=zone)
     if stated > scan.created_at + CLOCKS_DIFFER_BY or stated.year < 1900:
         return None

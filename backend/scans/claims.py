@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from backend.accounts.models import User
 from backend.core.errors import Conflict, require
 from backend.patients.changes import Change, changing
-from backend.patients.responsibility import Readers
+from backend.patients.responsibility import reads_for
 from backend.scans.events import ClaimGivenUp, ScanClaimed
 from backend.scans.models import Scan
 from backend.scans.validity import counts
@@ -17,7 +17,7 @@ CLAIM_LASTS = timedelta(minutes=15)  # From the reader's last word or stroke
 
 
 def may_read(actor: User, scan: Scan) -> bool:
-    return counts(scan) and Readers(scan.episode).includes(actor)
+    return counts(scan) and reads_for(actor, scan.episode)
 
 
 def may_claim(actor: User, scan: Scan) -> bool:

@@ -1,5 +1,6 @@
 """File an upload as a scan, and each earlier visit in it as a scan of its own."""
 
+from backend.accounts.models import Facility
 from backend.core.dispatching import dispatch
 from backend.patients.changes import Change
 from backend.scans import events
@@ -7,9 +8,16 @@ from backend.scans.models import Analysis, IdentityCheck, Scan, Upload
 
 
 def scan_file(
-    change: Change, upload: Upload, *, replaces: Scan | None = None, series: int | None = None
+    change: Change,
+    upload: Upload,
+    *,
+    replaces: Scan | None = None,
+    series: int | None = None,
+    facility: Facility | None = None,
 ) -> Scan:
-    scan = Scan(episode=change.episode, upload=upload, filed_by=change.actor)
+    """With no `facility`, it was taken where the patient is."""
+    facility = facility or (replaces or change.episode).facility
+    scan = Scan(episode=change.episode, facility=facility, upload=upload, filed_by=change.actor)
     if replaces:
         scan.family, scan.acquired_at = replaces.family, replaces.acquired_at
         if replaces.identity_check == IdentityCheck.CONFIRMED:
@@ -35,7 +43,7 @@ def file_earlier_visits(change: Change, scan: Scan) -> None:
         {one["visit"] for one in series["others"] if one["visit"] > series["visit"]}
     ):
         earlier = Scan.objects.create(
-            episode=scan.episode, upload=scan.upload, filed_by=scan.filed_by
+            episode=scan.episode, facility=scan.facility, upload=scan.upload, filed_by=scan.filed_by
         )
         dispatch(Analysis.objects.create(scan=earlier, visit=visit))
         change.happened(events.ScanFiled(earlier))

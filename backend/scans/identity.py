@@ -30,7 +30,7 @@ def agreement(scan: dict[str, Any], patient: Patient) -> dict[str, bool | None]:
         # Scanners often drop a second surname or a middle name.
         "name": (ours <= theirs or theirs <= ours) if theirs else None,
         "record_number": (
-            number_key(scan["record_number"]) == patient.number_key
+            number_key(scan["record_number"]) in {patient.number_key, *patient.merged_number_keys}
             if scan["record_number"]
             else None
         ),

@@ -19,7 +19,8 @@ from django.utils import timezone
 
 from backend.audit.trail import record
 from backend.patients.changes import changing, holding, publish
-from backend.patients.severity import Urgency, most_urgent_first
+from backend.patients.ordering import most_urgent_first
+from backend.patients.severity import Urgency
 from backend.scans.acquisitions import on_other_charts
 from backend.scans.models import Analysis, CtRequest, Failure, Job, JobState
 from backend.scans.outcomes import note_ending

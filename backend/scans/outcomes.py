@@ -1,5 +1,8 @@
 """What becomes of a scan once it is analysed: whose it is, and what it replaces."""
 
+from collections.abc import Collection
+from uuid import UUID
+
 from django.utils import timezone
 
 from backend.patients.changes import Change, changing
@@ -53,12 +56,16 @@ def take_its_place(change: Change, scan: Scan) -> None:
         change.happened(events.ScanReplaced(earlier))
 
 
-def recheck(change: Change, before: Patient) -> None:
-    """After the chart's identity was corrected. A confirmation was of the old one."""
+def recheck(change: Change, before: Patient, among: Collection[UUID] | None = None) -> None:
+    """After the chart's identity has changed, by a correction, a merge or its undoing.
+
+    A confirmation was of the identity `before`. Given `among`, only those scans had that one.
+    """
     patient = change.episode.patient
     # A scanner had only the temporary name and number to go by.
     trusted = ("birth_date", "sex") if before.is_temporary else identity.PARTS
-    for scan in change.episode.scans.filter(status__in=(Status.READY, Status.HELD)):
+    scans = change.episode.scans.filter(status__in=(Status.READY, Status.HELD))
+    for scan in scans if among is None else scans.filter(pk__in=among):
         then, now = (identity.agreement(scan.identity, chart) for chart in (before, patient))
         newly_differs = any(now[part] is False and then[part] is not False for part in trusted)
         was_theirs = counts(scan)

@@ -12,6 +12,7 @@ from backend.core.errors import Conflict, require
 from backend.core.wall_clock import CLOCKS_DIFFER_BY
 from backend.patients.changes import Change, changing, holding
 from backend.patients.identity import chart_numbered
+from backend.patients.models import Episode
 from backend.scans import events
 from backend.scans.filing import scan_file, scan_file_again
 from backend.scans.models import Analysis, IdentityCheck, Scan, Status, not_withdrawn
@@ -98,13 +99,13 @@ def scan_retract(actor: User, scan: Scan, *, reason: str, record_number: str = "
             while visit := rest.first():
                 _retract_family(change, visit, reason)
         for chart in rightful:
-            if (episode := chart.open_episode) is None:
+            if (episode := Episode.open_of(chart)) is None:
                 problem = _("Start an episode for that patient first.")
                 raise ValidationError({"record_number": problem})
             with changing(episode, actor) as change:
                 # So that it is erased with the right patient
                 family[0].upload.update(episode=episode)
-                scan_file(change, family[0].upload)
+                scan_file(change, family[0].upload, facility=scan.facility)
     return scan
 
 

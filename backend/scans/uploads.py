@@ -20,6 +20,7 @@ from backend.accounts.models import User
 from backend.audit.trail import record
 from backend.core.errors import Conflict, require
 from backend.core.storage import discard
+from backend.patients.access import is_at_desk
 from backend.patients.changes import changing
 from backend.patients.models import Episode
 from backend.scans.filing import scan_file
@@ -35,7 +36,7 @@ ABANDONED_AFTER = timedelta(days=2)
 
 
 def may_upload(actor: User, episode: Episode) -> bool:
-    is_ours = episode.patient.is_at_desk_of(actor) or episode.responsible_team_id in actor.team_ids
+    is_ours = is_at_desk(actor, episode) or episode.stay.team_id in actor.team_ids
     return episode.closed_at is None and is_ours
 
 

@@ -8,6 +8,7 @@ from django.db import connection, transaction
 from django.utils import timezone
 
 from tests.backend.world import World
+from tests.backend.write_guard import guarding
 
 
 class RecordingLayer(InMemoryChannelLayer):
@@ -18,8 +19,9 @@ class RecordingLayer(InMemoryChannelLayer):
         self.sent = []
 
     async def group_send(self, group, message):
-        word = {name: value for name, value in message.items() if name != "groups"}
-        self.sent += [(audience, word) for audience in message["groups"]]
+        words = [{"type": "changed", "topic": topic} for topic in message.get("topics", ())]
+        for word in words or [{"type": message["type"]}]:
+            self.sent += [(audience, word) for audience in message["groups"]]
         await super().group_send(group, message)
 
 
@@ -70,7 +72,14 @@ def commits(db, monkeypatch, settings):
 
 
 @pytest.fixture
-def world(commits):
+def writes_outside_changing(commits, monkeypatch):
+    """What the guard has refused so far. The test fails unless that is nothing by its end."""
+    with guarding(monkeypatch) as offences:
+        yield offences
+
+
+@pytest.fixture
+def world(writes_outside_changing):
     with time_machine.travel(timezone.now()) as clock:
         yield World(clock)
     connection.check_constraints()

@@ -28,11 +28,13 @@ ROUTES = {
             api:board api:worklist comparison-list peer-list arrival-list pull-list qido
             note-list attachment-list ctrequest-list recall-list meeting-list case-list letter-list
             monitoringplan-list message-list phone-list readinggroup-list handover-list api:ward
-            api:at-home""",
+            api:at-home stay-list""",
     },
     f"{PATIENTS} {STAFF}": {"kind": "fhir-search fhir-posted-search"},
     "": {
-        None: "mfa_deactivate_totp mfa_view_recovery_codes mfa_download_recovery_codes",
+        # Nobody has an authenticator, or is off duty.
+        None: """mfa_deactivate_totp mfa_view_recovery_codes mfa_download_recovery_codes
+            shifts-start""",
         "provider": "openid_connect_login openid_connect_callback",  # None is set up.
     },
     STAFF: {
@@ -46,7 +48,7 @@ ROUTES = {
     },
     CLINICIANS: {
         None: """board patient-search grant-emergency ward ward-pdf at-home tasks recalls meetings
-            handover-new POST:handover-list"""
+            handover-new POST:handover-list shifts-end api:shifts-start"""
     },
     CARERS: {
         "patient": "patient patient-detail",
@@ -67,7 +69,7 @@ ROUTES = {
         "report": "report-detail report-pdf report-key-image",
         "sent": "referral referral-detail referral-comments referral-pdf",
         "entry": "entry-detail",
-        "arrived": "referral-admission",
+        "stay": "stay-detail",
         "note": "note-detail",
         "attachment": "attachment-detail attachment-file",
         "ct_request": "ctrequest-detail",
@@ -76,12 +78,16 @@ ROUTES = {
         "letter": "letter-detail letter-pdf",
         "plan": "monitoringplan-detail",
     },
+    f"{CARERS} far_triage": {"arrived": "referral-admission"},  # They lie at North.
     f"{CARERS} patient": {
         "carer": "pass-detail",
         "message": "message-detail",
         "phone": "phone-detail",
     },
-    f"triage {RECEIVERS}": {"at_home": "episode-messages episode-notes"},
+    f"triage {RECEIVERS}": {
+        "at_home": "episode-messages episode-notes",
+        "letter": "letter-correct letter-withdraw",
+    },
     f"{DESK} far_triage": {None: "worklist arrivals POST:qido", "study": "POST:wado"},
     DESK: {
         "episode": "episode-upload episode-uploads episode-pacs-search episode-pulls",
@@ -104,7 +110,9 @@ ROUTES = {
         "attachment": "attachment-strike-out",
         "ct_request": "ctrequest-cancel",
         "recall": "recall-close",
-        "todo": "task-done",
+        "todo": "task-done task-edit task-cancel",
+        "done_todo": "task-reopen",
+        "earlier_carer": "pass-confirm",
         "message": "message-answer",
         "gone_home": "episode-monitoring-plans",
         "unreferred": "episode-referrals episode-ct-requests",

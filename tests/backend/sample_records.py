@@ -106,6 +106,13 @@ def sample_records(world):
     world.patient, world.other_patient = patient, world.slip(told)
     plan = world.discharge(episode=told)
     records |= {"at_home": told.pk, "plan": plan.pk, "letter": told.letters.get().pk}
+    returned = world.register()
+    records |= {
+        "earlier_carer": world.slip(returned, carer_name="Fictional son").pk,
+        "stay": episode.stay_id,
+    }
+    world.close(returned)
+    triage.post(f"patients/{returned.patient_id}/episodes/")
     world.far_triage = world.hire("far_triage", "triage", world.north)
     return records
 
@@ -123,6 +130,7 @@ def _of_the_later_pathway(world, patient, arrived):
         "note": triage.post(f"{chart}notes/", text="Crackles"),
         "attachment": triage.attach(world.episode).json(),
         "todo": triage.post(f"{chart}tasks/", **todo),
+        "done_todo": triage.post(f"tasks/{triage.post(f'{chart}tasks/', **todo)['id']}/done/"),
         "ct_request": world.request_ct(),
         "recall": triage.listed("recalls/")[0],
         "case": team.post(f"{chart}cases/", question="Admit?"),

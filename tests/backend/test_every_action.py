@@ -17,9 +17,9 @@ from backend.audit.models import AuditEntry
 from backend.core.actions import Action, Question
 from backend.core.errors import Conflict
 from backend.exchange.models import Peer
-from backend.patients.models import Patient
-from backend.referrals.models import Bed
+from backend.patients.models import Episode, Patient
 from backend.scans.models import Scan
+from backend.ward.models import Bed
 from tests.backend.routes import TABLE, requests_served, row_for
 from tests.backend.sample_records import sample_records
 from tests.backend.test_reading import DAB
@@ -86,9 +86,11 @@ def bodies(world, records):
         "scan-draft-report": {"amends": 1, "typed": {"findings": "Rib"}},
         "episode-uploads": {"files": [{"name": "scan.zip", "size": 4}]},
         "episode-pulls": {"study_uid": "1.3", "peer": Peer.objects.get().pk},
+        "task-cancel": {"reason": "Stopped"},
+        "letter-withdraw": {"reason": "Wrong chart"},
         "task-review": {"review": "Seen"},
         "homereading-new": {"spo2": 88},
-        "homereading-answer": answer,
+        "homereading-answer": answer | {"reached": True},
         "pass-carer": {"carer_name": "A fictional son"},
         "scan-retract": other | {"reason": "Wrong chart"},
         "scan-date": {"taken_at": "2021-03-05T10:00"},
@@ -137,6 +139,21 @@ def bodies(world, records):
         "monitoringplan-end": {"ending": "recovered"},
         "episode-home-readings": {"spo2": 97},
     }
+
+
+def make_it_ask(world, post):
+    """For the questions that depend on the state of things, and not on the body."""
+    if post.name == "patient-episodes":
+        Patient.objects.update(died_at=timezone.now())
+    elif post.name in ("episode-close", "episode-discharge"):
+        Patient.objects.update(home_team=world.covid)
+        post.body = {name: value for name, value in post.body.items() if name != "team"}
+    elif post.name == "merge-undo":
+        patient, stay = world.episode.patient, world.episode.stay
+        Episode.objects.create(patient=patient, opened_by=world.triage.user, stay=stay)
+    elif post.name in ("user-remove", "membership-remove"):
+        world.covid.memberships.filter(user=world.lead.user).delete()
+        world.covid.memberships.update(user=world.radiologist.user)
 
 
 def descendants(cls):
@@ -232,6 +249,8 @@ def test_every_pages_form_is_safe_to_repeat(posts, subtests):
     }
     for post in on_pages:
         with subtests.test(post.name), undone():
+            if post.name == "shifts-start":
+                post.person.post("shifts/end/")
             drawn_on = reverse("referral-send", args=post.arguments) if "-save" in post.name else ""
             form = post.person.form(drawn_on or post.page_url)
             form.url, fields = post.page_url, post.action.base_fields
@@ -264,7 +283,8 @@ def test_every_boolean_is_read_as_it_is_meant_or_refused(world, posts, subtests,
                 continue
             if name == "takes_over":
                 post.person = world.lead if "referral" in post.name else rival(world, post)
-            with subtests.test(f"{post.name} {name}"):
+            with subtests.test(f"{post.name} {name}"), undone():
+                make_it_ask(world, post)
                 no, yes = outcome(post, name, False), outcome(post, name, True)
                 assert no != yes
                 assert [value for value in FALSE if outcome(post, name, value) != no] == []

@@ -13,16 +13,16 @@ from django.test import Client
 from backend.audit.models import AuditEntry
 from backend.exchange.fhir.catalogue import CATALOGUE
 from backend.exchange.models import Peer
+from backend.meetings.models import Meeting
 from backend.operations.backup import lasting_models
 from backend.operations.dossier import rows_under
 from backend.operations.trash import empty_trash
 from backend.patients.models import Patient
-from backend.referrals.models import Meeting
 from backend.scans import analyser
 from backend.scans.models import Scan
 from tests.backend.test_fhir import fetch, found
 from tests.backend.test_reading import DAB
-from tests.backend.world import TO_THE_WARD
+from tests.backend.world import NEWS2_OF_8, TO_THE_WARD
 from tests.scans import datasets
 from tests.server import free_port
 
@@ -35,11 +35,13 @@ def named(names):
 
 # No key leads from these to a patient. A notification names one, and erasure sees to it by name.
 OF_NO_PATIENT = named("""auditentry trash receipt facility user team readinggroup membership token
-    notification pushsubscription installedmodel bed meeting handover peer heartbeat lostfile""")
+    notification pushsubscription installedmodel bed meeting handover peer heartbeat lostfile
+    keptmeasure""")
 # Nobody is served these as such: they are parts of another record, and go wherever it goes.
 PARTS = named("chunk analysis correction draftreport image parcel delivery standing")
 # Reached only by way of another record, whose reads and changes are what the trail has.
 AUDITED_AS_ANOTHER = PARTS | named("event entry grant originalseries comparison arrival merge")
+AUDITED_AS_ANOTHER |= named("stay alert")
 # FHIR R4 has no resource that fits, or it is in another's, as a report is in its scan's.
 WITHOUT_RESOURCE = AUDITED_AS_ANOTHER | named("episode upload report opinion pull pass phone")
 
@@ -68,6 +70,7 @@ def lived(world, settings):
     Peer.objects.create(facility=world.home, host="127.0.0.1", port=free_port(), gets_results=True)
     chart, triage, team = f"episodes/{world.episode.pk}/", world.triage, world.team
     world.merge(world.register(family_name="Zorrilla", given_name="I", birth_date="1971-01-01"))
+    world.observe(NEWS2_OF_8)
     world.observe()
     triage.post(f"{chart}lab-results/", test="CRP", result="80")
     triage.post(f"{chart}pulls/", study_uid="1.2")
@@ -138,7 +141,15 @@ def test_every_record_that_fhir_has_a_place_for_is_there_and_valid(world, lived)
 
 
 def test_every_record_goes_with_a_merge_comes_back_with_its_undoing_and_is_erased(world, lived):
-    patient, kept = world.episode.patient_id, world.register(record_number="R-200")
+    patient, kept = (
+        world.episode.patient_id,
+        world.register(
+            family_name="Zorrilla",
+            given_name="Inés",
+            record_number="R-200",
+            is_different_person=True,
+        ),
+    )
     merge = world.merge(world.episode, record_number="R-200")
     moved = rows_of(kept.patient_id)
     assert [name for name, pks in lived.items() if not pks <= moved[name]] == []
@@ -146,7 +157,7 @@ def test_every_record_goes_with_a_merge_comes_back_with_its_undoing_and_is_erase
     world.triage.post(f"merges/{merge['id']}/undo/")
     back = rows_of(patient)
     assert [name for name, pks in lived.items() if not pks <= back[name]] == []
-    assert set(rows_of(kept.patient_id)) <= named("patient episode event standing merge")
+    assert set(rows_of(kept.patient_id)) <= named("patient episode stay event standing merge")
 
     file, erase = world.episode.attachments.get().file, f"patients/{patient}/erase/"
     assert "watched at home" in world.admin.attempt(erase, record_number="R-100").text

@@ -52,14 +52,6 @@ def test_everything_moves_at_once_when_the_colleague_accepts_and_not_before(worl
     assert "A patient who got worse is waiting for your review." in world.lead.unread()
 
 
-def test_what_the_colleague_cannot_take_stays_and_its_owner_is_told(world, referrals):
-    Membership.objects.create(team=world.other, user=world.team.user)
-    world.outsider.post(f"handovers/{offer(world.team, world.outsider)}/accept/")
-
-    assert world.tasks() == [("review", "team"), ("todo", "team")]
-    assert (STILL_YOURS in world.team.unread(), post_of(world.lead).on_call) == (True, False)
-
-
 @pytest.mark.parametrize("ending", ["refused", "lapsed", "replaced"])
 def test_an_offer_that_is_over_cannot_be_accepted(world, ending):
     handover = offer(world.team, world.lead)

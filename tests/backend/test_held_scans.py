@@ -5,9 +5,9 @@ import re
 import numpy as np
 import pytest
 
-from backend.desk.training_set import export_training_set
+from backend.analytics.training_set import export_training_set
 from backend.operations.erasure import expired
-from backend.patients.models import TaskKind
+from backend.patients.task_kinds import TaskKind
 from backend.reports.models import Recall, Report
 from backend.scans.models import Scan
 from tests.backend.test_erasure import exported

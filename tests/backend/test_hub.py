@@ -33,7 +33,7 @@ def test_a_full_node_refuses_and_a_socket_that_falls_behind_is_closed(settings):
             node.line_for(listening_to("c")) as other,
         ):
             assert not await node.is_open()
-            word = {"type": "changed", "topic": "x", "groups": ["a", "b"]}
+            word = {"type": "changed", "topics": ["x"], "groups": ["a", "b"]}
             await get_channel_layer().group_send(live.HUBS, word)
             assert await slow.outbox.get() == "x"
             assert slow.outbox.empty()

@@ -11,7 +11,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
 from backend.accounts.models import Facility, Membership, User
-from backend.referrals.models import Bed
+from backend.ward.models import Bed
 from tests.backend.test_access import sign_in
 from tests.backend.world import PASSWORD
 

@@ -14,13 +14,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import cohen_kappa_score
 
-from backend.desk.agreement import kappa
-from backend.desk.training_set import pseudonym, split_of
+from backend.analytics.agreement import kappa
+from backend.analytics.training_set import pseudonym, split_of
 from export_models.__main__ import main
 from export_models.segmentation import export
 from inference.bundles.models import SHIPPED, load_models
 from inference.radiomics.cohort_model import WHOLE_LUNGS, CohortModel, Term
-from tests.backend.sequences.checks import words_of
+from tests.backend.words import words_of
 from tests.scans import IDENTITY, phantom_files, phantom_findings, zipped
 
 pytestmark = pytest.mark.slow

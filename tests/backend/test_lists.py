@@ -38,6 +38,7 @@ def test_a_kept_row_is_always_the_row_as_it_would_be_drawn_afresh(world):
     lists = [
         (world.triage, "/worklist/"),
         (world.team, "/board/"),
+        (world.team, "/ward/"),
         (world.radiologist, "/reading/"),
     ]
     made = {}

@@ -64,7 +64,7 @@ def test_a_decision_has_who_was_there_makes_tasks_and_goes_back_to_the_referrer(
 
     assert set(decided["present"]) == {str(one.user.pk) for one in (world.team, world.lead)}
     assert world.tasks() == [("read_scan", "radiologist"), ("todo", "team"), ("todo", "team")]
-    assert "Covid has discussed the patient. Read its decision." in world.triage.unread()
+    assert "Covid has discussed the patient, and decided: Start steroids" in world.triage.unread()
     sheet = world.triage.page(world.episode.referrals.get().get_absolute_url())
     assert all(words in sheet for words in ("Start steroids", "lead (fictional), team (fictional)"))
     assert world.lead.attempt(f"cases/{cases[0]}/decide/", decision="No").status_code == 409

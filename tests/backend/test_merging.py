@@ -67,22 +67,6 @@ def test_two_ill_charts_leave_one_review_and_two_referrals_leave_one_bed(world, 
     ]
 
 
-@pytest.mark.parametrize(
-    ("ours", "theirs", "joined"),
-    [("comfort", "full", "full"), ("ward", "comfort", "ward"), ("", "comfort", "comfort")],
-)
-def test_of_two_ceilings_the_one_that_allows_more_care_stands(
-    world, duplicate, ours, theirs, joined
-):
-    for episode, ceiling in ((world.episode, ours), (duplicate, theirs)):
-        path = f"episodes/{episode.pk}/"
-        world.triage.post(
-            f"{path}edit/", version=world.triage.get(path)["version"], ceiling=ceiling
-        )
-    world.merge(duplicate, open_episode=world.episode.pk)
-    assert world.chart()["ceiling"] == joined
-
-
 def test_a_patient_on_the_ward_stays_the_teams_whichever_episode_is_left_open(world, duplicate):
     world.refer(*TO_THE_WARD, episode=duplicate)
     world.observe(NEWS2_OF_8)

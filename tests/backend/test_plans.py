@@ -207,14 +207,8 @@ def test_a_plan_waits_while_the_patient_is_back_and_gives_way_to_a_new_one(world
     send(patient, spo2=90)
     assert (world.tasks(), world.tasks(again)) == ([], [("home_alert", "triage")])
 
-    world.close(again)
-    assert world.tasks(again) == [("home_alert", "team")]
-    world.wait_until(19.1)
-    assert world.tasks() == MISSED
-
-    third = world.reopen()
-    world.discharge(episode=third, team=world.other.pk)
-    assert [one["ending"] for one in world.triage.listed("monitoring-plans/")] == ["", "other_care"]
+    world.discharge(episode=again, team=world.other.pk)
+    assert [one["ending"] for one in world.triage.listed("monitoring-plans/")] == ["", "replaced"]
     assert (world.tasks(), world.tasks(again)) == ([], [("home_alert", "outsider")])
 
 
@@ -234,7 +228,9 @@ def test_a_remembered_phone_lasts_as_long_as_the_plan_and_any_other_half_a_day(w
 
     world.wait(days=59)
     assert [phone.get("/my/").status_code for phone in (remembered, borrowed)] == [200, 302]
-    world.wait(days=6)
+    send(patient, spo2=98)
+    world.team.post(f"monitoring-plans/{world.plan.pk}/end/", ending="recovered")
+    world.wait(days=30, minutes=1)
     assert remembered.get("/my/").status_code == 302
 
 

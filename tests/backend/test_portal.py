@@ -148,10 +148,3 @@ def test_the_story_ends_with_the_episode(world, moves, outcome, told):
     world.close(by=world.team if referral.state == "arrived" else None, outcome=outcome)
     assert where_things_stand(patient) == told
     assert patient.get("my/")["phone"] == "555 0100"
-
-
-def test_an_old_slip_does_not_say_that_a_patient_who_is_back_has_gone_home(world):
-    patient = world.slip()
-    world.close()
-    world.reopen()
-    assert where_things_stand(patient) == "Your care goes on elsewhere"

@@ -6,10 +6,8 @@ import struct
 
 import numpy as np
 import pytest
-from django.utils import timezone
 from pypdf import PdfReader
 
-from backend.pathway.clock import settle_due
 from backend.patients.models import Task
 from backend.reports.course import course_trends
 from inference.image.slices import Plane
@@ -178,8 +176,7 @@ def test_a_critical_finding_escalates_until_someone_in_charge_acknowledges_it(wo
     assert any("critical finding" in line for line in world.triage.inbox())
     assert "Critical finding" in world.triage.page("/worklist/")
 
-    Task.open().update(due_at=timezone.now())
-    settle_due()
+    world.wait(minutes=16)
     assert "critical finding" in colleague.inbox()[0]
     assert "Phone those in charge" in world.radiologist.inbox()[0]
 

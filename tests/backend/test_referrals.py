@@ -8,8 +8,8 @@ from django.utils import timezone
 from backend.inbox.models import Notification
 from backend.pathway.clock import settle_due
 from backend.patients.models import Grant, Task
-from backend.referrals.models import Bed
 from backend.referrals.sheet import changed_since_sent
+from backend.ward.models import Bed
 from tests.backend.world import NEWS2_OF_8
 
 pytestmark = pytest.mark.slow
@@ -33,14 +33,10 @@ LEGAL = {
         ("team", "decline"),
         ("triage", "cancel"),
     },
-    "accepted": {("team", "decline"), ("triage", "depart"), ("triage", "cancel")},
+    "accepted": {("team", "decline"), ("triage", "depart"), ("triage", "cancel")}
+    | {("team", "arrive"), ("lead", "arrive")},
     "in_transit": {("team", "arrive"), ("lead", "arrive"), ("triage", "cancel")},
 }
-
-
-def miss_deadlines():
-    Task.open().update(due_at=timezone.now())
-    settle_due()
 
 
 def timeline(world, referral):
@@ -128,13 +124,13 @@ def test_a_missed_deadline_passes_the_referral_on_and_tells_the_sender_to_phone(
     settle_due()
     assert world.lead.inbox() == []
 
-    miss_deadlines()
+    world.wait(minutes=16)
     assert world.lead.inbox() == ["A referral is overdue, and is now yours."]
     assert world.triage.inbox() == ["No answer to your referral yet. Phone the team on 555 0102."]
     assert "Overdue: phone" in world.triage.page("/worklist/")
 
     world.lead.post(f"referrals/{referral.pk}/acknowledge/")
-    miss_deadlines()
+    world.wait(minutes=61)
     assert timeline(world, referral)[-1]["headline"] == "The referral was not decided in time."
     world.move(referral, "accept")
     assert not Task.open().exists()

@@ -8,9 +8,9 @@ from django.db import IntegrityError
 from backend.accounts.models import Token
 from backend.core.models import Receipt
 from backend.core.repeats import forget_old_receipts
+from backend.home.models import Pass
 from backend.patients.actions.entries import RecordLab
 from backend.patients.models import LabResult
-from backend.portal.models import Pass
 from tests.backend.test_erasure import stored_text
 
 CRP = {"test": "CRP", "result": "80"}

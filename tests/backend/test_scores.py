@@ -38,6 +38,7 @@ NO_OXYGEN = {"oxygen_device": "", "oxygen_flow": None, "fio2": None}
 
 def vitals(**changes):
     values = WELL | {"taken_at": NOW, "diastolic": None} | NO_OXYGEN | changes
+    values["counts_from"] = values["taken_at"]
     return SimpleNamespace(**values, spo2_on_oxygen=values["on_oxygen"])
 
 

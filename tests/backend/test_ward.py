@@ -9,9 +9,9 @@ from pypdf import PdfReader
 
 from backend.accounts.models import Membership, Team
 from backend.inbox.models import Notification, PushSubscription
-from backend.patients.attachments import MOST_ATTACHMENT_BYTES
-from backend.referrals.models import Bed
-from tests.backend.sequences.checks import words_of
+from backend.ward.attachments import MOST_ATTACHMENT_BYTES
+from backend.ward.models import Bed
+from tests.backend.words import words_of
 from tests.backend.world import NEWS2_OF_8, TO_THE_WARD
 
 
@@ -77,7 +77,7 @@ def test_a_patient_moves_to_a_free_bed_and_keeps_theirs_if_it_has_just_gone(worl
     taken.update(in_service=False)
 
     assert "just been taken" in form.refused(bed=taken.pk).response.text
-    assert Bed.objects.get(held_for=stay) == world.bed
+    assert Bed.objects.get(stay__referral=stay) == world.bed
     on_chart(world, world.team, "bed", bed=free.pk)
     assert (list(Bed.free()), "Bed W2" in world.team.page("/ward/")) == ([world.bed], True)
 

@@ -17,13 +17,15 @@ from backend.accounts.models import Facility, Membership, Team, User
 from backend.accounts.tokens import token_issue
 from backend.exchange.intake import file_complete_studies
 from backend.exchange.models import Arrival
+from backend.home.models import Pass
 from backend.inbox.models import Notification
 from backend.pathway.clock import settle_due
 from backend.patients.models import Episode, Task
-from backend.portal.models import Pass
-from backend.referrals.models import Bed, Referral
+from backend.referrals.models import Referral
 from backend.scans import analyser, identity, jobs
 from backend.scans.models import JobState, Scan
+from backend.staffing.handovers import lapse_old_offers
+from backend.ward.models import Bed
 from inference import Stage
 from inference.writing.slice_archive import save_slices
 from tests.backend.page_forms import PageForm
@@ -74,6 +76,9 @@ class Person:
 
     def listed(self, path):
         return self.get(path)["results"]
+
+    def ids(self, path):
+        return [row["id"] for row in self.listed(path)]
 
     def pdf(self, path):
         """Its words, on one line."""
@@ -152,6 +157,7 @@ class World:
     def wait(self, **span):
         """Let time pass, and the timer run."""
         self.clock.shift(timedelta(**span))
+        lapse_old_offers()
         settle_due()
 
     def tasks(self, episode=None):
@@ -172,7 +178,7 @@ class World:
         return Task.open().get(episode=episode or self.episode, kind=kind)
 
     def minutes_left(self, kind, episode=None):
-        return round((self.task(kind, episode).due_at - timezone.now()).total_seconds() / 60)
+        return round((self.task(kind, episode).escalates_at - timezone.now()).total_seconds() / 60)
 
     def reading_group(self, *facilities):
         """Its one member, who works at North."""
@@ -182,6 +188,48 @@ class World:
         reader = self.hire("reader", "radiologist", self.north)
         self.admin.post(f"teams/{self.group}/members/", user=reader.user.pk, on_call=True)
         return reader
+
+    def intensive_care(self):
+        """Its one doctor. The team, `icu`, is at North and has the bed I1."""
+        self.icu = Team.objects.create(facility=self.north, name="ICU", phone="555 0104")
+        Bed.objects.create(team=self.icu, name="I1", kind="intensive")
+        return self.hire("intensivist", "team", self.north, self.icu, on_call=True)
+
+    def admit(self, episode=None):
+        """To the Covid team's bed W1, at North."""
+        referral = self.refer(episode=episode)
+        self.move(referral, "accept", bed_kind="ward")
+        self.move(referral, "arrive")
+        return referral
+
+    def refer_onward(self, sender, team, episode=None):
+        """Returns the path of the referral."""
+        draft = sender.post(f"episodes/{(episode or self.episode).pk}/referrals/")
+        sheet = {
+            "version": draft["version"],
+            "team": team.pk,
+            "reason": "Worse",
+            "sent_urgency": "routine",
+        }
+        sender.post(f"referrals/{draft['id']}/send/", **sheet)
+        return f"referrals/{draft['id']}/"
+
+    def transfer(self, sender, team, receiver, bed_kind="", episode=None):
+        referral = self.refer_onward(sender, team, episode)
+        receiver.post(f"{referral}accept/", bed_kind=bed_kind)
+        receiver.post(f"{referral}arrive/")
+        return referral
+
+    def set_task(self, by, owner=None, episode=None, what="Give enoxaparin", hours=1):
+        due_at = (timezone.now() + timedelta(hours=hours)).isoformat()
+        path = f"episodes/{(episode or self.episode).pk}/tasks/"
+        return Task.objects.get(
+            pk=by.post(path, what=what, owner=(owner or by).user.pk, due_at=due_at)["id"]
+        )
+
+    def hand_over(self, giver, taker):
+        offer = giver.post("handovers/", taker=taker.user.pk)
+        return taker.post(f"handovers/{offer['id']}/accept/")
 
     def request_ct(self, by=None, episode=None, **request):
         path = f"episodes/{(episode or self.episode).pk}/ct-requests/"
@@ -219,7 +267,7 @@ class World:
         opened = self.triage.post(f"patients/{self.episode.patient_id}/episodes/")
         return Episode.objects.get(pk=opened["id"])
 
-    def merge(self, duplicate, **fields):
+    def merge(self, duplicate, /, **fields):
         fields = {"record_number": "R-100", "reason": "Twice", "is_right_chart": True} | fields
         return self.triage.post(f"patients/{duplicate.patient_id}/merge/", **fields)
 

@@ -24,7 +24,8 @@ from backend.config.processes import migrate
 from backend.exchange import deliveries, pulls
 from backend.exchange.models import Delivery, Pull
 from backend.inbox.models import Deadline, Notification
-from backend.referrals.models import Bed, Entry
+from backend.ward.models import Bed
+from backend.referrals.models import Entry
 from backend.scans import identity, jobs
 from backend.scans.models import JobState
 from inference import Stage

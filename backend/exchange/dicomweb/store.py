@@ -13,7 +13,7 @@ from python_multipart import MultipartParser
 from python_multipart.exceptions import MultipartParseError
 from rest_framework.exceptions import ParseError, UnsupportedMediaType
 
-from backend.accounts.models import DESK_ROLES
+from backend.accounts.roles import DESK_ROLES
 from backend.core.downloads import BLOCK_BYTES
 from backend.core.errors import require
 from backend.exchange.dicomweb.common import answer

@@ -57,6 +57,7 @@ def patient(row: Patient) -> Json:
         ],
         gender=GENDERS[row.sex],
         birthDate=row.birth_date,
+        deceasedDateTime=row.died_at,
         managingOrganization=named(row.facility),
         link=[kept and {"other": kept, "type": "replaced-by"}],
     )

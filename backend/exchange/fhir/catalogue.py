@@ -24,18 +24,13 @@ from backend.exchange.fhir.parameters import (
     fixed,
 )
 from backend.home.models import HomeReading, Letter, Message, MonitoringPlan
-from backend.patients.models import (
-    Attachment,
-    LabResult,
-    Note,
-    Observation,
-    Patient,
-    Task,
-    TaskKind,
-)
-from backend.referrals.models import Case, Referral
+from backend.meetings.models import Case
+from backend.patients.models import LabResult, Observation, Patient, Task
+from backend.patients.task_kinds import TaskKind, TaskOutcome
+from backend.referrals.models import Referral
 from backend.reports.models import Recall, Report
 from backend.scans.models import CtRequest, Scan, Status, counting
+from backend.ward.models import Attachment, Note
 
 CATEGORIES = f"{HL7}/observation-category"
 OF_PATIENT = dict.fromkeys(("patient", "subject"), by_id("episode__patient", "Patient"))
@@ -202,7 +197,7 @@ CATALOGUE: dict[str, list[Source]] = {
             "asked_by",
             only=Q(kind=TaskKind.TODO),
             status=_by_ending(
-                "closed_at", Q(closed_with="task_done"), "requested completed cancelled"
+                "closed_at", Q(outcome=TaskOutcome.DONE), "requested completed cancelled"
             ),
             **dict.fromkeys(("based-on", "focus", "owner"), NEVER),
         ),
@@ -218,6 +213,7 @@ CATALOGUE: dict[str, list[Source]] = {
             MonitoringPlan,
             pathway.care_plan,
             "started_by",
+            "patient__facility",
             status=by_case({"active": Q(ended_at=None), "completed": ~Q(ended_at=None)}),
         )
     ],

@@ -9,10 +9,13 @@ from backend.exchange.fhir.care import PRIORITIES
 from backend.exchange.fhir.elements import LOCAL, LOINC, Json, concept, named, reference, resource
 from backend.exchange.fhir.imaging import CHEST_CT
 from backend.home.models import Letter, Message, MonitoringPlan
-from backend.patients.models import Attachment, Note, Task
-from backend.referrals.models import Case
+from backend.home.schedule import end_of_day
+from backend.meetings.models import Case
+from backend.patients.models import Task
+from backend.patients.task_kinds import TaskOutcome
 from backend.reports.models import Recall
 from backend.scans.models import CtRequest
+from backend.ward.models import Attachment, Note
 
 PROGRESS_NOTE = concept(LOINC, "11506-3", text="Progress note")
 DISCHARGE_SUMMARY = concept(LOINC, "18842-5", text="Discharge summary")
@@ -52,7 +55,7 @@ def recall(row: Recall) -> Json:
 
 
 def todo(row: Task) -> Json:
-    ended = "completed" if row.closed_with == "task_done" else "cancelled"
+    ended = "completed" if row.outcome == TaskOutcome.DONE else "cancelled"
     return resource(
         "Task",
         row.pk,
@@ -81,7 +84,14 @@ def attachment(row: Attachment) -> Json:
 
 def letter(row: Letter) -> Json:
     content = {"contentType": PDF, "url": reverse("api:letter-pdf", args=[row.pk])}
-    return _document(row, DISCHARGE_SUMMARY, row.author, content)
+    status = (
+        "entered-in-error"
+        if row.withdrawn_at
+        else "current"
+        if row.is_last_version
+        else "superseded"
+    )
+    return _document(row, DISCHARGE_SUMMARY, row.author, content) | {"status": status}
 
 
 def decision(row: Case) -> Json:
@@ -105,7 +115,10 @@ def care_plan(row: MonitoringPlan) -> Json:
         intent="plan",
         title="Monitoring at home",
         subject=reference("Patient", row.patient_pk),
-        period={"start": row.created_at, "end": row.ended_at or row.ends_at},
+        period={
+            "start": row.created_at,
+            "end": row.ended_at or end_of_day(row.until, row.patient.facility.zone),
+        },
         author=named(row.started_by),
         careTeam=[reference("CareTeam", row.team_id)],
         activity=[

@@ -13,16 +13,17 @@ from django.utils.translation import gettext as _
 
 from backend.accounts import services
 from backend.accounts.actions import FacilityFields, TeamFields
-from backend.accounts.models import Facility, Membership, Role, Team, User
+from backend.accounts.models import Facility, Membership, Team, User
+from backend.accounts.roles import Role
 from backend.audit.trail import record
 from backend.core.errors import require
 from backend.core.models import Record
 from backend.operations.importing.sheets import Entry
-from backend.pathway import staff
-from backend.pathway.actions import STAFF_ROLES, CreateStaff
 from backend.patients.changes import holding_everyone
-from backend.referrals.actions import BedFields
-from backend.referrals.models import Bed, BedKind
+from backend.staffing import posts
+from backend.staffing.actions import ROLE_CHOICES, CreateStaff
+from backend.ward.actions import BedFields
+from backend.ward.models import Bed, BedKind
 from inference.reading.tables import key
 
 R = TypeVar("R", bound=Record)
@@ -113,7 +114,7 @@ class Plan:
                 name: _clean(fields[name], entry.get(name))
                 for name in ("username", "name", "email")
             },
-            role=_chosen(entry.get("role", ""), STAFF_ROLES),
+            role=_chosen(entry.get("role", ""), ROLE_CHOICES),
             facility=self._place(entry) if entry.get("facility") else None,
             single_sign_on=_yes(entry, "single_sign_on"),
         )
@@ -187,8 +188,8 @@ def import_apply(actor: User, *, entries: list[Entry]) -> Plan:
             made[model] = [one for one in plan.new if isinstance(one, model)]
             model._default_manager.bulk_create(made[model])
             record(actor, action, *made[model])
-        staff.invite(*made[User])
-        staff.newly_staffed(set(made[User]), made[Membership])
+        posts.invite(*made[User])
+        posts.newly_staffed(set(made[User]), made[Membership])
     return plan
 
 

@@ -1,104 +1,155 @@
-"""The one table of what follows from each event.
+"""The tables of what follows from each event that a service reports.
 
-Tasks are not in it: they follow from what stands, by `duties`. Their own events are.
+Tasks are not in them: they follow from what stands, by the rules.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from backend.exchange import events as pacs
 from backend.home import events as plan
+from backend.meetings import events as meeting
 from backend.pathway.reactions import episodes, home, imaging, referrals, tasks
+from backend.pathway.rules.snapshot import Snapshot
 from backend.patients import events as chart
 from backend.patients.changes import Change
 from backend.patients.happenings import Happening
 from backend.referrals import events as referral
+from backend.referrals.models import Entry
+from backend.referrals.states import UNDER_WAY
 from backend.reports import events as report
 from backend.scans import events as scan
+from backend.ward import events as ward
 
-Reaction = Callable[[Change, Any], None]
+Table = Mapping[type[Happening], tuple[Callable[[Change, Any], None], ...]]
 
-UPDATE, LOG = referrals.log_as_update, referrals.log_as_move
-MOVED = (LOG, referrals.mark_earlier_news_read, home.nudge_followers)
-SCAN_OUTCOME = (imaging.follow_age, imaging.compare, imaging.tell_of_outcome, UPDATE)
-REGROUPED = (imaging.follow_age, imaging.compare, UPDATE, episodes.keep_named_clinician)
-ASSIGNED = (tasks.tell_if_nobody_is_left, tasks.tell_owner)
-PLANNED = (home.prolong_access, home.nudge_followers)
+OUTCOMES = (
+    scan.ScanAnalysed,
+    scan.ScanRefused,
+    scan.ScanFailed,
+    scan.ScanConfirmed,
+    scan.ScanRechecked,
+)
+MOVES = (
+    *(referral.ReferralSent, referral.ReferralAcknowledged, referral.ReferralAccepted),
+    *(referral.ReferralAdvised, referral.ReferralDeclined, referral.ReferralCancelled),
+    *(referral.PatientDeparted, referral.PatientArrived),
+)
+LOG, NUDGE = referrals.log_as_move, home.nudge_followers
+MOVED = (LOG, referrals.mark_earlier_news_read)
+RESCANNED = (imaging.follow_age, imaging.match_requests, imaging.compare)
 
-REACTIONS: dict[type[Happening], tuple[Reaction, ...]] = {
-    chart.EpisodeOpened: (episodes.pass_on_older_tasks,),
-    chart.ChartEdited: (UPDATE, episodes.refresh_other_drafts),
-    chart.ObservationsRecorded: (UPDATE,),
-    chart.LabRecorded: (UPDATE,),
-    chart.EntryStruckOut: (UPDATE,),
-    chart.GotWorse: (episodes.tell_of_worsening,),
-    chart.Reviewed: (UPDATE,),
-    chart.IdentityCorrected: (episodes.relabel_notices, UPDATE, imaging.recheck_identity),
-    chart.ChartsMerged: REGROUPED,
-    chart.ChartsParted: REGROUPED,
-    chart.EmergencyAccessUsed: (episodes.tell_of_emergency_access,),
+# These change records, and so come before the rules are asked. They can make more happen.
+CONSEQUENCES: Table = {
+    chart.Reviewed: (episodes.answer_alerts,),
+    chart.IdentityCorrected: (episodes.relabel_notices, imaging.recheck_identity),
+    chart.ChartsMerged: RESCANNED,
+    chart.ChartsParted: RESCANNED,
     chart.EpisodeClosed: (
         referrals.mark_earlier_news_read,
         referrals.wind_up,
-        episodes.pass_on_older_tasks,
+        imaging.match_requests,
+        home.end_earlier_plan,
     ),
-    chart.PatientDied: (home.hush_followers, episodes.pass_on_older_tasks),
-    chart.FamilyUpdated: (home.nudge_followers,),
-    chart.StaffChanged: (episodes.keep_named_clinician,),
-    chart.HandedOver: (episodes.pass_to_taker,),
-    chart.TaskGiven: (tasks.tell_owner,),
-    chart.TaskDone: (tasks.mark_notices_read,),
-    chart.TaskOpened: (*ASSIGNED, tasks.tell_receiver_of_finding),
-    chart.TaskMoved: (tasks.part_with_former, *ASSIGNED),
-    chart.TaskMissed: (tasks.part_with_former, *ASSIGNED, tasks.tell_who_waits),
-    chart.TaskClosed: (tasks.mark_notices_read,),
-    scan.ScanFiled: (UPDATE,),
-    scan.ScanAnalysed: SCAN_OUTCOME,
-    scan.ScanRefused: SCAN_OUTCOME,
-    scan.ScanFailed: SCAN_OUTCOME,
-    scan.ScanConfirmed: SCAN_OUTCOME,
-    scan.ScanRechecked: SCAN_OUTCOME,
-    scan.ScanDisputed: (imaging.tell_of_dispute, UPDATE),
-    scan.ScanDated: (imaging.compare, UPDATE),
+    chart.PatientDied: (home.hush_followers, episodes.close_cases),
+    chart.TaskDone: (home.note_call,),
+    **dict.fromkeys(OUTCOMES, RESCANNED),
+    scan.ScanDated: (imaging.match_requests, imaging.compare),
     scan.ScanCorrected: (imaging.compare,),
     scan.ScanRetracted: (
+        imaging.match_requests,
         imaging.compare,
-        imaging.tell_of_retraction,
         imaging.recall_from_pacs,
         imaging.withdraw_recall,
-        UPDATE,
     ),
-    report.ReportSigned: (imaging.compare, imaging.tell_of_report, imaging.send_to_pacs, UPDATE),
-    report.ReportReleased: (home.nudge_followers,),
-    report.CriticalAcknowledged: (imaging.tell_signer, UPDATE),
+    report.ReportSigned: (imaging.compare, imaging.send_to_pacs),
+    **dict.fromkeys(MOVES, MOVED),
+    referral.ReferralSent: (*MOVED, episodes.answer_alerts),
+    referral.ReferralTakenOver: (LOG,),
+    referral.BedHeld: (LOG,),
+    referral.OpinionAsked: (LOG,),
+    referral.OpinionGiven: (LOG,),
+}
+
+# These only tell people, and so come after: by then it is known who is responsible and who sees.
+NEWS: Table = {
+    chart.EpisodeOpened: (NUDGE,),
+    chart.EpisodeClosed: (referrals.tell_of_the_end,),
+    chart.EmergencyAccessUsed: (episodes.tell_of_emergency_access,),
+    chart.TaskGiven: (tasks.tell_owner,),
+    chart.TaskEdited: (tasks.tell_owner,),
+    chart.TaskReopened: (tasks.tell_owner,),
+    chart.TaskDone: (tasks.mark_notices_read,),
+    chart.TaskCancelled: (tasks.mark_notices_read,),
+    chart.TaskDropped: (tasks.mark_notices_read,),
+    chart.NotReached: (tasks.mark_notices_read,),
+    ward.FamilyUpdated: (NUDGE,),
+    **dict.fromkeys(OUTCOMES, (imaging.tell_of_outcome,)),
+    scan.ScanDisputed: (imaging.tell_of_dispute,),
+    scan.ScanRetracted: (imaging.tell_of_retraction,),
+    report.ReportSigned: (imaging.tell_of_report,),
+    report.ReportReleased: (NUDGE,),
+    report.CriticalAcknowledged: (imaging.tell_signer,),
     pacs.PullFailed: (imaging.tell_of_failed_pull,),
     pacs.DeliveryStuck: (imaging.tell_of_stuck_delivery,),
-    referral.ReferralSent: MOVED,
-    referral.ReferralAcknowledged: (*MOVED, referrals.tell_senders),
-    referral.ReferralAccepted: (*MOVED, referrals.tell_senders),
-    referral.ReferralAdvised: (*MOVED, referrals.tell_senders),
-    referral.ReferralDeclined: (*MOVED, referrals.tell_senders),
-    referral.PatientDeparted: (*MOVED, referrals.tell_of_departure),
-    referral.PatientArrived: (
-        *MOVED,
-        referrals.tell_senders,
-        episodes.keep_named_clinician,
-        episodes.pass_on_older_tasks,
-    ),
-    referral.ReferralCancelled: (*MOVED, referrals.tell_of_cancellation),
-    referral.ReferralTakenOver: (LOG, referrals.tell_of_take_over),
-    referral.ReferralHandedOn: (LOG, referrals.tell_of_handing_on),
-    referral.ReferralUnacknowledged: (LOG,),
-    referral.ReferralUndecided: (LOG,),
-    referral.BedHeld: (LOG, referrals.tell_of_bed),
+    **dict.fromkeys(MOVES, (NUDGE, referrals.tell_senders)),
+    referral.ReferralSent: (NUDGE,),
+    referral.PatientDeparted: (NUDGE, referrals.tell_of_departure),
+    referral.ReferralCancelled: (NUDGE, referrals.tell_of_cancellation),
+    referral.ReferralTakenOver: (referrals.tell_of_take_over,),
+    referral.BedHeld: (referrals.tell_of_bed,),
     referral.Commented: (referrals.tell_mentioned,),
-    referral.OpinionAsked: (LOG, referrals.tell_of_question),
-    referral.OpinionGiven: (LOG, referrals.tell_of_opinion),
-    referral.CaseDecided: (referrals.send_decision_back,),
-    plan.LetterWritten: (home.nudge_followers,),
-    plan.PlanStarted: (*PLANNED, home.tell_home_team, episodes.pass_on_older_tasks),
-    plan.PlanChanged: PLANNED,
-    plan.PlanEnded: (home.nudge_followers, episodes.pass_on_older_tasks),
-    plan.ReadingDue: (home.remind_followers,),
-    plan.MessageSent: (home.nudge_followers,),
+    referral.OpinionAsked: (referrals.tell_of_question,),
+    referral.OpinionGiven: (referrals.tell_of_opinion,),
+    meeting.CaseDecided: (referrals.send_decision_back,),
+    plan.LetterWritten: (NUDGE,),
+    plan.LetterCorrected: (NUDGE,),
+    plan.LetterWithdrawn: (NUDGE,),
+    plan.PlanStarted: (NUDGE, home.tell_home_team),
+    plan.PlanChanged: (NUDGE,),
+    plan.PlanEnded: (NUDGE,),
+    plan.MessageSent: (NUDGE,),
 }
+
+# These go on the timeline of a referral that is under way, as changes since its sheet was sent.
+UPDATES = (
+    *(chart.ChartEdited, chart.ObservationsRecorded, chart.LabRecorded, chart.EntryStruckOut),
+    *(chart.Reviewed, chart.IdentityCorrected, chart.ChartsMerged, chart.ChartsParted),
+    *(scan.ScanFiled, scan.ScanDisputed, scan.ScanDated, scan.ScanRetracted, *OUTCOMES),
+    *(report.ReportSigned, report.CriticalAcknowledged),
+)
+
+
+def draw_consequences(change: Change) -> None:
+    _react(change, CONSEQUENCES)
+
+
+def spread_news(change: Change) -> None:
+    _react(change, NEWS)
+
+
+def log_updates(change: Change, snapshots: list[Snapshot]) -> None:
+    under_way = [one for state in snapshots for one in state.referrals if one.state in UNDER_WAY]
+    updates = [event for happening, event in change.events.items() if type(happening) in UPDATES]
+    Entry.objects.bulk_create(
+        [
+            Entry(
+                referral_id=one.id, kind=Entry.Kind.UPDATE, event=event, created_at=event.created_at
+            )
+            for event in updates
+            for one in under_way
+            if one.episode_id == event.episode_id
+            and one.sent_at
+            and one.sent_at <= event.created_at
+        ]
+    )
+
+
+def _react(change: Change, table: Table) -> None:
+    """To each event in order, also to those that a reaction adds."""
+    done = 0
+    while done < len(change.events):
+        happening, event = list(change.events.items())[done]
+        for reaction in table.get(type(happening), ()):
+            reaction(change.of(event.episode), happening)
+        done += 1

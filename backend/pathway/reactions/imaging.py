@@ -1,6 +1,7 @@
 from datetime import datetime
 
-from backend.accounts.models import CLINICAL_ROLES, User
+from backend.accounts.models import User
+from backend.accounts.roles import CLINICAL_ROLES
 from backend.audit.trail import SAME_READ_WITHIN
 from backend.exchange import parcels
 from backend.exchange.events import DeliveryStuck, PullFailed
@@ -12,7 +13,7 @@ from backend.pathway.reactions.referrals import under_way
 from backend.patients.changes import Change
 from backend.patients.events import IdentityCorrected
 from backend.patients.happenings import Happening
-from backend.patients.responsibility import Readers, responsible_for
+from backend.patients.responsibility import readers_of, responsible_for
 from backend.reports import recalls
 from backend.reports.events import CriticalAcknowledged, ReportSigned
 from backend.reports.models import Report
@@ -20,6 +21,7 @@ from backend.scans import events, outcomes
 from backend.scans.acquisitions import on_other_charts
 from backend.scans.comparisons import queue_comparisons
 from backend.scans.models import IdentityCheck, Scan, Status
+from backend.scans.requesting import keep_requests_matched
 from inference.checking.size import is_childs_age
 
 OUTCOMES = {
@@ -43,6 +45,10 @@ def recheck_identity(change: Change, event: IdentityCorrected) -> None:
 
 def follow_age(change: Change, _event: Happening) -> None:
     outcomes.follow_age(change)
+
+
+def match_requests(change: Change, _event: Happening) -> None:
+    keep_requests_matched(change)
 
 
 def send_to_pacs(_change: Change, event: ReportSigned) -> None:
@@ -73,7 +79,7 @@ def tell_of_outcome(change: Change, event: events.ScanOutcome) -> None:
         return
     retracted = Report.objects.filter(scan__upload=scan.upload_id, scan__status=Status.RETRACTED)
     if scan.status != Status.REPLACED and retracted.exclude(critical_finding="").exists():
-        readers = Readers(change.episode).call_order()
+        readers = readers_of(change.episode)
         notices.send(change, readers, Notice.TO_READ_NOW, scan, urgent=True, even_to_actor=True)
 
 
@@ -95,8 +101,9 @@ def tell_of_retraction(change: Change, event: events.ScanRetracted) -> None:
 def tell_of_report(change: Change, event: ReportSigned) -> None:
     scan, is_first = event.subject.scan, event.subject.version == 1
     _mark_requests_read(scan)
-    people = [*_in_charge(change, scan), change.episode.named_clinician]
+    people = [*_in_charge(change, scan), change.episode.stay.lead]
     people += [request.requested_by for request in scan.requests.all()]
+    people = [user for user in people if user and user.is_on_duty] or people
     if not is_first:
         people += _witnesses(scan, scan.reports.earliest("created_at").created_at)
     notices.send(change, people, Notice.REPORT_SIGNED if is_first else Notice.REPORT_AMENDED, scan)
@@ -124,13 +131,13 @@ def tell_of_stuck_delivery(change: Change, event: DeliveryStuck) -> None:
 
 
 def _uploader(scan: Scan) -> User | None:
-    if (user := scan.filed_by) and user.is_active and scan.is_handled_by(user):
+    if (user := scan.filed_by) and user.is_active and user.is_on_duty and scan.is_handled_by(user):
         return user
-    return next(iter(responsible_for(scan.episode).task_owners()), None)
+    return next(iter(responsible_for(scan.episode).call_order()), None)
 
 
 def _in_charge(change: Change, scan: Scan) -> list[User | None]:
-    first_on_call = responsible_for(change.episode).task_owners()[:1]
+    first_on_call = responsible_for(change.episode).call_order()[:1]
     return [_uploader(scan), *first_on_call, *(referral.owner for referral in under_way(change))]
 
 

@@ -1,19 +1,21 @@
 from django.db.models import QuerySet
 
 from backend.accounts.models import User
+from backend.accounts.roles import Role
+from backend.accounts.rosters import call_order
 from backend.inbox.models import Notification
 from backend.inbox.services import mark_read
 from backend.inbox.wording import Notice
+from backend.meetings.events import CaseDecided
 from backend.pathway import notices
 from backend.patients.changes import Change
-from backend.patients.events import EpisodeClosed, HandedOver, StaffChanged
+from backend.patients.events import EpisodeClosed
 from backend.patients.happenings import Happening
-from backend.patients.models import Task
 from backend.patients.responsibility import responsible_for
 from backend.patients.severity import is_urgent
 from backend.referrals import events, moves
 from backend.referrals.models import Entry, Referral
-from backend.referrals.states import UNDER_WAY, Side, State
+from backend.referrals.states import UNDER_WAY, State
 
 
 def under_way(change: Change) -> QuerySet[Referral]:
@@ -21,26 +23,14 @@ def under_way(change: Change) -> QuerySet[Referral]:
 
 
 def senders_of(referral: Referral) -> list[User]:
-    """The sender, and whoever is first on call on their side, as the shift may have changed."""
-    sender, first = referral.sender, referral.senders.call_order()[:1]
-    return [*first, sender] if referral.is_on_side(sender, Side.SENDER) else first
-
-
-def part_with(change: Change, user: User | None) -> None:
-    """Say why they have lost something, unless they gave it away."""
-    if any(isinstance(one, HandedOver) and one.giver == user for one in change.events):
-        return
-    has_moved_on = any(isinstance(one, StaffChanged) and one.user == user for one in change.events)
-    notices.send_parting(change, user, Notice.LOST_TO_POST if has_moved_on else Notice.LOST_TO_MOVE)
+    """Whoever is first on call on the sender's side, and the sender too if they are at work."""
+    at_work, sender = referral.senders.call_order(), referral.sender
+    is_reporter = sender.role == Role.RADIOLOGIST and sender.is_on_duty
+    return [*at_work[:1], sender] if is_reporter or sender in at_work else at_work[:1]
 
 
 def log_as_move(change: Change, event: events.AboutReferral | events.OpinionAsked) -> None:
-    _log(change, event, event.referral, Entry.Kind.MOVE)
-
-
-def log_as_update(change: Change, event: Happening) -> None:
-    for referral in under_way(change).filter(sent_at__lte=change.events[event].created_at):
-        _log(change, event, referral, Entry.Kind.UPDATE)
+    _log(change, event, event.referral)
 
 
 def mark_earlier_news_read(change: Change, _event: object) -> None:
@@ -51,9 +41,13 @@ def mark_earlier_news_read(change: Change, _event: object) -> None:
 
 def wind_up(change: Change, event: EpisodeClosed) -> None:
     moves.cancel_open(change, change.episode.get_outcome_display())
-    moves.end_stay(change)
+    moves.leave_team(change.episode)
     for referral in change.episode.referrals.filter(state=State.ARRIVED):
-        _log(change, event, referral, Entry.Kind.MOVE)
+        _log(change, event, referral)
+
+
+def tell_of_the_end(change: Change, _event: EpisodeClosed) -> None:
+    for referral in change.episode.referrals.filter(state=State.ARRIVED):
         notices.send(change, senders_of(referral), Notice.EPISODE_ENDED, referral)
 
 
@@ -83,22 +77,10 @@ def tell_of_take_over(change: Change, event: events.ReferralTakenOver) -> None:
     notices.send_parting(change, event.former, Notice.REFERRAL_TAKEN_OVER, **event.values())
 
 
-def tell_of_handing_on(change: Change, event: events.ReferralHandedOn) -> None:
-    referral = event.referral
-    if Task.open().filter(subject_id=referral.pk).exists():  # Then that has said it all.
-        return
-    part_with(change, event.former)
-    notices.send(change, [referral.owner], Notice.REFERRAL_YOURS, referral)
-    if referral.owner is None and (team := referral.team):
-        notices.send_to_administrators(
-            Notice.NOBODY_LEFT, team, str(team), "network", party=str(team)
-        )
-
-
 def tell_of_bed(change: Change, event: events.BedHeld) -> None:
-    if not any(isinstance(one, events.ReferralAccepted) for one in change.events):
+    if not change.has(events.ReferralAccepted):
         senders = senders_of(event.referral)
-        notices.send(change, senders, Notice.BED_HELD, event.referral, **event.values())
+        notices.send(change, senders, Notice.BED_HELD, event.referral, bed=event.bed_name)
 
 
 def tell_mentioned(change: Change, event: events.Commented) -> None:
@@ -106,7 +88,7 @@ def tell_mentioned(change: Change, event: events.Commented) -> None:
 
 
 def tell_of_question(change: Change, event: events.OpinionAsked) -> None:
-    notices.send(change, event.subject.team.call_order()[:1], Notice.OPINION_ASKED, event.referral)
+    notices.send(change, call_order(event.subject.team)[:1], Notice.OPINION_ASKED, event.referral)
 
 
 def tell_of_opinion(change: Change, event: events.OpinionGiven) -> None:
@@ -115,19 +97,37 @@ def tell_of_opinion(change: Change, event: events.OpinionGiven) -> None:
     notices.send(change, people, Notice.OPINION_GIVEN, referral, team=opinion.team.name)
 
 
-def send_decision_back(change: Change, event: events.CaseDecided) -> None:
-    """To whoever referred the patient to this team, and to whoever has them now if others do."""
-    team, party = event.subject.team, responsible_for(change.episode)
-    told: list[User] = []
+def send_decision_back(change: Change, event: CaseDecided) -> None:
+    """To whoever referred the patient to this team, and to whoever has them now if others do.
+
+    The line holds the decision itself, since a referrer's access may have ended.
+    """
+    team, place = event.subject.team, responsible_for(change.episode)
+    decision = event.subject.decision
+    referrers: set[User] = set()
     if referral := change.episode.referrals.filter(team=team, sent_at__isnull=False).first():
-        _log(change, event, referral, Entry.Kind.MOVE)
-        told = senders_of(referral)
-        notices.send(change, told, Notice.MEETING_DECIDED, referral, team=team.name)
-    if party.team != team:
-        in_charge = set(party.task_owners()[:1]) - set(told)
-        notices.send(change, in_charge, Notice.MEETING_DECIDED, change.episode, team=team.name)
+        _log(change, event, referral)
+        referrers = set(senders_of(referral))
+        linked = notices.send(
+            change, referrers, Notice.MEETING_DECIDED, referral, team=team.name, decision=decision
+        )
+        notices.send_unlinked(
+            change, referrers - linked, Notice.MEETING_DECIDED, team=team.name, decision=decision
+        )
+    if place.team != team:
+        in_charge = set(place.call_order()[:1]) - referrers
+        notices.send(
+            change,
+            in_charge,
+            Notice.MEETING_DECIDED,
+            change.episode,
+            team=team.name,
+            decision=decision,
+        )
 
 
-def _log(change: Change, event: Happening, referral: Referral, kind: Entry.Kind) -> None:
+def _log(change: Change, event: Happening, referral: Referral) -> None:
     stored = change.events[event]
-    Entry.objects.create(referral=referral, kind=kind, event=stored, created_at=stored.created_at)
+    Entry.objects.create(
+        referral=referral, kind=Entry.Kind.MOVE, event=stored, created_at=stored.created_at
+    )

@@ -1,24 +1,17 @@
+from datetime import timedelta
 from typing import Any
 
 from django import forms
+from django.utils import timezone
+from django.utils.formats import localize
 from django.utils.translation import gettext_lazy as _
 
 from backend.core.actions import Action, Edit, Question
-from backend.core.fields import (
-    PastDate,
-    YesNo,
-    field_of,
-)
-from backend.patients import access, episodes
-from backend.patients.models import (
-    Episode,
-    Outcome,
-    Patient,
-    Task,
-    TaskKind,
-)
-from backend.patients.responsibility import answers_for
-from backend.patients.severity import CHOSEN_URGENCIES
+from backend.core.fields import PastDate, PastMoment, YesNo, field_of
+from backend.patients import access, episodes, tasks
+from backend.patients.episode_states import Outcome
+from backend.patients.models import CHOSEN_URGENCIES, Episode, Patient, Task
+from backend.patients.task_kinds import Fate
 
 
 class Charting(Action):
@@ -29,11 +22,26 @@ class Charting(Action):
         return access.looks_after(actor, subject)
 
 
+class Writing(Charting):
+    permitted = access.may_write
+
+
 class OpenEpisode(Action):
     model, slug, title = Patient, "episodes", _("Start a new episode")
     button = _("Start a new episode")
     intro = _("The patient joins the worklist. Their history and allergies are carried over.")
     service, permitted = episodes.episode_open, episodes.may_open
+
+    death_was_mistake = Question(label=_("That was a mistake: the patient is alive"))
+
+    def clean(self) -> dict[str, Any]:
+        if died_at := self.subject.died_at:
+            question = _("This chart says that the patient died on %(at)s.")
+            at = localize(timezone.localtime(died_at))
+            self.cleaned_data["corrects_death"] = self.confirms(
+                "death_was_mistake", question % {"at": at}
+            )
+        return self.cleaned_data
 
 
 class EditEpisode(Charting, Edit):
@@ -92,10 +100,71 @@ class AssessEpisode(Charting, Edit):
         return super().api_defaults() | {"keeps_home_limits": True}
 
 
-class CloseEpisode(Charting):
+class TaskChoice(forms.ModelMultipleChoiceField):
+    def label_from_instance(self, task: Any) -> str:
+        return f"{task.title} ({task.owner or '—'})"
+
+
+class EndingEpisode(Charting):
+    """Ends an episode. It lists the open tasks, and says what becomes of each."""
+
+    permitted, template = episodes.may_close, "patients/ending.html"
+
+    end_tasks = TaskChoice(
+        Task.objects.none(),
+        label=_("Which tasks are no longer needed?"),
+        help_text=_("Those that you do not tick stay open, and follow the patient."),
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+    )
+    ends_plan = Question(label=_("End that plan"))
+
+    def prepare(self) -> None:
+        """One that was done meanwhile is still read, so that it is no mistake to have ticked it."""
+        asked = tasks.asked_about_at_discharge(self.subject).select_related("owner")
+        self.choose_among(
+            "end_tasks", self.subject.tasks.exclude(what="") if self.is_bound else asked
+        )
+        self.asked = list(asked)
+
+    def clean_end_tasks(self) -> list[Task]:
+        ticked = list(self.cleaned_data["end_tasks"])
+        self.choose_among("end_tasks", tasks.asked_about_at_discharge(self.subject))
+        return ticked
+
+    def page_context(self) -> dict[str, Any]:
+        waiting = list(Task.open().filter(episode=self.subject))
+        return super().page_context() | {
+            "kept": [task.title for task in waiting if task.rules.on_discharge is Fate.STAYS],
+            "ended": [task.title for task in waiting if task.rules.on_discharge is Fate.ENDS],
+        }
+
+    def confirms_end_of_plan(self) -> None:
+        if team := self.subject.patient.home_team:
+            question = _("The earlier plan of %(team)s ends, and nobody will watch them at home.")
+            self.confirms("ends_plan", question % {"team": team})
+
+    def api_defaults(self) -> dict[str, Any]:
+        return super().api_defaults() | {"ends_plan": True}
+
+    @classmethod
+    def may_be_late(cls, actor: Any, subject: Episode) -> bool:
+        return subject.closed_at is not None and super().may_be_late(actor, subject)
+
+
+def time_of_death() -> PastMoment:
+    return PastMoment(
+        label=_("If they died, when"),
+        help_text=_("Leave this empty for now."),
+        within=timedelta(days=366),
+        required=False,
+    )
+
+
+class CloseEpisode(EndingEpisode):
     slug, title, button = "close", _("End the episode"), _("End the episode")
     intro = _("This takes the patient off the worklist, cancels any referral and frees their bed.")
-    service, permitted = episodes.episode_close, episodes.may_close
+    service = episodes.episode_close
 
     outcome = field_of(
         Episode,
@@ -104,18 +173,12 @@ class CloseEpisode(Charting):
         widget=forms.RadioSelect,
         choices=[choice for choice in Outcome.choices if choice[0] != Outcome.MERGED],
     )
+    died_at = time_of_death()
 
-    @classmethod
-    def may_be_late(cls, actor: Any, subject: Episode) -> bool:
-        return subject.closed_at is not None and super().may_be_late(actor, subject)
-
-
-class RecordReview(Action):
-    model, slug, title = Task, "review", _("Record a review")
-    service, permitted = episodes.review_record, episodes.may_review
-
-    review = field_of(Task, "review", required=True)
-
-    @classmethod
-    def may_be_late(cls, actor: Any, subject: Task) -> bool:
-        return subject.kind == TaskKind.REVIEW and answers_for(actor, subject.episode)
+    def clean(self) -> dict[str, Any]:
+        values = self.cleaned_data
+        if values.get("outcome") == Outcome.HOME:
+            self.confirms_end_of_plan()
+        if values.get("died_at") and values.get("outcome") != Outcome.DIED:
+            self.add_error("died_at", _("Give a time only if the patient has died."))
+        return values

@@ -17,7 +17,7 @@ from backend.core.fields import (
     YesNo,
     field_of,
 )
-from backend.patients import episodes, laboratory, news2
+from backend.patients import entries, laboratory, news2
 from backend.patients.actions.chart import Charting
 from backend.patients.models import LabResult, Observation
 from backend.patients.oxygen import Device
@@ -42,7 +42,7 @@ RESULTS_TO_LEARN_UNITS_FROM = 200
 
 class RecordObservation(Charting):
     slug, title = "observations", _("Record observations")
-    service, template = episodes.observation_record, "patients/observations.html"
+    service, template = entries.observation_record, "patients/observations.html"
     respiration = Measure(label=_("Breaths a minute"), units=PER_MINUTE, possible=(0, 100))
     spo2 = Measure(label=_("SpO₂, %"), units="%", possible=(20, 100))
     blood_pressure = BloodPressure(label=_("Blood pressure"), required=False)
@@ -113,7 +113,7 @@ class RecordObservation(Charting):
 
 class RecordLab(Charting):
     slug, title = "lab-results", _("Add another test")
-    service = episodes.lab_record
+    service = entries.lab_record
     test = field_of(LabResult, "test", help_text=_("Such as troponin or SARS-CoV-2 PCR."))
     result = field_of(LabResult, "result")
 
@@ -136,7 +136,7 @@ LabPanel: Any = type("LabPanel", (forms.Form,), _panel_fields())
 
 class RecordLabPanel(LabPanel, Charting):
     slug, title = "lab-panel", _("Add laboratory results")
-    service, template = episodes.labs_record, "patients/lab_panel.html"
+    service, template = entries.labs_record, "patients/lab_panel.html"
 
     def prepare(self) -> None:
         """Each unit starts as the one that this person's laboratory last gave."""
@@ -176,7 +176,7 @@ class StrikeOutObservation(Action):
     model: ClassVar[Any] = Observation
     slug, title, button = "strike-out", _("Strike out"), _("Strike out")
     intro = _("The entry stays in the chart, marked as a mistake, and no longer counts.")
-    service, permitted = episodes.entry_strike_out, episodes.may_strike_out
+    service, permitted = entries.entry_strike_out, entries.may_strike_out
     template = "patients/strike_out.html"
 
 

@@ -1,32 +1,31 @@
-from backend.patients.models.entries import Attachment, ChartEntry, LabResult, Note, Observation
+from backend.patients.models.entries import Alert, ChartEntry, LabResult, Observation, Timed
 from backend.patients.models.episode import (
-    Ceiling,
+    CHOSEN_URGENCIES,
     Episode,
     EpisodeRecord,
     Grant,
-    Isolation,
-    Outcome,
+    PatientRecord,
+    Stay,
 )
 from backend.patients.models.event import Event
 from backend.patients.models.patient import Merge, Patient, Sex
-from backend.patients.models.task import Task, TaskKind
+from backend.patients.models.task import Task
 
 __all__ = [
-    "Attachment",
-    "Ceiling",
+    "CHOSEN_URGENCIES",
+    "Alert",
     "ChartEntry",
     "Episode",
     "EpisodeRecord",
     "Event",
     "Grant",
-    "Isolation",
     "LabResult",
     "Merge",
-    "Note",
     "Observation",
-    "Outcome",
     "Patient",
+    "PatientRecord",
     "Sex",
+    "Stay",
     "Task",
-    "TaskKind",
+    "Timed",
 ]

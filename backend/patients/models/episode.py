@@ -1,6 +1,5 @@
 from collections.abc import Sequence
-from itertools import chain
-from typing import TYPE_CHECKING, Self
+from typing import Any, Self
 from uuid import UUID
 
 from django.db import models
@@ -10,44 +9,20 @@ from django.utils import timezone
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from backend.accounts.models import Team, User
+from backend.accounts.models import Facility, Team, User
 from backend.core.models import Record, Versioned, note
 from backend.patients import news2
+from backend.patients.episode_states import Ceiling, Isolation, Outcome
 from backend.patients.models.patient import Patient
-from backend.patients.severity import CHOSEN_URGENCIES, Judgements, Severity, assess
-from backend.patients.vitals import latest_by_sign
+from backend.patients.places import Place
+from backend.patients.severity import Judgements, Severity, Urgency, assess
+from backend.patients.vitals import VitalSet
 
-if TYPE_CHECKING:
-    from backend.patients.models.entries import Observation
-
-
-SETS_READ_FIRST = 8  # They nearly always hold every sign, so the rest are never read.
-
-
-class Outcome(models.TextChoices):
-    HOME = "home", _("Discharged home")
-    ADMITTED = "admitted", _("Admitted or moved to other care")
-    DIED = "died", _("Died")
-    MERGED = "merged", _("Merged into another episode")  # Only a merge gives this one.
-
-
-class Isolation(models.TextChoices):
-    NONE = "none", _("None")
-    CONTACT = "contact", _("Contact")
-    DROPLET = "droplet", _("Droplet")
-    AIRBORNE = "airborne", _("Airborne")
-
-
-class Ceiling(models.TextChoices):
-    FULL = "full", _("Full escalation")
-    NO_INTUBATION = "no_intubation", _("Non-invasive support only")
-    WARD = "ward", _("Ward care only")
-    COMFORT = "comfort", _("Comfort care")
-    UNDECIDED = "undecided", _("Not yet discussed")
+CHOSEN_URGENCIES = [choice for choice in Urgency.choices if choice[0] != Urgency.UNASSESSED]
 
 
 class Episode(Versioned):
-    """One illness of one patient. Scans, referrals and access all hang on it."""
+    """One illness of one patient. Its stays say where they were."""
 
     patient = models.ForeignKey(Patient, models.PROTECT, related_name="episodes")
     opened_by = models.ForeignKey(User, models.PROTECT, related_name="+")
@@ -55,8 +30,12 @@ class Episode(Versioned):
     condition = note(_("current condition"))
     diagnosis = note(_("diagnosis"))
     treatments = note(_("treatments given"))
-    isolation = models.CharField(_("isolation"), max_length=12, choices=Isolation, blank=True)
-    ceiling = models.CharField(_("ceiling of care"), max_length=15, choices=Ceiling, blank=True)
+    isolation = models.CharField(
+        _("isolation"), max_length=12, choices=Isolation.choices, blank=True
+    )
+    ceiling = models.CharField(
+        _("ceiling of care"), max_length=15, choices=Ceiling.choices, blank=True
+    )
 
     pneumonia = models.BooleanField(_("pneumonia"), null=True)
     distress = models.BooleanField(_("severe respiratory distress"), default=False)
@@ -73,17 +52,12 @@ class Episode(Versioned):
         _("at home, call the emergency number at SpO₂ of this or less"), default=92
     )
 
-    followers = models.ManyToManyField(User, related_name="followed")  # Patient and carers
+    # The higher urgency of two merged episodes. It stands until the patient is next charted.
+    urgency_at_merge = models.CharField(max_length=12, choices=Urgency.choices, blank=True)
 
-    # Triage is responsible until a referral arrives.
-    responsible_team = models.ForeignKey(Team, models.PROTECT, null=True)
-    # Of whoever is responsible, the one whose patient this is until they hand over.
-    named_clinician = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
-    # The team of its monitoring plan, while that runs. `pathway` copies it from there.
-    home_team = models.ForeignKey(Team, models.PROTECT, null=True, related_name="+")
+    stay = models.ForeignKey("Stay", models.PROTECT, related_name="+")  # The current, or the last
     closed_at = models.DateTimeField(null=True, db_index=True)
-    outcome = models.CharField(_("outcome"), max_length=12, choices=Outcome, blank=True)
-    died_at = models.DateTimeField(null=True)  # When that was recorded, at its end or afterwards
+    outcome = models.CharField(_("outcome"), max_length=12, choices=Outcome.choices, blank=True)
     merged_into = models.ForeignKey("self", models.PROTECT, null=True, related_name="+")
 
     class Meta:
@@ -94,8 +68,43 @@ class Episode(Versioned):
 
     @classmethod
     def visible_to(cls, user: User) -> models.QuerySet["Episode"]:
-        episodes = cls._default_manager.select_related("patient__facility")
-        return episodes.filter(Patient.seen_by(user, "patient__"))
+        return cls.with_place().filter(Patient.seen_by(user, "patient__"))
+
+    @classmethod
+    def with_place(cls) -> models.QuerySet["Episode"]:
+        return cls._default_manager.select_related("patient__facility", "stay")
+
+    @classmethod
+    def open_of(cls, patient: Patient) -> "Episode | None":
+        """The latest, should a team not yet have ended an earlier one."""
+        return cls.with_place().filter(patient=patient, closed_at=None).first()
+
+    @classmethod
+    def current_of(cls, patient: Patient) -> "Episode":
+        """The open one, or else the last to end. A chart that was merged away has none."""
+        latest_first = (models.F("closed_at").desc(nulls_first=True), "-created_at")
+        return cls.with_place().filter(patient=patient, merged_into=None).order_by(*latest_first)[0]
+
+    def refresh_from_db(self, *args: Any, **options: Any) -> None:
+        """With its patient and its stay, which every change asks for."""
+        if not (args or options):
+            options["from_queryset"] = self.with_place()
+        super().refresh_from_db(*args, **options)
+
+    @property
+    def facility(self) -> Facility:
+        """Whose clock and emergency number apply: where the patient lies, or else their own."""
+        is_away = self.closed_at is None and self.stay.facility_id != self.patient.facility_id
+        return self.stay.facility if is_away else self.patient.facility
+
+    @property
+    def facility_ids(self) -> set[UUID]:
+        """Whose triage and radiology work for the patient."""
+        return {self.patient.facility_id, *([] if self.closed_at else [self.stay.facility_id])}
+
+    @property
+    def is_current(self) -> bool:
+        return Episode.current_of(self.patient) == self
 
     @property
     def patient_pk(self) -> UUID:
@@ -128,24 +137,19 @@ class Episode(Versioned):
             distress=self.distress,
             critical=self.critical,
             chosen_urgency=self.chosen_urgency,
+            urgency_at_merge=self.urgency_at_merge,
         )
 
-    def standing_sets(self, without: "Observation | None" = None) -> list["Observation"]:
-        """Newest first, the sets that hold the latest value of some sign."""
-        counted = self.observations.filter(struck_out_at=None)
-        counted = counted.exclude(pk=without.pk) if without else counted
-        lazily = chain(counted[:SETS_READ_FIRST], counted[SETS_READ_FIRST:])
-        return list(dict.fromkeys(latest_by_sign(lazily).values()))
-
-    def severity(self, sets: Sequence["Observation"] | None = None) -> Severity:
-        """Now, or as the episode ended. A list gives the `standing_sets` that it has at hand."""
-        sets = self.standing_sets() if sets is None else sets
+    def severity(self, sets: Sequence[VitalSet] | None = None) -> Severity:
+        """Now, or as the episode ended. A list gives the `Observation.standing` that it has."""
+        if sets is None:
+            sets = list(self.observations.filter(is_outdated=False, struck_out_at=None))
         now = self.closed_at or timezone.now()
         return assess(sets, self.judgements, since=self.created_at, now=now)
 
 
-class EpisodeRecord(Record):
-    """Something that belongs to an episode, and is seen by whoever sees that."""
+class InEpisode(Record):
+    """Seen by whoever sees its episode."""
 
     episode = models.ForeignKey(Episode, models.PROTECT, related_name="%(class)ss")
 
@@ -165,24 +169,85 @@ class EpisodeRecord(Record):
     def patient_pk(self) -> UUID:
         return self.episode.patient_id
 
+
+class EpisodeRecord(InEpisode):
+    """Something that belongs to one episode."""
+
+    class Meta(InEpisode.Meta):
+        abstract = True
+
     @property
     def patient(self) -> Patient:
         return self.episode.patient
 
 
-class Grant(EpisodeRecord):
-    """Lets a team, or one clinician in an emergency, see a patient."""
+class PatientRecord(InEpisode):
+    """Something that belongs to the patient, and outlasts the episode that it came from."""
 
+    patient = models.ForeignKey(Patient, models.PROTECT, related_name="%(class)ss")
+
+    class Meta(InEpisode.Meta):
+        abstract = True
+
+    def save(self, **options: Any) -> None:
+        if self._state.adding:
+            self.patient = self.episode.patient
+        super().save(**options)
+
+
+class Stay(EpisodeRecord):
+    """Where the patient is: at a facility, with its triage or one of its teams.
+
+    An open episode has exactly one that has begun and not ended. One that has not begun is where
+    the patient is going to, so that a bed can be held for it.
+    """
+
+    facility = models.ForeignKey(Facility, models.PROTECT, related_name="+")
+    team = models.ForeignKey(Team, models.PROTECT, null=True, related_name="+")
+    # Of whoever is responsible, the one whose patient this is until they hand over.
+    lead = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    began_at = models.DateTimeField(null=True)
+    ended_at = models.DateTimeField(null=True, db_index=True)
+
+    class Meta(EpisodeRecord.Meta):
+        constraints = [
+            models.UniqueConstraint(
+                fields=["episode"],
+                condition=Q(began_at__isnull=False, ended_at=None),
+                name="one_current_stay",
+            )
+        ]
+
+    @classmethod
+    def current(cls) -> models.QuerySet["Stay"]:
+        return cls._default_manager.filter(began_at__isnull=False, ended_at=None)
+
+    @property
+    def is_current(self) -> bool:
+        return self.began_at is not None and self.ended_at is None
+
+    @property
+    def place(self) -> Place:
+        return Place(self.facility, self.team, self.lead_id)
+
+
+class Grant(EpisodeRecord):
+    """Lets a team, a facility's desk, or one clinician in an emergency, see a patient."""
+
+    facility = models.ForeignKey(Facility, models.PROTECT, null=True, related_name="+")
     team = models.ForeignKey(Team, models.PROTECT, null=True)
     user = models.ForeignKey(User, models.PROTECT, null=True)
     source_id = models.UUIDField(null=True, db_index=True)  # What the team needs it for
     reason = models.CharField(_("reason"), max_length=300, blank=True)
     expires_at = models.DateTimeField(null=True)
+    has_lapsed = models.BooleanField(default=False)  # Those who lost sight by it have been told.
 
     class Meta(EpisodeRecord.Meta):
         constraints = [
             models.CheckConstraint(
-                condition=Q(team=None) ^ Q(user=None), name="grant_to_team_or_user"
+                condition=Q(team=None, user=None, facility__isnull=False)
+                | Q(Q(team=None) ^ Q(user=None), facility=None),
+                name="grant_to_one_holder",
             )
         ]
 
@@ -192,4 +257,6 @@ class Grant(EpisodeRecord):
 
     @classmethod
     def held_by(cls, user: User) -> models.QuerySet["Grant"]:
-        return cls.current().filter(Q(user=user) | Q(team__in=user.team_ids))
+        return cls.current().filter(
+            Q(user=user) | Q(team__in=user.team_ids) | Q(facility__in=user.desk_ids)
+        )

@@ -1,6 +1,7 @@
 import re
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, Self
+from functools import cached_property
+from typing import Any, Self
 from uuid import UUID
 
 from django.apps import apps
@@ -11,14 +12,11 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from backend.accounts.models import Facility, Membership, User
+from backend.accounts.models import Facility, Membership, Team, User
 from backend.audit.models import AuditEntry
 from backend.core.models import Record, Versioned, note
 from backend.core.text import folded_words, without_direction_controls
 from inference.reading.identity import age_on
-
-if TYPE_CHECKING:
-    from backend.patients.models.episode import Episode
 
 MOST_LEADING_ZEROS = 20
 
@@ -42,6 +40,9 @@ class Patient(Versioned):
     next_of_kin_phone = models.CharField(_("their phone number"), max_length=40, blank=True)
     history = note(_("personal history"))
     allergies = note(_("allergies"))
+    died_at = models.DateTimeField(null=True)
+    # The team of their monitoring plan, while one runs. `pathway` copies it from there.
+    home_team = models.ForeignKey(Team, models.PROTECT, null=True, related_name="+")
     merged_into = models.ForeignKey("self", models.PROTECT, null=True, related_name="duplicates")
 
     # What searches and the uniqueness check compare: no case, accents or punctuation.
@@ -100,12 +101,11 @@ class Patient(Versioned):
 
     @property
     def name(self) -> str:
-        parts = (self.family_name.upper(), self.given_name)
-        return without_direction_controls(", ".join(filter(None, parts)))
+        return name_of(self.family_name, self.given_name)
 
     @property
     def label(self) -> str:
-        return f"{self.name} ({self.record_number})"
+        return label_of(self.family_name, self.given_name, self.record_number)
 
     @property
     def is_temporary(self) -> bool:
@@ -116,21 +116,18 @@ class Patient(Versioned):
         return self.age_at(timezone.now())
 
     @property
-    def open_episode(self) -> "Episode | None":
-        """The latest, should a team not yet have ended an earlier one."""
-        return self.episodes.filter(closed_at=None).first()
+    def is_watched(self) -> bool:
+        """Whether anyone is told of what they send from home."""
+        return self.home_team_id is not None or self.episodes.filter(closed_at=None).exists()
 
-    @property
-    def watched_episode(self) -> "Episode | None":
-        """The open one or else, while a team watches them at home, the one that led there."""
-        return self.open_episode or self.episodes.exclude(home_team=None).first()
-
-    @property
-    def last_illness(self) -> "Episode | None":
-        """The episode in or after which they died, unless a later one shows that was a mistake."""
-        fatal = self.episodes.exclude(died_at=None).first()
-        is_mistake = fatal and self.episodes.filter(created_at__gt=fatal.died_at).exists()
-        return None if is_mistake else fatal
+    @cached_property
+    def merged_number_keys(self) -> set[str]:
+        """Of the charts that were merged into this one. A scanner may still use any of them."""
+        return {
+            key
+            for one in self.duplicates.all()
+            for key in (one.number_key, *one.merged_number_keys)
+        }
 
     def age_at(self, moment: datetime) -> int | None:
         """By the calendar of the patient's facility, whoever is asking."""
@@ -156,8 +153,19 @@ class Patient(Versioned):
         """Those who see the chart in the course of their work."""
         grants = apps.get_model("patients", "Grant").current().filter(episode__patient=self)
         members = Membership.objects.filter(team__in=grants.values("team")).values("user")
-        in_teams = User.objects.filter(pk__in=members, is_active=True)
-        return User.at_desk_of(self.facility_id) | in_teams
+        people = User.objects.filter(pk__in=members, is_active=True)
+        hosts = grants.exclude(facility=None).values_list("facility", flat=True)
+        for facility_id in {self.facility_id, *hosts}:
+            people |= User.at_desk_of(facility_id)
+        return people
+
+
+def name_of(family_name: str, given_name: str) -> str:
+    return without_direction_controls(", ".join(filter(None, (family_name.upper(), given_name))))
+
+
+def label_of(family_name: str, given_name: str, record_number: str) -> str:
+    return f"{name_of(family_name, given_name)} ({record_number})"
 
 
 def number_key(record_number: str) -> str:
@@ -179,9 +187,10 @@ class Merge(Record):
     moved = models.ManyToManyField("patients.Episode", related_name="+")
     merged_by = models.ForeignKey(User, models.PROTECT)
     reason = models.CharField(_("reason"), max_length=300)
-    # For the undoing: what was rewritten and which rows went where. See `pathway.merging`.
+    # For the undoing: what was rewritten and which rows went where. See `merges.rewriting`.
     rewritten = models.JSONField(default=dict, encoder=DjangoJSONEncoder)
     folded = models.JSONField(default=list, encoder=DjangoJSONEncoder)
+    others = models.JSONField(default=list, encoder=DjangoJSONEncoder)
     undone_at = models.DateTimeField(null=True)
 
     class Meta:

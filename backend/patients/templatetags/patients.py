@@ -4,6 +4,7 @@ from django import template
 from django.utils.translation import gettext as _
 
 from backend.patients.laboratory import LABELS
+from backend.patients.models import Episode, Patient
 from backend.patients.oxygen import oxygen_in_words
 from backend.patients.severity import Urgency
 
@@ -38,3 +39,8 @@ def urgency_name(urgency: str) -> str:
 @register.filter
 def test_name(test: str) -> str:
     return str(LABELS.get(test, test))
+
+
+@register.filter
+def or_open_episode_of(episode: Episode | None, patient: Patient) -> Episode | None:
+    return episode or Episode.open_of(patient)

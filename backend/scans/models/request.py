@@ -3,8 +3,7 @@ from django.utils.translation import gettext_lazy as _
 
 from backend.accounts.models import User
 from backend.core.models import note
-from backend.patients.models import EpisodeRecord
-from backend.patients.severity import CHOSEN_URGENCIES
+from backend.patients.models import CHOSEN_URGENCIES, EpisodeRecord
 from backend.scans.models.scan import Scan
 
 

@@ -9,11 +9,12 @@ from django.utils.formats import date_format
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from backend.accounts.models import User
+from backend.accounts.models import Facility, User
 from backend.core.models import Record
 from backend.core.storage import is_lost
+from backend.patients.access import is_at_desk
 from backend.patients.models import EpisodeRecord, Patient
-from backend.patients.responsibility import Readers
+from backend.patients.responsibility import reads_for
 from backend.scans import time_order, validity
 from backend.scans.models.states import Failure, JobState, StatusField
 from backend.scans.models.upload import Upload
@@ -32,6 +33,8 @@ class Scan(EpisodeRecord):
     """A complete upload, filed under one episode."""
 
     upload = models.ForeignKey(Upload, models.PROTECT, related_name="scans")
+    # That sent it, or where the patient then was. Its clock dated it, and reading it is its work.
+    facility = models.ForeignKey(Facility, models.PROTECT, related_name="+")
     # None when a scanner sent it, and it matched the chart.
     filed_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     identity = models.JSONField(default=dict)  # Whom the files say they show
@@ -126,8 +129,8 @@ class Scan(EpisodeRecord):
     def is_handled_by(self, user: User) -> bool:
         """The desk, the ward and the readers. They see what its files say, whoever's they are."""
         episode = self.episode
-        is_near = self.patient.is_at_desk_of(user) or episode.responsible_team_id in user.team_ids
-        return is_near or Readers(episode).includes(user)
+        is_near = is_at_desk(user, episode) or episode.stay.team_id in user.team_ids
+        return is_near or reads_for(user, episode)
 
     @property
     def has_lost_slices(self) -> bool:

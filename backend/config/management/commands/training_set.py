@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from backend.desk.training_set import export_training_set
+from backend.analytics.training_set import export_training_set
 
 
 class Command(BaseCommand):

@@ -1,0 +1,1 @@
+"""Figures about the service, and the training set. They name no patient."""

@@ -1,0 +1,90 @@
+"""Discharge a patient with a letter, and correct or withdraw that letter."""
+
+from collections.abc import Iterable
+from datetime import date
+from typing import Unpack
+
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from backend.accounts.models import Team, User
+from backend.core.errors import Conflict, require
+from backend.home import plans
+from backend.home.events import LetterCorrected, LetterWithdrawn, LetterWritten
+from backend.home.models import Letter
+from backend.patients.access import looks_after
+from backend.patients.changes import changing
+from backend.patients.episode_states import Outcome
+from backend.patients.episodes import HomeLimits, close, write_on_chart
+from backend.patients.models import Episode, Task
+
+
+def is_theirs_to_mend(actor: User, letter: Letter) -> bool:
+    return looks_after(actor, letter.episode)
+
+
+def may_correct(actor: User, letter: Letter) -> bool:
+    """A letter that was withdrawn is written afresh in the same way."""
+    return is_theirs_to_mend(actor, letter) and letter.is_last_version
+
+
+def may_withdraw(actor: User, letter: Letter) -> bool:
+    return letter.withdrawn_at is None and may_correct(actor, letter)
+
+
+def discharge(
+    actor: User,
+    episode: Episode,
+    *,
+    summary: str,
+    medicines: str,
+    instructions: str,
+    team: Team | None,
+    times_a_day: int,
+    until: date | None,
+    end_tasks: Iterable[Task] = (),
+    **limits: Unpack[HomeLimits],
+) -> Letter:
+    """Any earlier plan ends. With a `team`, that team watches the patient from now on."""
+    with changing(episode, actor) as change:
+        close(change, Outcome.HOME, end_tasks)
+        letter = episode.letters.create(
+            author=actor, summary=summary, medicines=medicines, instructions=instructions
+        )
+        change.happened(LetterWritten(letter))
+        write_on_chart(change, limits)
+        if team:
+            plans.start(change, actor, team, times_a_day, until)
+    return letter
+
+
+def letter_correct(
+    actor: User, letter: Letter, *, summary: str, medicines: str, instructions: str
+) -> Letter:
+    """Returns the new version. The old one is kept, and the patient is told."""
+    with changing(letter, actor) as change:
+        _require_last(actor, letter)
+        corrected = change.episode.letters.create(
+            author=actor,
+            summary=summary,
+            medicines=medicines,
+            instructions=instructions,
+            version=letter.version + 1,
+        )
+        change.happened(LetterCorrected(corrected))
+    return corrected
+
+
+def letter_withdraw(actor: User, letter: Letter, *, reason: str) -> Letter:
+    with changing(letter, actor) as change:
+        _require_last(actor, letter)
+        if letter.withdrawn_at is None:
+            letter.update(withdrawn_at=timezone.now(), withdrawal_reason=reason)
+            change.happened(LetterWithdrawn(letter))
+    return letter
+
+
+def _require_last(actor: User, letter: Letter) -> None:
+    require(is_theirs_to_mend(actor, letter))
+    if not letter.is_last_version:
+        raise Conflict(_("Someone else has corrected this letter. Read the new version first."))

@@ -1,0 +1,1 @@
+"""A team's meeting: its agenda, the screen that everyone follows, and its decisions."""

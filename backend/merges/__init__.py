@@ -1,0 +1,1 @@
+"""Merge a duplicate chart into another, and undo that."""

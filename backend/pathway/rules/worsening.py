@@ -1,0 +1,102 @@
+"""Notice that a patient has got worse, and take back an alert that a wrong set raised."""
+
+from dataclasses import replace
+from datetime import datetime, timedelta
+from uuid import UUID
+
+from backend.inbox.wording import Notice
+from backend.pathway.rules.snapshot import Alert, Episode, Snapshot, Standing, Subject
+from backend.pathway.rules.wanted import Answered, Line, News, Occurrence, Page
+from backend.patients.severity import is_urgent, outranks
+from backend.patients.task_kinds import TaskKind
+from backend.referrals.states import UNDER_WAY
+
+ALERT_AGAIN_AT_POINTS = 2
+ALERTED_SCORE_LASTS = timedelta(hours=12)
+
+
+def keep_alerts(before: Snapshot, state: Snapshot, now: datetime, news: News) -> Snapshot:
+    alerts: list[Alert] = []
+    for episode in state.episodes:
+        was, stands = before.standing_of(episode), state.standing_of(episode)
+        own = [one for one in state.alerts if one.episode_id == episode.id and not one.is_void]
+        was = _without_struck_out_sets(was, own)
+        own = [replace(one, is_void=True) if _is_void(state, one, stands) else one for one in own]
+        counted = [one for one in own if not one.is_void]
+        if stands.is_observed and _is_worse(was, stands, _level(counted, now)):
+            own.append(_alert(state, episode, was, now))
+            subject = Subject("episode", episode.id)
+            news.occurrences.append(Occurrence("patient_worse", episode.id, subject))
+        alerts += own
+    return replace(state, alerts=tuple(alerts))
+
+
+def tell_of_alerts(before: Snapshot, state: Snapshot, news: News) -> None:
+    """Whoever must review the patient, and the team that is deciding on them."""
+    known = {alert.id for alert in before.alerts}
+    worse = {alert.episode_id for alert in state.alerts if alert.id not in known}
+    for task in state.open_tasks:
+        if task.kind != TaskKind.REVIEW or task.episode_id not in worse:
+            continue
+        news.answered.append(Answered(task.id))
+        news.lines[:] = (
+            line
+            for line in news.lines
+            if (line.task_id, line.recipient_id) != (task.id, task.owner_id)
+        )
+        told: dict[UUID | None, tuple[Page, UUID | None]] = {
+            task.owner_id: (Page("episode", task.episode_id), task.id)
+        }
+        for referral in state.referrals:
+            if referral.episode_id == task.episode_id and referral.state in UNDER_WAY:
+                told.setdefault(referral.owner_id, (Page("referral", referral.id), None))
+        news.lines += (
+            Line(user_id, Notice.WORSE, task.episode_id, page, task_id, is_urgent=True)
+            for user_id, (page, task_id) in told.items()
+            if user_id and user_id != state.cause.actor_id
+        )
+
+
+def _is_void(state: Snapshot, alert: Alert, stands: Standing) -> bool:
+    """Its set was wrong, the care has ended, or only a merge that is now undone raised it."""
+    is_parted = "episode_unmerge" in state.cause.subjects and not is_urgent(stands.urgency)
+    if alert.struck_out_at or (is_parted and alert.observation_id is None):
+        return True
+    return not (stands.is_observed or alert.answered_at)
+
+
+def _without_struck_out_sets(was: Standing, alerts: list[Alert]) -> Standing:
+    """As it was before the latest alerts, if their sets were wrong and so hid a true one."""
+    for alert in reversed(alerts):
+        if alert.struck_out_at is None:
+            break
+        if not outranks(alert.urgency_before, was.urgency):
+            was = replace(was, urgency=alert.urgency_before, score=alert.score_before)
+    return was
+
+
+def _level(alerts: list[Alert], now: datetime) -> int | None:
+    """The score last alerted, until that lapses."""
+    recent = [one for one in alerts if now - ALERTED_SCORE_LASTS < one.created_at <= now]
+    return recent[-1].score if recent else None
+
+
+def _is_worse(was: Standing, stands: Standing, level: int | None) -> bool:
+    """Any rise in urgency counts. Within one, the score must climb well past the last alert's."""
+    if not is_urgent(stands.urgency):
+        return False
+    if not was.is_observed or outranks(stands.urgency, was.urgency):
+        return True
+    if stands.score is None or stands.score <= (was.score or 0):
+        return False
+    return level is None or stands.score >= level + ALERT_AGAIN_AT_POINTS
+
+
+def _alert(state: Snapshot, episode: Episode, was: Standing, now: datetime) -> Alert:
+    """After a set was struck out, it rests on the latest that is left."""
+    set_id = state.cause.subjects.get("observation_record")
+    if "entry_strike_out" in state.cause.subjects:
+        set_id = next((one.id for one in state.sets if one.episode_id == episode.id), None)
+    score = state.standing_of(episode).score
+    alert_id = state.new_id("alert", episode.id)
+    return Alert(alert_id, episode.id, now, set_id, score, was.urgency, was.score)

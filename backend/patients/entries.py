@@ -1,0 +1,99 @@
+"""Record observations and laboratory results, and strike out a mistake."""
+
+from datetime import datetime
+from decimal import Decimal
+from operator import attrgetter
+from typing import TypedDict, Unpack
+
+from django.utils import timezone
+
+from backend.accounts.models import User
+from backend.core.errors import require
+from backend.patients import events
+from backend.patients.access import looks_after, may_chart
+from backend.patients.changes import Change, changing
+from backend.patients.episodes import charting
+from backend.patients.models import ChartEntry, Episode, LabResult, Observation
+from backend.patients.models.entries import put_behind
+
+
+class Vitals(TypedDict, total=False):
+    respiration: int | None
+    spo2: int | None
+    on_oxygen: bool | None
+    oxygen_device: str
+    oxygen_flow: Decimal | None
+    fio2: int | None
+    systolic: int | None
+    diastolic: int | None
+    pulse: int | None
+    consciousness: str
+    temperature: Decimal | None
+
+
+def may_strike_out(actor: User, entry: ChartEntry) -> bool:
+    """A note or a paper that is another patient's can be struck out at any time."""
+    permitted = may_chart if entry.is_measured else looks_after
+    return permitted(actor, entry.episode) and entry.struck_out_at is None
+
+
+def observation_record(
+    actor: User, episode: Episode, *, taken_at: datetime | None = None, **vitals: Unpack[Vitals]
+) -> Observation:
+    with charting(episode, actor) as change:
+        now, known = timezone.now(), episode.judgements
+        standing = Observation.standing().filter(episode=episode)
+        if any(one.taken_at > now for one in standing):
+            put_behind(standing := standing.all(), taken_at or now)
+        sets = list(standing)
+        observation = Observation.objects.create(
+            episode=episode,
+            recorded_by=actor,
+            taken_at=taken_at or now,
+            spo2_scale=(2 if known.scale_2 else 1) if known.news2_applies else None,
+            **vitals,
+        )
+        _go_by_the_signs_again(episode)
+        sets = sorted([observation, *sets], key=attrgetter("counts_from"), reverse=True)
+        change.happened(events.ObservationsRecorded(observation, episode.severity(sets).news2))
+    return observation
+
+
+def lab_record(actor: User, episode: Episode, *, test: str, result: str) -> LabResult:
+    with charting(episode, actor) as change:
+        return _add_lab(change, actor, test, result)
+
+
+def labs_record(actor: User, episode: Episode, *, results: dict[str, str]) -> Episode:
+    """By the name of each test."""
+    with charting(episode, actor) as change:
+        for test, result in results.items():
+            _add_lab(change, actor, test, result)
+    return episode
+
+
+def entry_strike_out(actor: User, entry: ChartEntry) -> ChartEntry:
+    with (charting if entry.is_measured else changing)(entry, actor) as change:
+        require(may_strike_out(actor, entry))
+        entry.update(struck_out_at=timezone.now())
+        if isinstance(entry, Observation):
+            reconsider_sets(change.episode)
+            _go_by_the_signs_again(change.episode)
+        change.happened(events.EntryStruckOut(entry))
+    return entry
+
+
+def reconsider_sets(episode: Episode) -> None:
+    """After some have gone, any earlier one may stand again. Settling works out which do."""
+    episode.observations.filter(is_outdated=True).update(is_outdated=False)
+
+
+def _go_by_the_signs_again(episode: Episode) -> None:
+    if episode.urgency_at_merge:
+        episode.update(urgency_at_merge="")
+
+
+def _add_lab(change: Change, actor: User, test: str, result: str) -> LabResult:
+    lab = change.episode.labresults.create(recorded_by=actor, test=test, result=result)
+    change.happened(events.LabRecorded(lab))
+    return lab

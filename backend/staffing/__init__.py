@@ -1,0 +1,1 @@
+"""Joining and leaving, roles, shifts and handovers."""

@@ -1,0 +1,170 @@
+"""Changes of staff. Whatever someone had in hand moves on as soon as the change is stored."""
+
+from collections.abc import Collection, Iterable
+from datetime import datetime
+from functools import partial
+from typing import Unpack
+from uuid import UUID
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
+
+from backend.accounts import services
+from backend.accounts.invitations import awaits_invitation, invitation_path
+from backend.accounts.models import Facility, Membership, ReadingGroup, Team, User
+from backend.accounts.roles import Role
+from backend.accounts.services import StaffDetails
+from backend.core import live
+from backend.inbox.models import Notification
+from backend.inbox.services import mark_read, notify
+from backend.inbox.wording import Notice
+from backend.meetings.models import Meeting
+from backend.pathway.clock import settle_soon
+from backend.pathway.notices import withdraw_links
+from backend.patients.changes import holding_everyone
+from backend.patients.models import Episode, Grant
+from backend.scans.models import Scan
+from backend.staffing.workload import owned_by, unattended, without_a_team
+
+
+def staff_create(
+    actor: User,
+    *,
+    username: str,
+    password: str = "",
+    also_at: Iterable[Facility] = (),
+    **details: Unpack[StaffDetails],
+) -> User:
+    with holding_everyone():
+        created = services.staff_create(
+            actor, username=username, password=password, also_at=also_at, **details
+        )
+        invite(user := _restaffed(created))
+        return user
+
+
+@transaction.atomic
+def staff_reset(actor: User, user: User, *, password: str = "") -> User:
+    invite(services.staff_reset(actor, user, password=password))
+    return user
+
+
+def invite(*users: User) -> None:
+    """By e-mail where that can be done, so that no administrator ever holds the link."""
+    mailed = []
+    for user in filter(awaits_invitation, users):
+        if user.email and settings.EMAIL_HOST and settings.PUBLIC_URL:
+            mailed.append(user)
+        else:
+            user.invitation = settings.PUBLIC_URL + invitation_path(user)
+    notify(mailed, Notice.INVITED, about=UUID(int=0), label="Lungline")
+
+
+def staff_edit(
+    actor: User,
+    user: User,
+    *,
+    version: int,
+    also_at: Iterable[Facility],
+    **details: Unpack[StaffDetails],
+) -> User:
+    with holding_everyone():
+        role, was_signed_on, teams = user.role, user.single_sign_on, user.team_ids
+        services.staff_edit(actor, user, version=version, also_at=also_at, **details)
+        if user.role != role:  # Links to the pages of the old role
+            mark_read(user.notifications.filter(subject_id=None), unlink=True)
+        user = _restaffed(user, teams)
+        if was_signed_on:
+            invite(user)
+        return user
+
+
+def staff_remove(actor: User, user: User) -> None:
+    with holding_everyone():
+        teams = user.team_ids
+        services.staff_remove(actor, user)
+        _restaffed(user, teams)
+
+
+def member_add(actor: User, team: Team, *, user: User, on_call: bool, is_lead: bool) -> Membership:
+    with holding_everyone():
+        membership = services.member_add(actor, team, user=user, on_call=on_call, is_lead=is_lead)
+        _restaffed(membership.user)
+        return membership
+
+
+def member_remove(actor: User, membership: Membership) -> None:
+    with holding_everyone():
+        services.member_remove(actor, membership)
+        _restaffed(membership.user, [membership.team_id])
+
+
+def newly_staffed(hired: set[User], joined: list[Membership]) -> None:
+    """After many were added at once. One newcomer stands for all in the same post or team."""
+    for member in joined:
+        if member.user not in hired:
+            live.hang_up(member.user_id)
+    by_post = {(user.role, user.facility_id): user for user in hired}
+    by_team = {member.team_id: member.user for member in joined}
+    for user in {*by_post.values(), *by_team.values()}:
+        _restaffed(user)
+
+
+def group_create(
+    actor: User, *, facility: Facility, reads_for: Iterable[Facility], name: str, phone: str
+) -> ReadingGroup:
+    with holding_everyone():
+        group = services.group_create(
+            actor, facility=facility, reads_for=reads_for, name=name, phone=phone
+        )
+        return _regrouped(group)
+
+
+def group_edit(
+    actor: User,
+    group: ReadingGroup,
+    *,
+    version: int,
+    reads_for: Iterable[Facility],
+    name: str,
+    phone: str,
+) -> ReadingGroup:
+    with holding_everyone():
+        services.team_edit(actor, group, version=version, name=name, phone=phone)
+        group.reads_for.set(reads_for)
+        return _regrouped(group)
+
+
+def _regrouped(group: ReadingGroup) -> ReadingGroup:
+    """Settle each episode that the group saw, and each that it may now have a part in."""
+    places = list(group.reads_for.all())
+    covered = Q(patient__facility__in=places) | Q(stay__facility__in=places)
+    scanned = Q(closed_at=None, pk__in=Scan.objects.values("episode"))
+    unread = Q(pk__in=Scan.unread().values("episode"))
+    seen = Q(pk__in=Grant.current().filter(team=group).values("episode"))
+    settle_soon(Episode.objects.filter(seen | (covered & (scanned | unread))))
+    return group
+
+
+def _restaffed(changed: User, former_team_ids: Collection[UUID] = ()) -> User:
+    """Settle each episode in which they had something to do, or which may be waiting for one."""
+    user, began_at = User.objects.get(pk=changed.pk), timezone.now()
+    if user.is_active:  # Their party now has someone.
+        parties = [*user.team_ids, *(user.desk_ids if user.role == Role.TRIAGE else ())]
+        mark_read(Notification.objects.filter(code=Notice.NOBODY_LEFT, about__in=parties))
+    others = Meeting.objects.exclude(team__in=user.team_ids).values("pk")
+    mark_read(user.notifications.filter(about__in=others), unlink=True)
+    claimed = Episode.objects.filter(scans__claimed_by=user, scans__is_signed=False)
+    teams = {*former_team_ids, *user.team_ids}
+    settle_soon(owned_by(user), claimed, unattended(), without_a_team(teams))
+    if withdraw_links(user, Notification.objects.all()):
+        transaction.on_commit(partial(_say_why_links_are_gone, user, began_at))
+    return user
+
+
+def _say_why_links_are_gone(user: User, since: datetime) -> None:
+    """Unless the loss of a task has said it already."""
+    if not user.notifications.filter(url="", created_at__gte=since).exists():
+        notify([user], Notice.SOME_ACCESS_ENDED, about=user.pk, label=user.name)

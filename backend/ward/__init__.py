@@ -1,0 +1,1 @@
+"""Beds, and the notes and attachments of a stay."""
