@@ -135,12 +135,11 @@ def _owned(state: Snapshot, task: Task, duty: Duty, pool: Pool, now: datetime) -
             replace(task, facility_id=pool.party.facility_id, team_id=pool.party.team_id)
         )
     elif task.kind == TaskKind.TODO:  # It can be given to anyone who sees the patient.
-        is_anyone_on_duty = any(person.is_on_duty for person in people)
         outsiders = (state.roster.people.get(task.owner_id) if task.owner_id else None, relief)
         people += (
             one
             for one in outsiders
-            if one and sees_patient(state, one, now) and (one.is_on_duty or not is_anyone_on_duty)
+            if one and sees_patient(state, one, now) and (one.is_on_duty or not pool.people)
         )
     return replace(
         task,

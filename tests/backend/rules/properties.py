@@ -95,13 +95,16 @@ def an_owner_is_at_work_and_sees_the_patient(_before, after, _news, now):
 
 
 def nobody_off_duty_is_called_on_while_a_colleague_works(_before, after, news, now):
-    """They can be told only for the sake of a party of theirs in which nobody is on duty."""
+    """They can be told only for the sake of a party in which nobody is on duty: their own, or one
+    with nobody left, whose task they were given."""
     on_duty = [one for one in after.roster.people.values() if one.is_on_duty]
     for line in (line for line in news.lines if line.page):
         reader = after.roster.people[line.recipient_id]
         assert _sees(after, reader, now)
         if not reader.is_on_duty and reader.role != "radiologist":
             parties = [*map(Party, reader.desk_ids), *(Party(TEAMS[t], t) for t in reader.team_ids)]
+            theirs = (one.party for one in after.tasks if one.id == line.task_id)
+            parties += (party for party in theirs if not after.roster.is_staffed(party))
             assert any(not any(map(party.includes, on_duty)) for party in parties)
 
 
