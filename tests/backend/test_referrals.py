@@ -131,7 +131,10 @@ def test_a_missed_deadline_passes_the_referral_on_and_tells_the_sender_to_phone(
 
     world.lead.post(f"referrals/{referral.pk}/acknowledge/")
     world.wait(minutes=61)
-    assert timeline(world, referral)[-1]["headline"] == "The referral was not decided in time."
+    assert [entry["headline"] for entry in timeline(world, referral)[-2:]] == [
+        "The referral was not decided in time.",
+        "The referral passed to: team (fictional).",
+    ]
     world.move(referral, "accept")
     assert not Task.open().exists()
 
