@@ -72,7 +72,7 @@ def tell_of_outcome(change: Change, event: events.ScanOutcome) -> None:
     _mark_requests_read(scan)
     if scan.status == Status.HELD and scan.is_signed:  # People have acted on its report.
         people = _witnesses(scan, scan.created_at)
-        notices.send(change, people, Notice.SCAN_HELD, scan, urgent=True, even_to_actor=True)
+        _warn(change, people, Notice.SCAN_HELD, scan, even_to_actor=True)
         return
     notices.send(change, [_uploader(scan)], OUTCOMES[scan.status], scan)
     if scan.is_signed:
@@ -86,7 +86,7 @@ def tell_of_outcome(change: Change, event: events.ScanOutcome) -> None:
 def tell_of_dispute(change: Change, event: events.ScanDisputed) -> None:
     scan = event.subject
     people = [*_in_charge(change, scan), *(report.signed_by for report in scan.reports.all())]
-    notices.send(change, people, Notice.SCAN_DISPUTED, scan, urgent=True, even_to_actor=True)
+    _warn(change, people, Notice.SCAN_DISPUTED, scan, even_to_actor=True)
 
 
 def tell_of_retraction(change: Change, event: events.ScanRetracted) -> None:
@@ -95,7 +95,7 @@ def tell_of_retraction(change: Change, event: events.ScanRetracted) -> None:
     rivals = on_other_charts(scan, scan.series_uid).values("pk")
     mark_read(Notification.objects.filter(code=Notice.SCAN_DISPUTED, subject_id__in=rivals))
     people = _witnesses(scan, event.first_of_family.created_at)
-    notices.send(change, people, Notice.SCAN_RETRACTED, scan, urgent=True)
+    _warn(change, people, Notice.SCAN_RETRACTED, scan, even_to_actor=False)
 
 
 def tell_of_report(change: Change, event: ReportSigned) -> None:
@@ -128,6 +128,18 @@ def tell_of_stuck_delivery(change: Change, event: DeliveryStuck) -> None:
     notices.send_to_administrators(
         Notice.PACS_UNREACHED, peer, peer.name, "network", name=peer.name
     )
+
+
+def _warn(
+    change: Change, people: notices.People, notice: Notice, scan: Scan, *, even_to_actor: bool
+) -> None:
+    """Whoever is off duty gets an ordinary line, and whoever has the patient is alerted instead."""
+    people = set(people)
+    away = {user for user in people if user and not user.is_on_duty}
+    instead = responsible_for(change.episode).call_order()[:1] if away else []
+    at_work = [*(people - away), *instead]
+    alerted = notices.send(change, at_work, notice, scan, urgent=True, even_to_actor=even_to_actor)
+    notices.send(change, away - alerted, notice, scan)
 
 
 def _uploader(scan: Scan) -> User | None:
