@@ -33,7 +33,7 @@ def plan_out_of_place(chart: Patient) -> MonitoringPlan | None:
 def announce(change: Change, merge: Merge, action: str, event: type[Happening]) -> None:
     charts = (merge.duplicate, merge.kept)
     record(change.actor, action, *charts)
-    for stored in change.events.values():  # They may have moved with their episodes.
+    for stored in (change.episode, *change.events.values()):  # They may be on another chart now.
         stored.refresh_from_db()
     # A form that is open shows the old values.
     Patient.objects.filter(pk__in=[chart.pk for chart in charts]).update(version=F("version") + 1)
