@@ -12,6 +12,7 @@ from django.utils import timezone
 from backend.core.errors import is_outage
 from backend.home.models import HomeReading, MonitoringPlan
 from backend.pathway.models import Standing
+from backend.pathway.redating import bring_back_dates
 from backend.pathway.settling import settle_patients
 from backend.patients.changes import lock_patients
 from backend.patients.models import Episode, Observation
@@ -75,6 +76,7 @@ def _notice_a_clock_put_back() -> None:
     for patient_id in set(ahead.values_list("episode__patient", flat=True)):
         with transaction.atomic():
             lock_patients([patient_id])
+            bring_back_dates(patient_id, now)
             put_behind(Observation.objects.filter(episode__patient=patient_id), now)
             put_behind(HomeReading.objects.filter(patient=patient_id), now)
             MonitoringPlan.running().filter(patient=patient_id, heard_at__gt=now).update(

@@ -1,0 +1,54 @@
+"""Faults that the random sequences found, each as the few steps that show it."""
+
+from backend.inbox.models import Notification
+from backend.pathway.models import Standing
+from tests.backend.world import NEWS2_OF_8
+
+
+def test_a_witness_who_is_off_duty_is_told_of_a_retraction_but_not_alerted(world):
+    nights = world.hire("nights", "triage", world.home)
+    scan = world.analysed()
+    world.triage.post("shifts/end/")
+    world.radiologist.post(f"scans/{scan.pk}/retract/", reason="Wrong chart")
+    told = Notification.objects.filter(code="scan_retracted")
+    assert set(told.values_list("recipient", "urgent")) == {
+        (world.triage.user.pk, False),
+        (nights.user.pk, True),
+    }
+
+
+def test_an_undo_settles_the_duplicate_when_its_episode_was_the_one_left_open(world):
+    duplicate = world.register(record_number="R-200")
+    world.observe(episode=duplicate)
+    world.observe(NEWS2_OF_8)
+    merge = world.merge(duplicate, open_episode=duplicate.pk)
+    world.triage.post(f"merges/{merge['id']}/undo/")
+    assert Standing.objects.get(episode=duplicate).urgency == "routine"
+    assert world.tasks(duplicate) == []
+
+
+def test_a_scan_answers_a_request_that_was_made_by_a_fast_clock(world):
+    world.wait(days=1)
+    world.request_ct()
+    world.wait(days=-1)
+    world.analysed()
+    assert world.tasks() == [("read_scan", "radiologist")]
+
+
+def test_a_scan_that_was_sent_by_a_fast_clock_does_not_answer_a_later_request(world):
+    world.wait(days=1)
+    world.sign(world.analysed())
+    world.wait(days=-1)
+    world.request_ct()
+    assert world.tasks() == [("take_ct", "triage")]
+
+
+def test_a_letter_that_was_written_by_a_fast_clock_gives_way_to_the_next(world):
+    patient = world.slip()
+    world.wait(days=1)
+    world.discharge(medicines="Warfarin 5 mg")
+    world.wait(days=-1)
+    world.discharge(episode=world.reopen(), medicines="STOP warfarin")
+    page = patient.page("/my/")
+    assert "STOP warfarin" in page
+    assert "Warfarin 5 mg" not in page
