@@ -1,9 +1,10 @@
 """Undo a merge. Each chart gets back what it had, and what has since come of that."""
 
+from collections.abc import Collection
 from copy import copy
 from typing import Any
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -167,6 +168,13 @@ def _bring_offspring(merge: Merge) -> None:
         lines.filter(Q(subject_id__in=own) | Q(task_id__in=own + tasks)).update(
             episode_id=episode.pk
         )
+        _relink(lines.filter(task_id__in=own + tasks), episode, charts)
+
+
+def _relink(lines: QuerySet[Notification], episode: Episode, charts: Collection[Patient]) -> None:
+    """A line about a task must not go on leading to the other patient's chart."""
+    to_charts = lines.filter(subject_id__in=Episode.objects.filter(patient__in=charts).values("pk"))
+    to_charts.exclude(url="").update(subject_id=episode.pk, url=episode.get_absolute_url())
 
 
 def _put_plan_in_place(chart: Patient) -> None:

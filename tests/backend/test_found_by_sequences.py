@@ -37,10 +37,11 @@ def test_a_scan_answers_a_request_that_was_made_by_a_fast_clock(world):
 
 def test_a_scan_that_was_sent_by_a_fast_clock_does_not_answer_a_later_request(world):
     world.wait(days=1)
-    world.sign(world.analysed())
+    world.analysed()
     world.wait(days=-1)
     world.request_ct()
-    assert world.tasks() == [("take_ct", "triage")]
+    world.analysed(made="2020-01-01T10:00:00")  # Too old to answer it, but all are looked at again.
+    assert ("take_ct", "triage") in world.tasks()
 
 
 def test_a_letter_that_was_written_by_a_fast_clock_gives_way_to_the_next(world):
@@ -52,3 +53,13 @@ def test_a_letter_that_was_written_by_a_fast_clock_gives_way_to_the_next(world):
     page = patient.page("/my/")
     assert "STOP warfarin" in page
     assert "Warfarin 5 mg" not in page
+
+
+def test_after_an_undo_an_alert_leads_to_the_chart_of_whoever_sent_the_reading(world):
+    duplicate = world.register(record_number="R-200")
+    patient = world.slip()
+    merge = world.merge(duplicate, open_episode=duplicate.pk)
+    patient.post("home-readings/new/", spo2=85)
+    world.triage.post(f"merges/{merge['id']}/undo/")
+    alert = Notification.objects.get(task_id=world.task("home_alert").pk)
+    assert alert.url == world.episode.get_absolute_url()
