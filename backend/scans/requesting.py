@@ -7,9 +7,11 @@ from django.utils.translation import gettext as _
 
 from backend.accounts.models import User
 from backend.core.errors import Conflict, Overtaken, require
+from backend.core.text import united
 from backend.patients.access import may_chart
 from backend.patients.changes import Change, changing
 from backend.patients.models import Episode
+from backend.patients.severity import most_urgent
 from backend.scans.events import CtRequested, RequestCancelled, RequestMatched
 from backend.scans.models import CtRequest, Scan
 from backend.scans.validity import counts, is_superseded
@@ -71,9 +73,19 @@ def keep_requests_matched(change: Change) -> None:
         if (scan := _answer_to(request)) and scan != request.scan:
             _match(change, request, scan)
         elif scan is None and request.scan:
-            request.update(scan=None)
-        if scan is None and episode.closed_at:
+            _wait_again(change, request)
+        if scan is None and episode.closed_at and not request.cancelled_at:
             _cancel(change, request, episode.get_outcome_display())
+
+
+def _wait_again(change: Change, request: CtRequest) -> None:
+    """Its scan no longer counts. One CT answers both it and any other request that is waiting."""
+    other = CtRequest.waiting().filter(episode=request.episode_id).first()
+    request.update(scan=None)
+    if other:
+        priority = most_urgent(other.priority, request.priority)
+        other.update(question=united(other.question, request.question), priority=priority)
+        _cancel(change, request, _("The same patient's other request goes on."))
 
 
 def _answer_to(request: CtRequest) -> Scan | None:

@@ -63,3 +63,12 @@ def test_after_an_undo_an_alert_leads_to_the_chart_of_whoever_sent_the_reading(w
     world.triage.post(f"merges/{merge['id']}/undo/")
     alert = Notification.objects.get(task_id=world.task("home_alert").pk)
     assert alert.url == world.episode.get_absolute_url()
+
+
+def test_a_request_whose_scan_is_retracted_joins_the_one_that_is_waiting(world):
+    world.request_ct(question="Embolism?", priority="emergency")
+    scan = world.analysed()
+    world.request_ct(question="Better?", priority="routine")
+    world.retract(scan)
+    request = world.task("take_ct").ct_request
+    assert (request.priority, request.question.split()) == ("emergency", ["Better?", "Embolism?"])
