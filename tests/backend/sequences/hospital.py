@@ -1,143 +1,139 @@
-"""What every rule of the machine builds on: the people, the clock and the model's patients."""
+"""Takes one step at a time in a fictional network, and checks every property after each."""
 
 import json
-from datetime import UTC, date, datetime, timedelta
-from itertools import count
+import re
+from collections import Counter
+from datetime import timedelta
+from uuid import UUID
 
-import time_machine
-from django.db import connection, transaction
 from django.utils import timezone
-from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine
 
+from backend.accounts.models import User
+from backend.core.pages import REFRESH_HEADER
 from backend.pathway.clock import settle_due
-from backend.patients.models import Event
-from tests.backend.sequences.model import Chart, Stay
-from tests.backend.world import World
+from backend.staffing.handovers import lapse_old_offers
+from tests.backend.sequences import properties
+from tests.backend.sequences.records import Records, noting_writes
+from tests.backend.sequences.step import Step
+from tests.backend.world import Person
 
-START = datetime(2026, 3, 1, 10, tzinfo=UTC)
-ADULT, ALMOST_16, CHILD = date(1970, 5, 17), date(2010, 3, 2), date(2019, 1, 1)
-ANY = st.integers(0, 5)  # Picks from whatever there is, by `pick`
-
-
-def pick(options, number):
-    options = list(options)
-    return options[number % len(options)] if options else None
+# Deadlines and waits are whole minutes, so none falls due in the moment between two actions.
+MOMENT = timedelta(milliseconds=10)
+REFUSALS = (400, 403, 404, 409)
+ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
-class Hospital(RuleBasedStateMachine):
-    steps = 0  # Over all sequences
+class Hospital:
+    def __init__(self, clock):
+        self.clock, self.records = clock, Records()
+        self.fast_by = timedelta(0)  # How far the clock is ahead of the truth
+        self.serial = 0
+        self.people = {}
+        self.followed = {}  # By a carer's pass, the episodes that they have been let into
+        self.log = []
+        self.checked, self.refused = Counter(), Counter()  # By action
 
-    def __init__(self):
-        super().__init__()
-        self.savepoint, self.travel = (
-            transaction.savepoint(),
-            time_machine.travel(START, tick=False),
-        )
-        self.world = world = World(self.travel.start())
-        world.home.update(time_zone="UTC")
-        self.numbers, self.merges, self.slips = count(1), [], {}
-        self.teams = {"covid": world.covid, "other": world.other}
-        self.reader = world.radiologist  # Who never leaves, and through whom everything is checked
-        self.readers = [self.reader, world.hire("second", "radiologist", world.home)]
-        # By party. Whoever leaves goes from here.
-        self.staff = {
-            "triage": [world.triage, world.hire("nurse", "triage", world.home)],
-            "covid": [world.team, world.lead],
-            "other": [world.outsider],
-        }
-        chart = Chart(str(world.episode.patient_id), "R-100", ADULT)
-        self.stays = [Stay(str(world.episode.pk), chart, START)]
-
-    def teardown(self):
-        try:
-            connection.check_constraints()
-        finally:
-            self.travel.stop()
-            transaction.savepoint_rollback(self.savepoint)
-
-    @property
-    def now(self):
-        return timezone.now()
-
-    @property
-    def open_stays(self):
-        return [stay for stay in self.stays if not stay.closed]
-
-    @property
-    def charts(self):
-        return list(dict.fromkeys(stay.chart for stay in self.stays))
-
-    def stays_of(self, chart):
-        """The newest first."""
-        return sorted((s for s in self.stays if s.chart is chart), key=lambda s: s.opened)[::-1]
-
-    def current(self, stay):
-        """Itself while it is open, or else the patient's open one, or else one that has a plan."""
-        theirs = self.stays_of(stay.chart)
-        in_turn = (*(s for s in (stay, *theirs) if not s.closed), *(s for s in theirs if s.plan))
-        return next(iter(in_turn), None)
-
-    def party(self, stay):
-        current = self.current(stay)
-        return (current and (current.plan.team if current.closed else current.team)) or "triage"
-
-    def has_died(self, chart):
-        fatal = next((stay for stay in self.stays_of(chart) if stay.outcome == "died"), None)
-        return bool(fatal) and self.stays_of(chart)[0].opened < fatal.closed
-
-    def in_charge(self, stay):
-        return self.staff[self.party(stay)] or self.staff["triage"]
+    def fork(self):
+        """Another that goes on from here, and leaves this one as it is."""
+        other = Hospital(self.clock)
+        other.serial, other.people, other.followed = self.serial, {**self.people}, {**self.followed}
+        return other
 
     def unique(self, word):
-        return f"{word}{next(self.numbers):03}"
+        self.serial += 1
+        return f"{word}{self.serial:04}"
 
-    def pass_time(self, span=timedelta(seconds=1)):
-        self.let_model_settle()
-        self.world.clock.shift(span)
-        settle_due()
-        self.let_model_settle()
+    def user(self, username):
+        return self.records.users.where(username=username)[0]
 
-    def let_model_settle(self):
-        for stay in self.stays:
-            stay.notice_worsening(self.now)
-            stay.must_phone &= self.has_died(stay.chart)
-            for request in (one for one in stay.requests if not one.is_cancelled):
-                request.find_answer(stay.cts)
-                request.is_cancelled = bool(stay.closed) and not request.ct
-            if stay.plan:
-                self._watch(stay, stay.plan)
+    def team(self, name):
+        return self.records.teams.where(name=name)[0]
 
-    def _watch(self, stay, plan):
-        theirs, now = self.stays_of(stay.chart), self.now
-        taken = [one["at"] for other in theirs for one in other.readings if one["is_measured"]]
-        due = plan.due_after(
-            max(filter(None, (plan.started, plan.called, *taken, *(s.closed for s in theirs))))
-        )
-        is_awaited = due < plan.ends and all(other.closed for other in theirs)
-        is_noticed = plan.is_missed or 8 <= now.hour < 20
-        plan.is_missed = is_awaited and is_noticed and now >= due + timedelta(hours=2)
-        has_moved_on = any(s.outcome == "admitted" and s.closed > plan.started for s in theirs)
-        if has_moved_on or self.has_died(stay.chart) or (now >= plan.ends and not is_awaited):
-            stay.plan = None
+    def row(self, table, answer):
+        """The row of something that the API has answered with."""
+        return getattr(self.records, table)[UUID(answer["id"])]
 
-    def post(self, person, path, /, **fields):
-        """It must succeed. Every third is sent twice, as over a bad connection."""
-        number = next(self.numbers)
+    def person(self, user):
+        """A change of post signs someone out, so they then get a new token."""
+        key = (user.id, user.times_signed_out, user.role, user.facility_id)
+        if key not in self.people:
+            self.people[key] = Person(User.objects.get(pk=user.id))
+        return self.people[key]
+
+    def page(self, user, url):
+        return self.open(user, url).text
+
+    def open(self, user, url):
+        """As a page that is open gets it, so that a list comes without what is around it."""
+        browser = self.person(user).browser
+        response = browser.get(url, headers={REFRESH_HEADER: ""})
+        if response.status_code != 200:  # Time has passed, and the session with it.
+            browser.force_login(User.objects.get(pk=user.id))
+            response = browser.get(url, headers={REFRESH_HEADER: ""})
+        assert response.status_code == 200, url
+        return response
+
+    def post(self, user, path, subject=None, /, *, may_be_refused=False, **sent):
+        """One step. `{}` in `path` is the id of `subject`. Returns the answer, or None if refused.
+
+        Every tenth is sent again with the same key, as over a bad connection.
+        """
+        action = ID.sub("{}", path).replace("{}/", "").strip("/")
+        url, key = "/api/v1/" + path.format(subject and subject.id), self.unique("key")
+        client, body = self.person(user).api, json.dumps(sent, default=str)
 
         def send():
-            body, key = json.dumps(fields, default=str), {"Idempotency-Key": f"key-{number}"}
-            response = person.api.post(f"/api/v1/{path}", body, "application/json", headers=key)
-            assert response.status_code < 300, (path, response.status_code, response.content)
-            return response.json() if response.content else {}
+            return client.post(url, body, "application/json", headers={"Idempotency-Key": key})
 
-        answer = send()
-        if number % 3 == 0:
-            events = Event.objects.count()
-            assert (send().get("id"), Event.objects.count()) == (answer.get("id"), events)
-        return answer
+        began_at = timezone.now()
+        self.clock.shift(MOMENT)
+        self._write_down(f"{user.username}: {url} {body}")
+        before, response = self.records, self.watch(send)
+        status = response.status_code
+        if status >= 300:
+            self._write_down(f"    refused with {status}: {response.text}")
+            assert may_be_refused, f"{action} was refused with {status}: {response.text}"
+            assert status in REFUSALS
+            self.refused[action] += 1
+        elif key.endswith("0"):
+            once = self.records
+            assert self.watch(send).status_code == status
+            assert vars(self.records) == vars(once), f"A repeat of {action} changed something."
+        self._check(Step(action, before, self.records, began_at, user, subject, sent, status))
+        return None if status >= 300 else response.json() if response.content else {}
 
-    def edit(self, person, path, action, /, **fields):
-        return self.post(
-            person, f"{path}/{action}/", version=person.get(f"{path}/")["version"], **fields
-        )
+    def happen(self, action, work, after=timedelta(0)):
+        """One step that is no request: the work of the timer or of an analyser."""
+        before, began_at = self.records, timezone.now()
+        self.clock.shift(after + MOMENT)
+        self._write_down(action)
+        self.watch(work)
+        self._check(Step(action, before, self.records, began_at))
+
+    def move_clock(self, span):
+        self.happen("timer", _run_timer, after=span)
+
+    def watch(self, work):
+        """Do `work`, and read again what it wrote."""
+        with noting_writes() as written:
+            result = work()
+        self.records = Records(self.records, written)
+        return result
+
+    def _check(self, step):
+        self.checked[step.action] += 1
+        for holds in properties.ALL:
+            holds(step, self)
+
+    def _write_down(self, line):
+        self.log.append(f"{timezone.now():%m-%d %H:%M} {ID.sub(self._short_name, line)}")
+
+    def _short_name(self, found):
+        pk = UUID(found[0])
+        named = self.records.users.get(pk) or self.records.teams.get(pk)
+        return getattr(named, "username", named.name) if named else found[0][:6]
+
+
+def _run_timer():
+    lapse_old_offers()
+    settle_due()

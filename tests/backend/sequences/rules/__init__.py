@@ -1,0 +1,1 @@
+"""All that staff, patients and time can do. The machine draws from these at random."""
