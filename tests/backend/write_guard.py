@@ -77,6 +77,8 @@ def _offender():
     while frame:
         path = frame.f_code.co_filename
         is_helper = any(part in path for part in HELPERS)
+        if "/migrations/" in path:  # Nothing else runs while they do.
+            return None
         if path.startswith(PRODUCT) and (not is_helper or frame.f_code.co_name in ALLOWED):
             names.append(frame.f_code.co_name)
         elif path.startswith(TESTS) and "conftest" not in path:
