@@ -1,6 +1,7 @@
 """Faults that the random sequences found, each as the few steps that show it."""
 
 from backend.inbox.models import Notification
+from backend.meetings.models import Case
 from backend.pathway.models import Standing
 from tests.backend.world import NEWS2_OF_8
 
@@ -72,3 +73,14 @@ def test_a_request_whose_scan_is_retracted_joins_the_one_that_is_waiting(world):
     world.retract(scan)
     request = world.task("take_ct").ct_request
     assert (request.priority, request.question.split()) == ("emergency", ["Better?", "Embolism?"])
+
+
+def test_a_death_that_comes_with_a_merge_takes_the_patient_off_the_agenda(world):
+    duplicate = world.register(record_number="R-200")
+    world.admit()
+    world.team.post(f"episodes/{world.episode.pk}/cases/", team=world.covid.pk, question="?")
+    world.close(by=world.team)
+    world.close(duplicate, outcome="died")
+    assert Case.objects.get().closed_at is None
+    world.merge(duplicate)
+    assert Case.objects.get().closed_at is not None

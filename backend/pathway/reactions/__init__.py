@@ -43,8 +43,8 @@ RESCANNED = (imaging.follow_age, imaging.match_requests, imaging.compare)
 CONSEQUENCES: Table = {
     chart.Reviewed: (episodes.answer_alerts,),
     chart.IdentityCorrected: (episodes.relabel_notices, imaging.recheck_identity),
-    chart.ChartsMerged: RESCANNED,
-    chart.ChartsParted: RESCANNED,
+    chart.ChartsMerged: (*RESCANNED, episodes.close_cases),
+    chart.ChartsParted: (*RESCANNED, episodes.close_cases),
     chart.EpisodeClosed: (
         referrals.mark_earlier_news_read,
         referrals.wind_up,

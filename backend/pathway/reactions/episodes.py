@@ -13,8 +13,11 @@ def answer_alerts(change: Change, _event: object) -> None:
     change.episode.alerts.filter(answered_at=None).update(answered_at=timezone.now())
 
 
-def close_cases(change: Change, _event: events.PatientDied) -> None:
-    for case in Case.objects.filter(episode__patient=change.episode.patient_id, closed_at=None):
+def close_cases(change: Change, _event: object) -> None:
+    """After a death, also one that a merge or its undoing has brought to this chart."""
+    patient = change.episode.patient
+    cases = Case.objects.filter(episode__patient=patient, closed_at=None) if patient.died_at else ()
+    for case in cases:
         take_off_agenda(change.of(case.episode), case)
 
 
