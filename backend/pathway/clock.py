@@ -2,11 +2,12 @@
 
 import logging
 import time
-from datetime import timedelta
+from datetime import datetime, timedelta
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import QuerySet, Value
+from django.db.models.functions import Coalesce, Least
 from django.utils import timezone
 
 from backend.core.errors import is_outage
@@ -21,8 +22,11 @@ from backend.patients.models.entries import put_behind
 logger = logging.getLogger(__name__)
 
 BATCH = 25  # Patients to a transaction
-# Between batches. SQLite keeps no queue of writers, so one who waits must find the lock free.
-PAUSE_SECONDS = 0.03
+# SQLite keeps no queue of writers. One who waits tries again after half the time waited so far, or
+# after 0.1 s at most. The pause between batches is longer than that, so they find the lock free.
+LONGEST_RETRY_SECONDS, MARGIN_SECONDS = 0.1, 0.01
+# How long the timer keeps off what a change of staff is settling. Two at work would leave no pause.
+HEAD_START = timedelta(seconds=10)
 MANY = 5  # With more patients than this, a change of staff is summed up in one line.
 NODES_DIFFER_BY = timedelta(minutes=1)
 
@@ -30,12 +34,7 @@ NODES_DIFFER_BY = timedelta(minutes=1)
 def settle_due() -> None:
     """Each patient for whom something has come due, in small batches and the most urgent first."""
     _notice_a_clock_put_back()
-    done: set[UUID] = set()
-    while batch := _next_batch(done):
-        if done:
-            time.sleep(PAUSE_SECONDS)
-        done.update(batch)
-        _settle(batch, sums_up=len(done) > MANY)
+    _settle_in_batches(timedelta(0))
 
 
 def settle_soon(*concerned: QuerySet[Episode]) -> None:
@@ -43,14 +42,28 @@ def settle_soon(*concerned: QuerySet[Episode]) -> None:
 
     Call it while `holding_everyone`. If this process dies in between, the timer settles them.
     """
+    soon = Value(timezone.now() + HEAD_START)
+    look_at = Least(Coalesce("look_at", soon), soon)
     marking = (Standing.objects.filter(episode__in=some.values("pk")) for some in concerned)
-    if sum(standings.update(look_at=timezone.now()) for standings in marking):
-        transaction.on_commit(settle_due, robust=True)
+    if sum(standings.update(look_at=look_at) for standings in marking):
+        transaction.on_commit(lambda: _settle_in_batches(HEAD_START), robust=True)
 
 
-def _next_batch(done: set[UUID]) -> list[UUID]:
+def _settle_in_batches(ahead: timedelta) -> None:
+    """Those who are due, or will be within `ahead`. To settle someone early does no harm."""
+    done: set[UUID] = set()
+    pause_seconds = 0.0
+    while batch := _next_batch(done, timezone.now() + ahead):
+        time.sleep(pause_seconds)
+        began = time.monotonic()
+        done.update(batch)
+        _settle(batch, sums_up=len(done) > MANY)
+        pause_seconds = min((time.monotonic() - began) / 2, LONGEST_RETRY_SECONDS) + MARGIN_SECONDS
+
+
+def _next_batch(done: set[UUID], due_by: datetime) -> list[UUID]:
     """It asks afresh each time, so that an emergency which falls due meanwhile does not wait."""
-    due = Standing.objects.filter(look_at__lte=timezone.now()).order_by("-priority", "look_at")
+    due = Standing.objects.filter(look_at__lte=due_by).order_by("-priority", "look_at")
     waiting = (pk for pk in due.values_list("episode__patient", flat=True) if pk not in done)
     return list(dict.fromkeys(waiting))[:BATCH]
 

@@ -138,3 +138,19 @@ def test_many_patients_move_in_batches_with_one_line_for_each_person(world, monk
     }
     assert gained()[2] == 1
     assert world.triage.unread() == ["A change of staff has given you several tasks. Look at them."]
+
+
+def test_the_timer_finishes_a_change_of_staff_that_was_cut_short_but_does_not_race_it(
+    world, monkeypatch
+):
+    world.discharge()
+    world.slip().post("messages/new/", text="Hello")
+    with monkeypatch.context() as dying:
+        dying.setattr("backend.pathway.clock._settle_in_batches", lambda _ahead: None)
+        dying.setattr("backend.pathway.clock.HEAD_START", timedelta(minutes=5))
+        world.hand_over(world.team, world.lead)
+
+    world.wait(seconds=1)
+    assert world.tasks() == [("answer_message", "team")]
+    world.wait(minutes=5)
+    assert world.tasks() == [("answer_message", "lead")]
