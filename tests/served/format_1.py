@@ -3,34 +3,24 @@
 This runs on the last release that stored format 1, so every import is of that release's code.
 """
 
-# ruff: noqa: E402
-import json
-import os
-import sys
 from datetime import timedelta
 
-import django
+from past import NamedCases  # First, since it sets Django up
 
-os.environ["DJANGO_SETTINGS_MODULE"] = "backend.config.settings"
-django.setup()
-
-from allauth.mfa.models import Authenticator
+# isort: split
 from backend.inbox.deadlines import escalate_overdue
 from django.conf import settings
 from django.utils import timezone
 
-from backend.accounts.models import User
-from backend.config.processes import migrate
 from backend.exchange import deliveries, pulls
 from backend.exchange.models import Delivery, Pull
 from backend.inbox.models import Deadline, Notification
-from backend.ward.models import Bed
-from backend.referrals.models import Entry
+from backend.referrals.models import Bed, Entry
 from backend.scans import identity, jobs
 from backend.scans.models import JobState
 from inference import Stage
 from inference.reading.source import Identity
-from tests.backend.world import NEWS2_OF_8, World, _stored_slices
+from tests.backend.world import NEWS2_OF_8, _stored_slices
 from tests.scans import IDENTITY, datasets, phantom_findings
 
 NOW = timezone.now()
@@ -39,32 +29,16 @@ STROKES = [
 ]
 
 
-class Past(World):
+class Past(NamedCases):
     def __init__(self):
         super().__init__()
-        self.second = self.hire("second", "radiologist", self.home)
-        self.relief = self.hire("relief", "triage", self.home, self.desk)
         self.leaver = self.hire("leaver", "team", self.north, self.covid)
         Bed.objects.create(team=self.covid, name="W2", kind="ward")
-        self.named, self.holders = {}, {}
-
-    def case(self, name, **details):
-        """A new patient, whom the calls that follow are about."""
-        self.episode = self.register(record_number=name, **details)
-        self.named[name] = self.episode.pk
-        return self.episode
-
-    def act(self, path, **fields):
-        return self.triage.post(f"episodes/{self.episode.pk}/{path}/", **fields)
 
     def reopen(self):
         self.act("close", outcome="home")
         self.triage.post(f"patients/{self.episode.patient_id}/episodes/")
         self.episode = self.episode.patient.episodes.first()
-
-    def merge(self, duplicate, kept):
-        fields = {"record_number": kept, "is_right_chart": True, "reason": "Registered twice"}
-        return self.triage.post(f"patients/{duplicate.patient_id}/merge/", **fields)["id"]
 
     def scan(self, name, made=None, shown=None, uid=None):
         scan, result = self.upload(), phantom_findings(Stage.PROGRESSION).as_json()
@@ -79,15 +53,6 @@ class Past(World):
 
     def paint(self, person, scan, count):
         person.post(f"scans/{scan.pk}/correct/", replaces=count - 1, strokes=STROKES[:count])
-
-    def referral(self, name, *moves, **sheet):
-        referral = self.refer(*moves, **sheet)
-        self.named[f"{name} referral"] = referral.pk
-        return referral
-
-    def holder(self, name, **fields):
-        self.holders[name] = self.slip(**fields)
-        return self.holders[name]
 
 
 def miss(subject_id):
@@ -259,29 +224,13 @@ def exchange(past):
     past.upload()  # It is still waiting for a worker.
 
 
-def keys(person):
-    token = person.api.defaults["HTTP_AUTHORIZATION"].removeprefix("Bearer ")
-    session = person.browser.cookies["sessionid"].value
-    return {"id": person.user.pk, "token": token, "session": session}
-
-
 if __name__ == "__main__":
-    settings.ALLOWED_HOSTS = ["testserver"]
     settings.DICOM_ADDRESS = ("127.0.0.1", 11112)  # So that a pull can be asked for
-    settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
-    migrate()
     past = Past()
     for part in (scans, charts, observations, at_home, referrals, a_busy_referral, exchange):
         part(past)
-    for user in User.objects.exclude(role="patient"):
-        Authenticator.objects.create(user=user, type="totp", data={})
-    staff = ("triage", "relief", "radiologist", "second", "team", "lead", "outsider", "admin")
-    made = {
-        "staff": {name: keys(getattr(past, name)) for name in staff},
-        "holders": {name: keys(one) | {"code": one.code} for name, one in past.holders.items()},
-        "named": past.named,
-        "deadlines": list(Deadline.objects.values()),
-        "notices": list(Notification.objects.values_list("template", flat=True)),
-        "entries": list(Entry.objects.values_list("template", flat=True)),
-    }
-    json.dump(made, sys.stdout, default=str)
+    past.print_out(
+        deadlines=list(Deadline.objects.values()),
+        notices=list(Notification.objects.values_list("template", flat=True)),
+        entries=list(Entry.objects.values_list("template", flat=True)),
+    )

@@ -18,8 +18,10 @@ ROUNDS = 5
 UNWELL = {"respiration": 26, "spo2": 90, "on_oxygen": False, "pulse": 120}
 # It waits for no lock, so that it cannot itself be part of a deadlock.
 MISS_DEADLINES = """
-UPDATE patients_task SET due_at = now() WHERE id IN
-(SELECT id FROM patients_task WHERE closed_at IS NULL FOR UPDATE SKIP LOCKED)
+UPDATE patients_task SET escalates_at = now() WHERE id IN
+(SELECT id FROM patients_task WHERE closed_at IS NULL FOR UPDATE SKIP LOCKED);
+UPDATE pathway_standing SET look_at = now() WHERE episode_id IN
+(SELECT episode_id FROM pathway_standing WHERE look_at IS NOT NULL FOR UPDATE SKIP LOCKED)
 """
 
 

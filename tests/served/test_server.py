@@ -73,7 +73,12 @@ def test_a_killed_server_loses_neither_a_running_analysis_nor_a_deadline(demo_fo
 
         # The server stays down for an hour.
         with closing(sqlite3.connect(demo.folder / "lungline.sqlite3", timeout=60)) as database:
-            for table, column in (("patients_task", "due_at"), ("scans_analysis", "lease_until")):
+            for table, column in (
+                ("patients_task", "due_at"),
+                ("patients_task", "escalates_at"),
+                ("pathway_standing", "look_at"),
+                ("scans_analysis", "lease_until"),
+            ):
                 database.execute(f"UPDATE {table} SET {column} = datetime({column}, '-1 hour')")
             database.commit()
         demo.start()

@@ -118,7 +118,8 @@ def test_workers_share_their_queues_and_nothing_is_lost_with_a_worker_or_with_re
         eventually(lambda: site.status(midway) == "ready")
         referral = site.refer(site.register()["episode"], sent_urgency="urgent")["id"]
         waiting = site.send_scan()
-        site.sql(f"UPDATE patients_task SET due_at = now() WHERE subject_id = '{referral}'")
+        site.sql(f"UPDATE patients_task SET escalates_at = now() WHERE referral_id = '{referral}'")
+        site.sql(f"UPDATE pathway_standing SET look_at = now() WHERE referral_id = '{referral}'")
         eventually(lambda: site.get("triage", f"referrals/{referral}/")["overdue"])
         eventually(
             lambda: not site.sql("SELECT 1 FROM inbox_notification WHERE relay_after IS NOT NULL")

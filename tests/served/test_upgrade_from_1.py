@@ -1,33 +1,25 @@
 """What the last release of format 1 stored, opened by this one."""
 
-import io
-import json
-import re
-import shutil
-import subprocess
-import sys
-import tarfile
-from contextlib import contextmanager
 from datetime import datetime
-from pathlib import Path
-from types import SimpleNamespace
-from zipfile import ZipFile
 
 import pytest
 import requests
 
 from backend.pathway.migrations._format_1_sentences import EVENTS, NOTICES
-from tests.region import Service
-from tests.server import LUNGLINE, clean_environment, free_port
-
-ROOT = Path(__file__).parents[2]
-FORMAT_1 = "faf1c74"  # The commit of that release
-LISTS = (
-    *("facilities", "teams", "memberships", "users", "tokens", "notifications", "patients"),
-    *("merges", "episodes", "observations", "lab-results", "home-readings", "scans", "reports"),
-    *("comparisons", "referrals", "entries", "opinions", "beds", "peers", "arrivals", "pulls"),
-    *("passes", "board"),
+from tests.served.releases import (
+    LISTS,
+    WAYS_IN,
+    differences,
+    files_in,
+    holds,
+    notices,
+    record,
+    stored_by,
+    upgraded,
 )
+from tests.server import LUNGLINE
+
+FORMAT_1 = "faf1c74"  # The commit of that release
 PICTURES = {
     "viewer": "viewer/",
     "overlay": "slices/40/overlay.jpg",
@@ -44,6 +36,7 @@ INTENDED = {
     ("retracted", "retraction_reason"),  # Which the team may not read
     ("repeat", "comparison"),  # It was compared with itself.
     ("routine referral", "due_at"),
+    *((f"{name} referral", "due_at") for name in ("sent", "acknowledged")),  # Missed, so overdue
     ("orphaned referral", "owner"),
     ("draft referral", "oxygen_need"),
     *((name, "steps") for name in ("busy", "kept", "first twin", "second twin")),
@@ -52,140 +45,31 @@ INTENDED = {
 }
 
 
-def with_moments(fields):
-    """The same moment can be written in any time zone."""
-    moments = (key for key, value in fields.items() if key.endswith("_at") and value)
-    return fields | {key: datetime.fromisoformat(fields[key]) for key in moments}
-
-
-class Installation:
-    def __init__(self, data, code=ROOT, **variables):
-        self.data, self.url = data, f"http://127.0.0.1:{free_port()}"
-        variables |= {"LUNGLINE_DATA_DIR": str(data), "PYTHONPATH": str(code)}
-        self.options = {"cwd": code, "env": clean_environment() | variables}
-
-    def run(self, *command):
-        done = subprocess.run(command, capture_output=True, text=True, **self.options)
-        assert done.returncode == 0, done.stderr
-        return done.stdout
-
-    @contextmanager
-    def serving(self, people):
-        """With no worker, so that only the upgrade changes anything."""
-        self.people = people
-        command = [*LUNGLINE, "serve", "--no-worker", "--port", self.url.rpartition(":")[2]]
-        log = self.data / "server.log"
-
-        def is_up():
-            assert server.process.poll() is None, log.read_text()
-            return requests.get(f"{self.url}/health/") is not None
-
-        server = Service(command, is_up, log, **self.options)
-        try:
-            server.start()
-            yield self
-        finally:
-            server.kill()
-
-    def request(self, who, method, path, **options):
-        headers = {"Authorization": f"Bearer {self.people[who]['token']}"}
-        return requests.request(method, f"{self.url}/api/v1/{path}", headers=headers, **options)
-
-    def get(self, who, path):
-        response = self.request(who, "GET", path)
-        assert response.ok, (path, response.text)
-        is_json = "json" in response.headers["Content-Type"]
-        return response.json(object_hook=with_moments) if is_json else response.content
-
-    def post(self, who, path, /, **fields):
-        response = self.request(who, "POST", path, json=fields)
-        assert response.ok, (path, response.text)
-        return response.json()
-
-    def listed(self, who, path, query=""):
-        rows, page = [], {"next": "page=1"}
-        while page["next"]:
-            page = self.get(who, f"{path}/?{query}&{re.search('page=[0-9]+', page['next'])[0]}")
-            rows += page["results"]
-        return {row["id"]: row for row in rows}
-
-    def page(self, who, path):
-        cookies = {"sessionid": self.people[who]["session"]}
-        response = requests.get(f"{self.url}{path}", cookies=cookies)
-        assert response.ok, (who, path, response.status_code)
-        assert "/accounts/" not in response.url
-        return response.text
-
-    def survey(self, made):
-        """All that the API tells each person, by who asked, for what, and the record's id."""
-        answers = {}
-        for who in ("triage", "radiologist", "team", "outsider", "admin"):
-            for path in (*LISTS, "worklist" if who in ("triage", "radiologist") else "board"):
-                answers |= {(who, path, pk): row for pk, row in self.listed(who, path).items()}
-        for who in ("relief", "second", "lead"):
-            inbox = self.listed(who, "notifications")
-            answers |= {(who, "notifications", pk): row for pk, row in inbox.items()}
-        for who in made["holders"]:
-            answers[who, "my", made["named"].get(who)] = self.get(who, "my/")
-        for pk in map(made["named"].get, ("amended", "later", "undated scan")):
-            answers["triage", "pictures", pk] = {
-                key: self.get("triage", f"scans/{pk}/{path}") for key, path in PICTURES.items()
-            }
-        return answers
+def survey(site, made):
+    """All that the API tells each person."""
+    answers = site.answers_to("triage", "worklist") | site.answers_to("radiologist", "worklist")
+    for who in ("triage", "radiologist", "team", "outsider", "admin"):
+        answers |= site.answers_to(who, *LISTS)
+    for who in ("relief", "second", "lead"):
+        answers |= site.answers_to(who, "notifications")
+    for who in made["holders"]:
+        answers[who, "my", made["named"].get(who)] = site.get(who, "my/")
+    for pk in map(made["named"].get, ("amended", "later", "undated scan")):
+        answers["triage", "pictures", pk] = {
+            key: site.get("triage", f"scans/{pk}/{path}") for key, path in PICTURES.items()
+        }
+    return answers
 
 
 @pytest.fixture(scope="module")
 def old(tmp_path_factory):
-    archive = subprocess.run(["git", "archive", FORMAT_1], cwd=ROOT, capture_output=True)
-    if archive.returncode:
-        pytest.skip(f"This copy of the repository lacks commit {FORMAT_1}.")
-    folder = tmp_path_factory.mktemp("format-1")
-    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
-        files.extractall(folder / "code")
-    site = Installation(folder / "data", folder / "code")
-    made = json.loads(site.run(sys.executable, "-P", Path(__file__).with_name("format_1.py")))
-    people = made["staff"] | made["holders"]
-    with site.serving(people):
-        answers = site.survey(made)
-        audit = site.listed("admin", "audit", "record_number=busy")
-    site.run(*LUNGLINE, "backup", backup := folder / "backup.zip")
-    return SimpleNamespace(
-        data=site.data, backup=backup, made=made, people=people, answers=answers, audit=audit
-    )
+    return stored_by(FORMAT_1, "format_1.py", survey, tmp_path_factory.mktemp("format-1"))
 
 
-@pytest.fixture(scope="module", params=["folder", "backup on SQLite", "backup on PostgreSQL"])
+@pytest.fixture(scope="module", params=WAYS_IN)
 def new(request, old, tmp_path_factory):
-    data, variables = tmp_path_factory.mktemp("upgraded"), {}
-    if "PostgreSQL" in request.param:
-        variables = request.getfixturevalue("services").new_installation()
-        variables["LUNGLINE_SECRET_KEY"] = (old.data / "secret-key").read_text()
-    site = Installation(data, **variables)
-    if request.param == "folder":
-        shutil.copytree(old.data, data, dirs_exist_ok=True)
-    else:
-        if variables:  # As if the new release had been started there once
-            site.run(*LUNGLINE, "migrate")
-        site.run(*LUNGLINE, "restore", old.backup)
-    with site.serving(old.people):
-        site.named, site.answers = old.made["named"], site.survey(old.made)
-        site.tasks = site.listed("triage", "tasks")
+    with upgraded(old, survey, request, tmp_path_factory.mktemp("upgraded")) as site:
         yield site
-
-
-def holds(now, then):
-    """It has every key, with the same value. It may have more."""
-    if isinstance(then, dict) and isinstance(now, dict):
-        return all(key in now and holds(now[key], value) for key, value in then.items())
-    return now == then
-
-
-def record(site, kind, name, who="triage"):
-    return site.answers[who, kind, site.named[name]]
-
-
-def notices(answers):
-    return {key: row for key, row in answers.items() if key[1] == "notifications"}
 
 
 def test_the_old_data_has_every_sentence_that_was_stored(old):
@@ -194,18 +78,11 @@ def test_the_old_data_has_every_sentence_that_was_stored(old):
 
 
 def test_the_api_answers_as_it_did_but_for_what_is_intended(old, new):
-    names, differences = {pk: name for name, pk in new.named.items()}, set()
-    assert new.answers.keys() <= old.answers.keys()
-    for (who, path, pk), then in old.answers.items():
-        now, kind = new.answers.get((who, path, pk)), "episodes" if path == "worklist" else path
-        if now is None:
-            differences.add((names.get(then.get("scan"), pk), kind.removesuffix("s")))
-            continue
-        assert then.keys() <= now.keys()
-        for key in (key for key in then if not holds(now[key], then[key])):
-            name = names.get(pk, kind) if pk else who
-            differences.add((kind if (kind, key) in INTENDED else name, key))
-    assert differences == INTENDED
+    added = (new.answers[key] for key in new.answers.keys() - old.answers.keys())
+    assert {(row["code"], row["referral"]) for row in added} == {
+        ("referral_hand_on", new.named["orphaned referral"])
+    }
+    assert differences(old, new, INTENDED) == INTENDED
     assert holds(new.listed("admin", "audit", "record_number=busy"), old.audit)
 
 
@@ -236,7 +113,9 @@ def test_each_deadline_goes_on_as_a_task_with_an_owner_who_still_works_here(old,
     for deadline in old.made["deadlines"]:
         task = tasks.pop(deadline["id"])
         assert (task["closed_at"], task["is_overdue"]) == (None, deadline["times_missed"] > 0)
-        assert task["due_at"] == datetime.fromisoformat(deadline["due_at"])
+        # Format 1 did not keep the time at which a missed one was first due.
+        moment = "escalates_at" if deadline["times_missed"] else "due_at"
+        assert task[moment] == datetime.fromisoformat(deadline["due_at"])
         assert task["owner"] in ({deadline["owner_id"]} & staff or staff)
     scans = (
         row for (who, path, _), row in new.answers.items() if (who, path) == ("triage", "scans")
@@ -288,12 +167,8 @@ def test_an_old_slip_still_opens_the_patients_page(old, new):
 
 def test_the_stored_files_are_the_same(old, new, tmp_path):
     new.run(*LUNGLINE, "backup", tmp_path / "again.zip")
-    then, now = (
-        {one.filename: one.CRC for one in ZipFile(path).infolist() if "files/" in one.filename}
-        for path in (old.backup, tmp_path / "again.zip")
-    )
-    assert len(then) > 10
-    assert now == then
+    assert len(files_in(old.backup)) > 10
+    assert files_in(tmp_path / "again.zip") == files_in(old.backup)
 
 
 def test_allergies_are_united_and_part_again_as_old_merges_are_undone(new):
