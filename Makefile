@@ -58,6 +58,7 @@ fuzz: .venv/.dev
 
 load: .venv/.dev
 	$(BIN)/python -m tests.benchmarks.load $(SCAN)
+	$(BIN)/python -m tests.benchmarks.load.crowd
 
 # As root: the disk that it fills is a small one, mounted where only the drill sees it.
 drill: .venv/.dev

@@ -17,8 +17,8 @@ CHUNK_BYTES = 2**23
 class Bench:
     mode: str
     site: Site
-    web: aiohttp.ClientSession
-    series: Path
+    web: aiohttp.ClientSession | None = None
+    series: Path | None = None
     missed: list[str] = field(default_factory=list)
 
     def judge(self, what, found, unit, target=None, note=""):
@@ -58,14 +58,17 @@ class Bench:
         self.site.web.start()
 
     def web_cpu_seconds(self):
-        ticks = self._of_web("stat").rpartition(")")[2].split()[11:13]
-        return sum(map(int, ticks)) / 100
+        return cpu_seconds(self.site.web)
 
     def web_peak_mb(self):
-        return int(re.search(r"VmHWM:\s+(\d+)", self._of_web("status"))[1]) * 1024 / 1e6
+        status = Path(f"/proc/{self.site.web.process.pid}/status").read_text()
+        return int(re.search(r"VmHWM:\s+(\d+)", status)[1]) * 1024 / 1e6
 
-    def _of_web(self, name):
-        return Path(f"/proc/{self.site.web.process.pid}/{name}").read_text()
+
+def cpu_seconds(service):
+    """Of its own process, without its children or the database's."""
+    stat = Path(f"/proc/{service.process.pid}/stat").read_text()
+    return sum(map(int, stat.rpartition(")")[2].split()[11:13])) / 100
 
 
 def as_browser(person):
