@@ -136,7 +136,7 @@ def restart_a_day_late(bench):
     bench.judge(
         "from launching a worker a day late to an emergency's escalation", seconds, "s", 2, note
     )
-    bench.judge("patients settled before it", found["settled_before"], "", 0)
+    bench.judge("tasks that escalated in earlier batches", found["settled_before"], "", 0)
 
 
 def main():
