@@ -11,9 +11,15 @@ const [INVALID, SENT_BEFORE] = [400, 422];
 const stored = (name) => JSON.parse(localStorage.getItem(name));
 const store = (name, value) => localStorage.setItem(name, JSON.stringify(value));
 
-const served = JSON.parse(document.getElementById("kit").textContent);
-if (served.patient) store(KIT, served);
-export const kit = stored(KIT) ?? served;
+/** A move or a discharge changes the limits and the numbers while the page is open. */
+function keepKit() {
+  const served = JSON.parse(document.getElementById("kit")?.textContent ?? "{}");
+  if (served.patient) store(KIT, served);
+  return stored(KIT) ?? served;
+}
+
+export const kit = keepKit();
+addEventListener("refreshed", keepKit);
 
 const waiting = () => stored(OUTBOX) ?? [];
 const forget = (key) => store(OUTBOX, waiting().filter((entry) => entry.key !== key));
