@@ -9,7 +9,7 @@ from backend.core.pages import REFRESH_HEADER, SignedIn, find, page_number
 from backend.desk.news2_chart import news2_chart
 from backend.desk.timeline import timeline
 from backend.home.models import Letter, MonitoringPlan, Pass
-from backend.home.passes import gives_access
+from backend.home.passes import gives_access, may_confirm
 from backend.home.trends import home_trends
 from backend.patients.actions.entries import RecordObservation
 from backend.patients.laboratory import latest_by_test
@@ -48,13 +48,19 @@ def episode_page(request: SignedIn, pk: UUID) -> HttpResponse:
     referrals = Referral.visible_to(user).filter(episode=episode)
     passes = list(Pass.working(episode.patient).select_related("episode__patient"))
     plan = MonitoringPlan.running().filter(patient=episode.patient_id).first()
-    tasks = Task.open().filter(episode=episode).select_related("owner", *SHOWN_WITH_TASKS)
+    current = Episode.current_of(episode.patient)
+    # What an earlier episode left open follows the patient, so their current chart has it too.
+    tasks = (
+        Task.open_of(episode.patient)
+        if episode == current
+        else episode.tasks.filter(closed_at=None)
+    )
     set_by_someone = episode.tasks.filter(kind=TaskKind.TODO).exclude(closed_at=None)
     context = {
         "episode": episode,
         "patient": episode.patient,
         "severity": episode.severity(),
-        "tasks": list(tasks),
+        "tasks": list(tasks.select_related("owner", *SHOWN_WITH_TASKS)),
         "finished_tasks": set_by_someone.order_by("-closed_at")[:FINISHED_SHOWN],
         "ct": standing_ct(episode),
         "chart": news2_chart(episode),
@@ -70,7 +76,7 @@ def episode_page(request: SignedIn, pk: UUID) -> HttpResponse:
         "stays": episode.stays.exclude(began_at=None)
         .select_related("facility", "team__facility")
         .order_by("began_at"),
-        "current": Episode.current_of(episode.patient),
+        "current": current,
         "cases": episode.cases.filter(closed_at=None).select_related("team"),
         "attachments": episode.attachments.filter(struck_out_at=None),
         "letter": Letter.last_of(episode),
@@ -78,6 +84,9 @@ def episode_page(request: SignedIn, pk: UUID) -> HttpResponse:
         "paused_plan": plan if episode.closed_at is None else None,
         "home_trends": home_trends(episode) if plan else [],
         "carers": [held for held in passes if held.carer_name],
+        "carers_to_confirm": [
+            held for held in passes if episode == current and may_confirm(user, held)
+        ],
         "has_slip": any(held.follows_now for held in passes),
         "may_upload": may_upload(user, episode),
         "gives_access": gives_access(user, episode.patient),

@@ -132,7 +132,7 @@ def close(change: Change, outcome: str, end_tasks: Iterable[Task]) -> None:
         raise Conflict(_("This episode has been closed."))
     require(actor is not None and may_close(actor, episode))
     for task in tasks.asked_about_at_discharge(episode).filter(pk__in=[t.pk for t in end_tasks]):
-        tasks.drop(change, task)
+        tasks.drop(change.of(task.episode), task)
     _end(change, outcome)
 
 

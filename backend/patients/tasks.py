@@ -52,8 +52,9 @@ def may_review(actor: User, task: Task) -> bool:
 
 
 def asked_about_at_discharge(episode: Episode) -> QuerySet[Task]:
+    """With any that were kept at an earlier discharge."""
     kinds = [name for name, kind in KINDS.items() if kind.on_discharge is Fate.IS_ASKED]
-    return Task.open().filter(episode=episode, kind__in=kinds)
+    return Task.open_of(episode.patient).filter(kind__in=kinds)
 
 
 def task_add(actor: User, episode: Episode, *, what: str, owner: User, due_at: datetime) -> Task:

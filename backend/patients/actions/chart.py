@@ -122,9 +122,8 @@ class EndingEpisode(Charting):
     def prepare(self) -> None:
         """One that was done meanwhile is still read, so that it is no mistake to have ticked it."""
         asked = tasks.asked_about_at_discharge(self.subject).select_related("owner")
-        self.choose_among(
-            "end_tasks", self.subject.tasks.exclude(what="") if self.is_bound else asked
-        )
+        ever_set = Task.objects.filter(episode__patient=self.subject.patient).exclude(what="")
+        self.choose_among("end_tasks", ever_set if self.is_bound else asked)
         self.asked = list(asked)
 
     def clean_end_tasks(self) -> list[Task]:
@@ -133,7 +132,7 @@ class EndingEpisode(Charting):
         return ticked
 
     def page_context(self) -> dict[str, Any]:
-        waiting = list(Task.open().filter(episode=self.subject))
+        waiting = list(Task.open_of(self.subject.patient))
         return super().page_context() | {
             "kept": [task.title for task in waiting if task.rules.on_discharge is Fate.STAYS],
             "ended": [task.title for task in waiting if task.rules.on_discharge is Fate.ENDS],
@@ -155,7 +154,7 @@ class EndingEpisode(Charting):
 def time_of_death() -> PastMoment:
     return PastMoment(
         label=_("If they died, when"),
-        help_text=_("Leave this empty for now."),
+        help_text=_("Leave this empty if it was just now."),
         within=timedelta(days=366),
         required=False,
     )

@@ -13,7 +13,7 @@ from backend.core.actions import Action, Edit
 from backend.core.fields import FutureMoment, YesNo, field_of
 from backend.patients import tasks
 from backend.patients.actions.chart import Writing
-from backend.patients.models import Task
+from backend.patients.models import Episode, Task
 from backend.patients.responsibility import answers_for
 from backend.patients.task_kinds import TaskKind
 
@@ -32,7 +32,17 @@ class TaskFields(Action):
         self.initial = {"owner": self.actor.pk, "due_at": timezone.now() + USUALLY_DUE_IN}
 
 
-class Call(Action):
+class FromTheChart(Action):
+    """Leads back to the current chart, which also lists what an earlier episode left open."""
+
+    def back_url(self) -> str:
+        return Episode.current_of(self.subject.patient).get_absolute_url()
+
+    def next_url(self, result: object) -> str:
+        return self.back_url()
+
+
+class Call(FromTheChart):
     """Records a phone call. A page never takes it for granted that the call was answered."""
 
     reached = YesNo(
@@ -66,14 +76,11 @@ class AddTask(TaskFields, Writing):
     field_order = ["what"]
 
 
-class OnTask(Action):
+class OnTask(FromTheChart):
     model = Task
 
     def page_context(self) -> dict[str, Any]:
         return super().page_context() | {"about": self.subject.title}
-
-    def back_url(self) -> str:
-        return str(self.subject.episode.get_absolute_url())
 
     @classmethod
     def may_be_late(cls, actor: User, subject: Task) -> bool:
@@ -109,7 +116,7 @@ class EditTask(OnTask, TaskFields, Edit):
 
 
 class TickOffTask(OnTask, Call):
-    slug, title, button = "done", _("Mark as done"), _("Save")
+    slug, title, button = "done", _("Record what was done"), _("Save")
     service, permitted = tasks.task_tick_off, tasks.may_tick_off
 
     review = field_of(Task, "review", label=_("What was done"))

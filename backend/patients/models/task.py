@@ -10,6 +10,7 @@ from backend.accounts.models import Facility, Team, User
 from backend.accounts.roster import Party
 from backend.core.models import Versioned, note
 from backend.patients.models.episode import EpisodeRecord
+from backend.patients.models.patient import Patient
 from backend.patients.severity import Urgency
 from backend.patients.task_kinds import KINDS, Kind, TaskKind, TaskOutcome
 
@@ -87,6 +88,11 @@ class Task(EpisodeRecord, Versioned):
     @classmethod
     def open(cls) -> models.QuerySet["Task"]:
         return cls._default_manager.filter(closed_at=None)
+
+    @classmethod
+    def open_of(cls, patient: Patient) -> models.QuerySet["Task"]:
+        """In any of their episodes."""
+        return cls.open().filter(episode__patient=patient)
 
     @classmethod
     def pressing(cls) -> models.QuerySet["Task"]:
