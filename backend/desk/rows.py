@@ -13,6 +13,7 @@ from backend.home.advice import bearing_on_advice, standing_advice
 from backend.home.models import HomeReading
 from backend.home.schedule import MISSED_AFTER
 from backend.patients.models import Episode, Stay, Task
+from backend.patients.news2 import News2
 from backend.patients.oxygen import oxygen_in_words
 from backend.patients.severity import Urgency, is_urgent
 from backend.patients.task_kinds import TaskKind
@@ -57,6 +58,11 @@ class Row:
         return self.urgency_floor or self.episode.standing.severity.urgency
 
     @property
+    def news2(self) -> News2 | None:
+        """The last score in hospital says nothing of a patient who has left."""
+        return None if self.episode.closed_at else self.episode.standing.severity.news2
+
+    @property
     def tone(self) -> str:
         has_alert = any(task.kind == TaskKind.HOME_ALERT for task in _tasks(self.episode))
         return Urgency.EMERGENCY if has_alert else self.urgency
@@ -71,7 +77,8 @@ class Row:
     def state(self) -> list[object]:
         if self.at_home:
             return [*self.at_home.signs, self.place]
-        oxygen = oxygen_in_words(self.episode.standing.severity.vitals)
+        vitals = self.episode.standing.severity.vitals
+        oxygen = "" if self.episode.closed_at else oxygen_in_words(vitals)
         return [words for words in (self.place, oxygen, self.observations_due, *self.ct) if words]
 
     @property
@@ -105,6 +112,8 @@ def episode_row(episode: Episode) -> Row:
     stay, place = episode.stay, [episode.get_outcome_display()]
     if episode.closed_at is None and stay.team:
         place = [stay.team.name, _bed(stay)]
+        if episode.standing.desk_id:
+            place.append(_("Nobody is left in that team"))
     waits = _overdue_first(_waits(episode) + _observation_waits(episode))
     return Row(episode, episode.get_absolute_url(), waits, _joined(*place, _going_to(episode)))
 
@@ -159,7 +168,7 @@ def home_row(episode: Any) -> Row:
     plan, waits = episode.standing.plan, _task_waits(episode)
     has_task = any(task.kind == TaskKind.MISSED_READING for task in _tasks(episode))
     if back := episode.patient.open_episodes:
-        waits.append(Wait(_("Back in hospital"), back[0].created_at))
+        waits.insert(0, Wait(_("Back in hospital"), back[0].created_at))
     elif plan and plan.reading_due_at and not has_task:
         is_missed = plan.reading_due_at + MISSED_AFTER <= timezone.now()  # By night, with no task
         what = _("Missed a reading") if is_missed else _("Next reading")

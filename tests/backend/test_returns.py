@@ -129,6 +129,29 @@ def test_going_home_again_with_no_plan_ends_the_old_one_and_its_limits_and_says_
     assert world.team.ids("at-home/") == []
 
 
+def test_what_a_discharge_left_open_is_on_the_next_chart_and_its_discharge_asks_again(world):
+    patient, task = world.slip(), world.set_task(world.triage, what="Check the INR")
+    world.discharge()
+    patient.post("home-readings/new/", spo2=86)
+    again = world.reopen()
+    for page in (f"/episodes/{again.pk}/", f"/episodes/{again.pk}/discharge/"):
+        shown = world.triage.page(page)
+        assert ("Check the INR" in shown, "Alert from home" in shown) == (True, True)
+
+    world.discharge(episode=again, end_tasks=[task.pk])
+    task.refresh_from_db()
+    assert task.outcome == "moot"
+
+
+def test_a_row_never_shows_the_last_score_in_hospital_for_a_patient_who_has_left(world):
+    world.observe()
+    world.set_task(world.triage)
+    assert "<b>0</b>" in world.triage.page("/worklist/")
+    world.discharge(team=None)
+    row = world.triage.page("/worklist/")
+    assert ("Give enoxaparin" in row, "<b>0</b>" in row) == (True, False)
+
+
 def test_a_second_plan_takes_the_place_of_the_first(world):
     again = go_home_and_come_back(world)
     second = world.discharge(episode=again, team=world.other.pk)
