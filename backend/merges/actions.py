@@ -107,6 +107,10 @@ class UndoMerge(Action):
 
     leaves_two_open = Question(label=_("Undo it, and I will end one of them"))
 
+    def page_context(self) -> dict[str, Any]:
+        about = f"{self.subject.duplicate.label} → {self.subject.kept.label}"
+        return super().page_context() | {"about": about}
+
     def clean(self) -> dict[str, Any]:
         if charts := undoing.left_with_two_open(self.subject):
             question = _("This will leave two open episodes on the chart of %(patient)s.")

@@ -162,7 +162,7 @@ def test_on_a_new_server_a_real_ct_reaches_every_open_page_and_the_patient_a_bed
         open_row(team, "QUIROGA")
         team.get_by_label("High dependency").check()
         press(team, "Accept")
-        shows(triage, "Bed H1")
+        shows(triage, "Going to bed H1")
         shows(patient, "A specialist team will care for you")
 
     with untouched(patient):

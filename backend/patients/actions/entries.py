@@ -60,7 +60,7 @@ class RecordObservation(Charting):
     consciousness = field_of(Observation, "consciousness")
     taken_at = PastMoment(
         label=_("When they were taken"),
-        help_text=_("Leave this empty for now."),
+        help_text=_("Leave this empty if it was just now."),
         within=PUT_BACK_AT_MOST,
         required=False,
     )
