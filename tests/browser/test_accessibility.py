@@ -3,15 +3,17 @@
 import os
 import re
 from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from urllib.parse import urljoin
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from django.urls import resolve
+from playwright.sync_api import expect
 
 from tests.backend.routes import requests_served
-from tests.browser.people import DESKTOP, PHONE, People, fill
+from tests.browser.people import DESKTOP, PHONE, People, field, fill
 from tests.scans import IDENTITY, as_files, new_study, phantom_files, zipped
 from tests.server import Demo, eventually, free_port
 
@@ -131,11 +133,122 @@ def furnish_later(demo, on_ward, scan):
     eventually(lambda: demo.get("triage", "recalls/")["results"])
 
 
+def admit(demo):
+    """A new patient in the care of the COVID-19 team, with a task. Returns both."""
+    patient = demo.register()
+    sent = demo.refer(patient["episode"])
+    for move in ("accept", "arrive"):
+        demo.post("team", f"referrals/{sent['id']}/{move}/")
+    return patient, set_task(demo, patient["episode"])
+
+
+def set_task(demo, episode):
+    task = {"what": "Check the INR", "owner": demo.get("team", "me/")["id"]}
+    due_at = (datetime.now(UTC) + timedelta(hours=1)).isoformat()
+    return demo.post("team", f"episodes/{episode}/tasks/", due_at=due_at, **task)["id"]
+
+
+def inspect_tasks_and_a_death(inspector, demo, doctor):
+    patient, task = admit(demo)
+    chart = f"/episodes/{patient['episode']}/"
+    set_task(demo, patient["episode"])
+    inspector.visit(doctor, f"/tasks/{task}/edit/")
+    inspector.visit(doctor, f"/tasks/{task}/cancel/")
+    inspector.send(doctor, reason="Not needed")
+    inspector.visit(doctor, f"/tasks/{task}/reopen/")
+    inspector.visit(doctor, f"{chart}close/")
+    doctor.locator("[value=died]").check()
+    inspector.check(doctor, again=True)
+    inspector.send(doctor)
+    call = doctor.locator("#summary [href$='/done/']").get_attribute("href")
+    inspector.visit(doctor, call)
+
+
+def inspect_a_return(inspector, people, doctor, triage):
+    demo = people.demo
+    patient, _task = admit(demo)
+    path, plan = f"episodes/{patient['episode']}/", {"team": demo.team("COVID-19 team")}
+    own, carers = (
+        demo.post("team", f"{path}slip/", carer_name=name) for name in ("", "Fictional son")
+    )
+    phone = people.patient(own["code"], patient["birth_date"])
+    speak_spanish(phone)
+    demo.post("team", f"{path}discharge/", summary="A clot.", medicines="Warfarin", **plan)
+
+    inspector.visit(phone, "/home-readings/new/")
+    inspector.send(phone, spo2="86")
+    doctor.goto(f"/{path}")
+    answer, correct, withdraw = (
+        doctor.locator(f"main [href$='/{slug}/']").get_attribute("href")
+        for slug in ("answer", "correct", "withdraw")
+    )
+    inspector.visit(doctor, answer)
+    inspector.send(doctor, answer="Rang twice")  # It asks whether they were reached.
+    field(doctor, "reached").last.check()
+    inspector.send(doctor)
+    inspector.visit(doctor, "/tasks/")
+    inspector.visit(doctor, withdraw)
+    inspector.visit(doctor, correct)
+    inspector.send(doctor, medicines="No warfarin")
+    inspector.visit(phone, "/my/")
+
+    triage.goto(f"/patients/{patient['id']}/episodes/")
+    inspector.send(triage)
+    second = triage.url
+    inspector.visit(phone, "/my/")
+    inspector.visit(triage, f"{second}passes/")
+    inspector.visit(triage, f"/passes/{carers['id']}/confirm/")
+    inspector.visit(triage, f"{second}discharge/")
+    inspector.send(triage, summary="A bleed.")
+    expect(field(triage, "ends_plan")).to_be_visible()
+
+
+def inspect_a_merge(inspector, demo, triage):
+    kept, duplicate = demo.register(), demo.register()
+    path = f"episodes/{duplicate['episode']}/"
+    demo.post(
+        "triage", f"{path}edit/", version=demo.get("triage", path)["version"], ceiling="comfort"
+    )
+    triage.goto(f"/patients/{duplicate['id']}/merge/")
+    inspector.send(triage, record_number=kept["record_number"], reason="Twice")
+    expect(field(triage, "ceiling")).to_have_count(2)
+    field(triage, "is_right_chart").check()
+    inspector.send(triage)
+    inspector.visit(triage, triage.locator("main [href$='/undo/']").get_attribute("href"))
+
+
+def inspect_changes_of_staff(inspector, demo, doctor, admin):
+    """It comes last, because it empties a team and ends the doctor's shift."""
+    coming, unit = demo.register(), demo.team("Respiratory unit")
+    demo.post("team", f"referrals/{demo.refer(coming['episode'])['id']}/accept/")
+    inspector.visit(doctor, f"/episodes/{coming['episode']}/")  # Nobody has said that they left.
+    expect(doctor.locator("main [action$='/arrive/']")).to_be_visible()
+
+    sent = demo.refer(demo.register()["episode"], team="Respiratory unit")
+    for move in ("accept", "arrive"):
+        demo.post("outsider", f"referrals/{sent['id']}/{move}/")
+    admin.goto(f"/teams/{unit}/")
+    inspector.visit(admin, admin.locator("main [href$='/remove/']").get_attribute("href"))
+    inspector.send(admin)
+    field(admin, "leaves_nobody").check()
+    inspector.send(admin)
+
+    inspector.visit(doctor, "/handovers/new/")
+    expect(doctor.locator(".in-hand li").first).to_be_attached()
+    inspector.visit(doctor, "/shifts/end/")
+    inspector.send(doctor)
+    inspector.visit(doctor, "/shifts/start/")
+
+
 def speak_spanish(page):
     """Its words are the longer, so it is the harder to fit."""
     page.context.add_cookies(
         [{"name": "django_language", "value": "es", "url": urljoin(page.url, "/")}]
     )
+
+
+def route_of(page):
+    return resolve(re.sub(r"^http://[^/]+|[?#].*", "", page.url)).url_name
 
 
 class Inspector:
@@ -162,15 +275,28 @@ class Inspector:
                     queued.add(found[1])
                     queue.append(found[1])
 
-    def check(self, page):
+    def visit(self, page, path):
+        """A page in a state that the crawl does not come to."""
+        assert page.goto(path).ok, path
+        self.routes.add(route_of(page))
+        self.check(page, again=True)
+
+    def send(self, page, **values):
+        """Post the page's form, and check what comes back."""
+        fill(page, **values)
+        with page.expect_navigation():
+            page.locator("main button.primary").click()
+        self.check(page, again=True)
+
+    def check(self, page, again=False):
         """axe is slow. It sees each kind of page once, and in every look those with a new part."""
-        route = resolve(re.sub(r"^http://[^/]+|[?#].*", "", page.url)).url_name
+        route = route_of(page)
         if route == "api-docs":
             page.wait_for_selector(".opblock")
             page.evaluate(FEWER_ENDPOINTS)
         parts = set(page.evaluate(PARTS))
         looks = LOOKS if GALLERY or parts - self.parts else LOOKS[1:]
-        if route in self.checked and not parts - self.parts:
+        if route in self.checked and not (again or parts - self.parts):
             return
         self.parts, self.checked = self.parts | parts, self.checked | {route}
         page.evaluate(self.axe.axe_script)
@@ -209,8 +335,10 @@ def test_no_page_has_a_finding_on_a_phone_or_a_desktop(people):
     for slip in (demo.accounts["patient"], demo.accounts["carer"]):
         inspector.routes.discard("portal")
         inspector.crawl(people.patient(slip["code"], slip["birth_date"]), ["/"])
+    staff = {}
     for role in ("radiologist", "team", "outsider", "admin"):
-        inspector.crawl(people.staff(role), ["/", meeting] if role == "team" else ["/"])
+        staff[role] = people.staff(role)
+        inspector.crawl(staff[role], ["/", meeting] if role == "team" else ["/"])
     triage = people.staff("triage")
     inspector.crawl(triage, ["/", "/patients/new/", "/patients/unknown/", *closed, *UNLINKED])
 
@@ -222,10 +350,12 @@ def test_no_page_has_a_finding_on_a_phone_or_a_desktop(people):
         ("/patients/", {"q": "fictional"}),
     ):
         triage.goto(path)
-        fill(triage, **values)
-        with triage.expect_navigation():
-            triage.locator("main button.primary").click()
-        inspector.check(triage)
+        inspector.send(triage, **values)
+
+    inspect_tasks_and_a_death(inspector, demo, staff["team"])
+    inspect_a_return(inspector, people, staff["team"], triage)
+    inspect_a_merge(inspector, demo, triage)
+    inspect_changes_of_staff(inspector, demo, staff["team"], staff["admin"])
 
     pages = {name for name, _ in requests_served() if not name.startswith("api:")}
     unvisited = pages - NOT_PAGES - SECOND_FACTOR - LONE_BUTTONS - inspector.routes
