@@ -9,6 +9,7 @@ from typing import IO, Any
 from asgiref.sync import sync_to_async
 from django.db import connection
 from django.http import HttpResponse, StreamingHttpResponse
+from django.utils.http import content_disposition_header
 
 CSV, ZIP = "text/csv; charset=utf-8", "application/zip"
 BLOCK_BYTES = 1024**2
@@ -65,4 +66,4 @@ class _Sink(io.RawIOBase):
 
 
 def _attachment(name: str) -> dict[str, str]:
-    return {"Content-Disposition": f'attachment; filename="{name}"'}
+    return {"Content-Disposition": str(content_disposition_header(True, name))}

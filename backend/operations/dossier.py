@@ -73,7 +73,8 @@ def exported_files(patient: Patient) -> Iterator[tuple[str, Iterable[bytes]]]:
     for report in Report.objects.filter(scan__in=theirs):
         yield f"reports/{report.pk}.pdf", [typeset(report_document(report))]
     for attachment in Attachment.objects.filter(pk__in=rows[Attachment], struck_out_at=None):
-        yield f"attachments/{attachment.file_name}", blocks_of(open_stored(attachment.file))
+        name = f"attachments/{attachment.pk}/{attachment.file_name}"
+        yield name, blocks_of(open_stored(attachment.file))
     for upload in Upload.objects.filter(pk__in=rows[Upload]):
         with opened(upload) as originals:
             for name, file in originals.files.items():

@@ -29,6 +29,7 @@ from backend.reports.models import Recall
 from backend.scans.comparisons import forget_baselines
 from backend.scans.jobs import KINDS
 from backend.scans.models import Chunk, Scan, Status, Upload
+from backend.ward.attachments import pictures_folder
 from backend.ward.models import Attachment, Bed
 
 GRACE = timedelta(days=7)  # Between setting a retention and its first erasure, to catch a slip
@@ -149,6 +150,7 @@ def _files_of(rows: Rows) -> set[str]:
     """An image that was moved to another patient's chart is theirs now, and stays."""
     names = {f"uploads/{pk}/" for pk in rows[Upload]}
     names |= {f"jobs/{pk}/" for kind in KINDS for pk in rows[kind]}
+    names |= set(map(pictures_folder, rows[Attachment]))
     for model in (Chunk, Image, Attachment):
         names.update(model.objects.filter(pk__in=rows[model]).values_list("file", flat=True))
     for model in (Chunk, Image):

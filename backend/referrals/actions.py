@@ -15,6 +15,7 @@ from backend.patients.models import Episode
 from backend.referrals import discussion, moves, sheet
 from backend.referrals.models import Entry, Opinion, Referral
 from backend.referrals.states import MOVES, Side, State
+from backend.ward.actions import AttachmentFields
 from backend.ward.models import Bed, BedKind
 
 MOST_OPINION_HOURS = 72
@@ -230,6 +231,15 @@ class Comment(Action):
 
     def next_url(self, result: Entry) -> str:
         return f"{result.get_absolute_url()}#discussion"
+
+
+class ShareAttachment(AttachmentFields, Action):
+    model, slug, title, button = Referral, "attachments", _("Send a photograph or PDF"), _("Post")
+    intro = _("It shows in the discussion, and on the chart.")
+    service, permitted = discussion.attachment_share, discussion.may_attach
+
+    def next_url(self, result: object) -> str:
+        return f"{self.back_url()}#discussion"
 
 
 class AskOpinion(Action):

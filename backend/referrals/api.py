@@ -13,6 +13,7 @@ from backend.referrals import actions
 from backend.referrals.models import SHEET_FIELDS, Entry, Opinion, Referral
 from backend.referrals.printing import admission_document, referral_document
 from backend.referrals.states import State
+from backend.ward.api import AttachmentSerializer
 
 
 class ReferralSerializer(serializers.ModelSerializer[Referral]):
@@ -92,6 +93,7 @@ urlpatterns = [
     *collection(Entries),
     action_endpoint(actions.Comment, EntrySerializer),
     *collection(Opinions),
+    action_endpoint(actions.ShareAttachment, AttachmentSerializer),
     action_endpoint(actions.AskOpinion, OpinionSerializer),
     action_endpoint(actions.AnswerOpinion, OpinionSerializer),
 ]

@@ -1,9 +1,10 @@
-"""Comments with mentions, and second opinions."""
+"""Comments with mentions, photographs, and second opinions."""
 
 import re
 from datetime import timedelta
 
 from django.core.exceptions import ValidationError
+from django.core.files.uploadedfile import UploadedFile
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Lower
 from django.utils import timezone
@@ -11,13 +12,15 @@ from django.utils.translation import gettext as _
 
 from backend.accounts.models import Membership, Team, User
 from backend.core.errors import Conflict, require
-from backend.patients.access import grant_team
+from backend.patients.access import grant_team, may_write
 from backend.patients.changes import changing
 from backend.patients.models import Grant, Patient
 from backend.referrals.events import Commented, OpinionAsked, OpinionGiven
 from backend.referrals.models import Entry, Opinion, Referral
 from backend.referrals.states import UNDER_WAY, Side
 from backend.scans.models import Scan
+from backend.ward.attachments import attaching
+from backend.ward.models import Attachment
 
 MENTION = re.compile(r"(?<![\w@])@([\w.@+-]*\w)")
 SCAN_LINK = re.compile(r"/scans/([0-9a-f-]{36})")
@@ -38,6 +41,11 @@ def participants(referral: Referral) -> QuerySet[User]:
 
 def may_comment(actor: User, referral: Referral) -> bool:
     return referral.sent_at is not None and participants(referral).filter(pk=actor.pk).exists()
+
+
+def may_attach(actor: User, referral: Referral) -> bool:
+    is_open = referral.episode.closed_at is None or may_write(actor, referral.episode)
+    return is_open and may_comment(actor, referral)
 
 
 def may_ask(actor: User, referral: Referral) -> bool:
@@ -63,6 +71,25 @@ def comment_add(actor: User, referral: Referral, *, text: str) -> Entry:
             raise ValidationError({"text": _("That link is to another patient's CT.")})
         event = change.happened(Commented(referral, text, named))
         return Entry.objects.create(referral=referral, kind=Entry.Kind.COMMENT, event=event)
+
+
+def attachment_share(
+    actor: User, referral: Referral, *, name: str, file: UploadedFile
+) -> Attachment:
+    """It goes on the chart, also from a team that cannot yet chart for the patient."""
+    with attaching(actor, referral.episode, name, file) as attachment:
+        require(may_attach(actor, referral))
+    return attachment
+
+
+def thread_of(user: User, referral: Referral) -> list[Entry | Attachment]:
+    """Its entries and the episode's attachments, wherever those were added. The oldest first."""
+    attachments = Attachment.visible_to(user).filter(episode=referral.episode_id)
+    thread: list[Entry | Attachment] = [
+        *Entry.visible_to(user).filter(referral=referral),
+        *attachments.filter(struck_out_at=None).select_related("author"),
+    ]
+    return sorted(thread, key=lambda one: one.created_at)
 
 
 def scan_ids_of(patient: Patient) -> set[str]:

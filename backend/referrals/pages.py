@@ -8,8 +8,8 @@ from django.urls import path
 from backend.core.pages import SignedIn, action_page, find
 from backend.patients.models import Task
 from backend.referrals import actions
-from backend.referrals.discussion import participants, scan_ids_of
-from backend.referrals.models import SHEET_FIELDS, Entry, Opinion, Referral
+from backend.referrals.discussion import participants, scan_ids_of, thread_of
+from backend.referrals.models import SHEET_FIELDS, Opinion, Referral
 from backend.referrals.sheet import changed_since_sent
 from backend.referrals.states import Side
 from backend.reports.selectors import scans_to_list, standing_ct
@@ -43,7 +43,7 @@ def referral_page(request: SignedIn, pk: UUID) -> HttpResponse:
         "ct": standing_ct(episode),
         "scan_ids": scan_ids_of(referral.patient),
         "scans": scans_to_list(user, episode),
-        "entries": Entry.visible_to(user).filter(referral=referral),
+        "entries": thread_of(user, referral),
         "opinions": Opinion.visible_to(user).filter(referral=referral).select_related("team"),
     }
     if actions.Accept.is_offered(user, referral):
@@ -58,6 +58,7 @@ urlpatterns = [
     path("referrals/<uuid:pk>/", referral_page, name="referral"),
     *map(action_page, actions.ON_REFERRALS),
     action_page(actions.Comment),
+    action_page(actions.ShareAttachment),
     action_page(actions.AskOpinion),
     action_page(actions.AnswerOpinion),
 ]

@@ -37,16 +37,22 @@ class StrikeOutNote(StrikeOutObservation):
     model = Note
 
 
-class Attach(Writing):
-    slug, title, button = "attachments", _("Attach a file"), _("Attach")
-    service = attachments.attachment_add
+class FileOrCamera(forms.FileInput):
+    template_name = "forms/file_or_camera.html"
 
+
+class AttachmentFields(forms.Form):
     file = forms.FileField(
         label=_("PDF or photograph"),
         help_text=_("A PDF, JPEG or PNG of up to 20 MB."),
-        widget=forms.FileInput({"accept": ",".join(attachments.SIGNATURES)}),
+        widget=FileOrCamera({"accept": ",".join(attachments.SIGNATURES)}),
     )
     name = field_of(Attachment, "name", help_text=_("Such as ECG, or X-ray report."))
+
+
+class Attach(AttachmentFields, Writing):
+    slug, title, button = "attachments", _("Attach a photograph or PDF"), _("Attach")
+    service = attachments.attachment_add
 
 
 class StrikeOutAttachment(StrikeOutObservation):

@@ -2,16 +2,19 @@ from typing import Any
 from uuid import UUID
 
 from django.db.models import QuerySet
-from django.http import StreamingHttpResponse
+from django.http import Http404, HttpResponse, StreamingHttpResponse
 from django.urls import path
+from drf_spectacular.utils import OpenApiParameter
 from rest_framework import serializers
 
 from backend.core.api import VisibleViewSet, action_endpoint, collection, serves
 from backend.core.downloads import blocks_of, streamed
 from backend.core.pages import find_among
+from backend.core.photographs import Unreadable
 from backend.core.storage import open_stored
 from backend.patients.models import Stay
 from backend.ward import actions
+from backend.ward.attachments import JPEG, PICTURE_SIDES_PX, picture_of
 from backend.ward.models import Attachment, Bed, Note
 
 
@@ -60,11 +63,28 @@ class Attachments(VisibleViewSet):
 
 @serves("application/octet-stream")
 def attachment_file(request: Any, pk: UUID) -> StreamingHttpResponse:
-    """Always as a download. One that was struck out may be another patient's, and is withheld."""
-    standing = Attachment.visible_to(request.user).filter(struck_out_at=None)
-    attachment = find_among(standing, request.user, pk)
+    """Always as a download."""
+    attachment = _standing(request, pk)
     blocks = blocks_of(open_stored(attachment.file))
     return streamed(blocks, attachment.media_type, attachment.file_name)
+
+
+@serves(JPEG, OpenApiParameter("size", location="path", enum=list(PICTURE_SIDES_PX)))
+def attachment_picture(request: Any, pk: UUID, size: str) -> HttpResponse:
+    """A photograph, to be shown: upright, and with nothing of its camera or place."""
+    attachment = _standing(request, pk)
+    if not attachment.is_picture or size not in PICTURE_SIDES_PX:
+        raise Http404
+    try:
+        return HttpResponse(picture_of(attachment, size), JPEG)
+    except Unreadable:
+        raise Http404 from None
+
+
+def _standing(request: Any, pk: UUID) -> Attachment:
+    """One that was struck out may be another patient's, and is withheld."""
+    standing = Attachment.visible_to(request.user).filter(struck_out_at=None)
+    return find_among(standing, request.user, pk)
 
 
 class Stays(VisibleViewSet):
@@ -90,6 +110,7 @@ urlpatterns = [
     *(action_endpoint(action, NoteSerializer) for action in actions.ON_NOTES),
     *collection(Attachments),
     path("attachments/<uuid:pk>/file", attachment_file, name="attachment-file"),
+    path("attachments/<uuid:pk>/<slug:size>.jpg", attachment_picture, name="attachment-picture"),
     *(action_endpoint(action, AttachmentSerializer) for action in actions.ON_ATTACHMENTS),
     *collection(Beds),
     *(action_endpoint(action, BedSerializer) for action in actions.ON_BEDS),

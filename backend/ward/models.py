@@ -1,5 +1,8 @@
+import re
+
 from django.db import models
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from backend.accounts.models import Team, User
@@ -56,7 +59,7 @@ class Note(ChartEntry):
 
 
 class Attachment(ChartEntry):
-    """A PDF or a photograph. It is stored and handed back as it came, and never opened here."""
+    """A PDF or a photograph. The web process opens neither."""
 
     author = models.ForeignKey(User, models.PROTECT, related_name="+")
     name = models.CharField(_("what it is"), max_length=120)
@@ -68,6 +71,12 @@ class Attachment(ChartEntry):
         db_table = "patients_attachment"
 
     @property
+    def is_picture(self) -> bool:
+        return self.media_type.startswith("image/")
+
+    @property
     def file_name(self) -> str:
-        """Ours, so that nothing which its sender chose can make it a program."""
-        return f"attachment-{self.pk}.{self.media_type.partition('/')[2]}"
+        """What it is, and its day. The ending is ours, so its sender cannot make it a program."""
+        words = "-".join(re.findall(r"\w+", self.name))[:60] or "attachment"
+        day = timezone.localdate(self.created_at, self.patient.facility.zone)
+        return f"{words}-{day}.{self.media_type.partition('/')[2]}"

@@ -67,11 +67,11 @@ ROUTES = {
         "pull": "pull-detail",
         "comparison": "comparison comparison-detail comparison-heat-map",
         "report": "report-detail report-pdf report-key-image",
-        "sent": "referral referral-detail referral-comments referral-pdf",
+        "sent": "referral referral-detail referral-comments referral-attachments referral-pdf",
         "entry": "entry-detail",
         "stay": "stay-detail",
         "note": "note-detail",
-        "attachment": "attachment-detail attachment-file",
+        "attachment": "attachment-detail attachment-file attachment-picture",
         "ct_request": "ctrequest-detail",
         "recall": "recall-detail",
         "case": "case-detail",
@@ -192,6 +192,7 @@ TABLE = {
 EXTRA_ARGUMENTS = {
     "scan-slice": [0, "overlay"],
     "upload-chunk": [0],
+    "attachment-picture": ["small"],
     "scan-voxels": [0],
     "comparison-heat-map": [0],
 }

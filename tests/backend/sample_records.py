@@ -11,6 +11,7 @@ from backend.patients.models import Merge, Task
 from backend.scans import analyser, jobs
 from backend.scans.models import Comparison, Failure
 from tests.backend.world import NEWS2_OF_8, NORMAL
+from tests.photographs import photograph
 from tests.scans import IDENTITY, as_files, datasets, new_study
 from tests.server import free_port
 
@@ -128,7 +129,7 @@ def _of_the_later_pathway(world, patient, arrived):
     made = {
         "group": world.admin.post("reading-groups/", **group, reads_for=[world.north.pk]),
         "note": triage.post(f"{chart}notes/", text="Crackles"),
-        "attachment": triage.attach(world.episode).json(),
+        "attachment": triage.attach(world.episode, photograph()).json(),
         "todo": triage.post(f"{chart}tasks/", **todo),
         "done_todo": triage.post(f"tasks/{triage.post(f'{chart}tasks/', **todo)['id']}/done/"),
         "ct_request": world.request_ct(),

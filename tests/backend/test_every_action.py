@@ -29,7 +29,8 @@ pytestmark = pytest.mark.slow
 # These change no record of a patient, or are repeatable by their own standard.
 NEED_NO_KEY = {"portal-open", "socket-ticket", "episode-pacs-search", "qido", "wado"}
 NEED_NO_KEY |= {"fhir-posted-search", "import-preview"}
-TAKES_A_FILE = "episode-attachments"  # Its repeats are tested with the ward.
+# Their repeats are tested with the ward.
+TAKE_A_FILE = ("episode-attachments", "referral-attachments")
 FALSE = [0, "0", "no", "off"]
 TRUE = [1, "yes"]
 NEITHER = [2, "maybe", []]
@@ -195,7 +196,7 @@ def posts(world, settings):
     known = bodies(world, records)
     served = [name for name, method in requests_served() if method == "POST"]
     names = [
-        name for name in served if name.removeprefix("api:") not in {*NEED_NO_KEY, TAKES_A_FILE}
+        name for name in served if name.removeprefix("api:") not in {*NEED_NO_KEY, *TAKE_A_FILE}
     ]
     return [Post(world, records, known, name) for name in names]
 
@@ -245,7 +246,7 @@ def test_every_pages_form_is_safe_to_repeat(posts, subtests):
     routed = {one.route_name() for one in descendants(Action) if "slug" in dir(one)}
     assert routed - pages == {
         *("episode-pacs-search", "pushsubscription-new", "scan-draft-report", "meeting-look"),
-        *("import-preview", TAKES_A_FILE),
+        *("import-preview", *TAKE_A_FILE),
     }
     for post in on_pages:
         with subtests.test(post.name), undone():

@@ -23,6 +23,7 @@ from backend.scans.models import Scan
 from tests.backend.test_fhir import fetch, found
 from tests.backend.test_reading import DAB
 from tests.backend.world import NEWS2_OF_8, TO_THE_WARD
+from tests.photographs import photograph
 from tests.scans import datasets
 from tests.server import free_port
 
@@ -88,7 +89,9 @@ def lived(world, settings):
     for move in TO_THE_WARD[1:]:
         world.move(referral, move)
     team.post(f"{chart}notes/", text="Crackles")
-    team.attach(world.episode)
+    team.download(
+        f"/api/v1/attachments/{team.attach(world.episode, photograph()).json()['id']}/small.jpg"
+    )
     case = team.post(f"{chart}cases/", question="?")["id"]
     team.post(f"teams/{world.covid.pk}/meetings/")
     team.post(f"cases/{case}/decide/", decision="Home", tasks="Write the letter")

@@ -17,7 +17,7 @@ def send(person, name, method, url):
     decides = name.endswith(("-accept", "-advise", "-decline"))
     with transaction.atomic():
         body = '{"decision": "Because"}' if decides else "{}"
-        if name in ("api:episode-attachments", "api:import-preview"):
+        if name in ("api:episode-attachments", "api:referral-attachments", "api:import-preview"):
             response = client.post(url)
         else:
             response = client.generic(method, url, body * (method != "GET"), "application/json")

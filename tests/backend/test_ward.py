@@ -194,22 +194,13 @@ def test_after_a_death_the_page_says_only_to_ring_and_the_ward_must_phone(world)
     assert world.tasks() == []
 
 
-@pytest.mark.parametrize(
-    ("content", "kind"),
-    [
-        (b"%PDF-1.7 <script>", "pdf"),
-        (b"\xff\xd8\xff\xe0<html>", "jpeg"),
-        (b"\x89PNG\r\n\x1a\n", "png"),
-    ],
-)
-def test_a_paper_comes_back_as_it_went_and_only_as_a_download(world, content, kind):
+def test_a_pdf_comes_back_as_it_went_and_only_as_a_download(world):
+    content = b"%PDF-1.7 <script>"
     paper = world.triage.attach(world.episode, content, name='"><b>.html').json()
     response = world.triage.browser.get(f"/api/v1/attachments/{paper['id']}/file")
 
     assert b"".join(response) == content
-    assert (
-        response["Content-Disposition"] == f'attachment; filename="attachment-{paper["id"]}.{kind}"'
-    )
+    assert response["Content-Disposition"] == f'attachment; filename="ECG-{world.day()}.pdf"'
     assert response["Content-Security-Policy"].startswith("sandbox")
     assert response["X-Content-Type-Options"] == "nosniff"
 
@@ -221,10 +212,12 @@ def test_a_paper_comes_back_as_it_went_and_only_as_a_download(world, content, ki
     ("content", "problem"),
     [
         (b"<svg onload='alert(1)'/>", "not a PDF"),
+        (b"\xff\xd8\xff\xe0<html>", "damaged"),
+        (b"\x89PNG\r\n\x1a\n", "damaged"),
         (b"", "empty"),
         (b"%PDF-".ljust(MOST_ATTACHMENT_BYTES + 1), "over 20 MB"),
     ],
-    ids=["svg", "empty", "large"],
+    ids=["svg", "jpeg", "png", "empty", "large"],
 )
 def test_any_other_file_is_refused_with_the_reason(world, content, problem):
     assert problem in world.triage.attach(world.episode, content).json()["file"][0]

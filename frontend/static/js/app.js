@@ -1,5 +1,6 @@
 // What every page does. Pages work without it; they then just don't change by themselves.
 import "./boxes.js";
+import "./camera.js";
 import { keepLive } from "./live.js";
 
 keepLive();

@@ -1,0 +1,12 @@
+// Opens the camera for a file field. A phone's own chooser does not always offer it.
+for (const button of document.querySelectorAll("[data-camera]")) {
+  const input = document.getElementById(button.dataset.camera);
+  button.hidden = !("capture" in input);
+  button.addEventListener("click", () => {
+    const { accept } = input;
+    Object.assign(input, { accept: "image/jpeg", capture: "environment" });
+    input.click();
+    input.accept = accept;
+    input.removeAttribute("capture");
+  });
+}
