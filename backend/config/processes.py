@@ -13,6 +13,7 @@ from django.conf import settings
 from django.core.management import call_command
 from django.db import connection, connections
 
+from backend.operations.upgrading import store_masks_after_upgrade
 from backend.pathway.upgrading import settle_after_upgrade
 
 START_SECONDS = 120
@@ -26,6 +27,7 @@ def migrate() -> None:
         for database in connections:
             call_command("migrate", database=database, verbosity=0)
         call_command("createcachetable", verbosity=0)
+        store_masks_after_upgrade()
         settle_after_upgrade()
     connections.close_all()
 

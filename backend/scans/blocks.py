@@ -23,9 +23,9 @@ from backend.core.helper_process import in_helper_process, on_disk
 from backend.core.storage import open_stored
 from backend.scans import originals
 from backend.scans.heavy import write_thin_slices
+from backend.scans.mask_archive import each_mask
 from backend.scans.models import Correction, Scan
 from inference.reading.thin import slab_depth
-from inference.segmentation.corrections import painted
 from inference.writing.slice_archive import load_slices
 
 Voxels = NDArray[np.int16]
@@ -59,14 +59,17 @@ class Block:
     def plane(self, z: int) -> Voxels:
         return self.rows(z, range(self.shape[1]))
 
-    def across(self, axis: int, span: range, project: Callable[..., Voxels] = np.max) -> Voxels:
-        """The planes of `span` as one, with the head on top and the right or front on the left."""
+    def across(self, axis: int, span: range) -> Voxels:
+        """The planes of `span`, each with the head on top and the right or front on the left."""
         if axis == 0:
-            return project([self.plane(z) for z in span], 0)
-        levels = reversed(range(self.shape[0]))
-        if axis == 1:
-            return project([self.rows(z, span) for z in levels], 1)
-        return np.stack([project(self.plane(z)[:, span.start : span.stop], 1) for z in levels])
+            return np.stack([self.plane(z) for z in span])
+        count, height, width = self.shape
+        planes = np.empty((len(span), count, width if axis == 1 else height), np.int16)
+        for row, z in enumerate(reversed(range(count))):
+            planes[:, row] = (
+                self.rows(z, span) if axis == 1 else self.plane(z)[:, span.start : span.stop].T
+            )
+        return planes
 
 
 @contextmanager
@@ -103,12 +106,12 @@ def _unpack(scan: Scan, count: int, path: Path) -> None:
 def _paint(scan: Scan, correction: Correction, path: Path) -> None:
     """The labels of the painted slices, with holes for the rest, and then which those are."""
     count, height, width = scan.slice_counts.values()
-    strokes = correction.as_strokes()
-    levels = {stroke.slice for stroke in strokes}
-    with open_stored(scan.analysis.archive) as archive, path.open("wb") as file:
-        for z in levels:
+    levels = set()
+    with path.open("wb") as file:
+        for z, labels in each_mask(correction.read_masks()):
             file.seek(2 * z * height * width)
-            file.write(painted({z: load_slices(archive, [z])[0]}, strokes)[0].labels.tobytes())
+            file.write(labels.tobytes())
+            levels.add(z)
         file.seek(2 * count * height * width)
         file.write(bytes(z in levels for z in range(count)))
 

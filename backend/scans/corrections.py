@@ -1,28 +1,32 @@
 """Let a radiologist paint and erase lesions and fluid. The model's own version is never touched."""
 
 import json
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from functools import partial
 from typing import Any
+from uuid import uuid4
 
 from django.core.exceptions import ValidationError
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
 from django.utils.translation import gettext as _
 
 from backend.accounts.models import User
 from backend.core.errors import Overtaken, require
 from backend.core.helper_process import in_helper_process, on_disk
+from backend.core.storage import Lost, discard
 from backend.patients.changes import changing
 from backend.scans.claims import claim_if_free, may_read
 from backend.scans.events import ScanCorrected
-from backend.scans.heavy import measured_again
+from backend.scans.heavy import Painting, measured_again
 from backend.scans.installed import in_use
+from backend.scans.mask_archive import packed_masks
 from backend.scans.models import Correction, InstalledModel, Scan
-from inference.result import Result
 from inference.segmentation.corrections import Stroke
 
 
-def measure_with(actor: User, scan: Scan, strokes: list[Stroke]) -> Result:
-    """The result with these strokes. It is slow, so it comes before any lock is taken."""
+def measure_with(actor: User, scan: Scan, strokes: list[Stroke]) -> Painting:
+    """The masks and result of these strokes. It is slow, so it comes before any lock is taken."""
     require(may_read(actor, scan))
     machine = scan.result_with(None)
     if any(stroke.slice >= len(machine["slices"]) for stroke in strokes):
@@ -34,14 +38,30 @@ def measure_with(actor: User, scan: Scan, strokes: list[Stroke]) -> Result:
         on_disk(scan.analysis.archive) as archive,
         on_disk(bundle.file) if bundle else nullcontext() as models,
     ):
-        result = in_helper_process(measured_again, archive, strokes, machine, models)
-    if result is None:
+        painting = in_helper_process(measured_again, archive, strokes, machine, models)
+    if painting is None:
         raise ValidationError({"strokes": _("This would leave no lung.")})
-    return result
+    return painting
+
+
+def require_change(scan: Scan, painting: Painting) -> None:
+    """Raises `ValidationError` if the masks are those that the scan already has."""
+    with suppress(Lost):
+        if painting.masks == (scan.draft.read_masks() if scan.draft else packed_masks({})):
+            advice = _(
+                "A stroke changed nothing, and was not kept. "
+                "To add or remove lung, tick “Move the lung's outline too”."
+            )
+            raise ValidationError({"strokes": advice})
+
+
+def store_masks(scan: Scan, masks: bytes) -> str:
+    """Beside the analysis's own slices, so that they are erased together. Returns the name."""
+    return default_storage.save(f"jobs/{scan.analysis.pk}/masks-{uuid4()}.zip", ContentFile(masks))
 
 
 def scan_correct(
-    actor: User, scan: Scan, *, replaces: int, strokes: list[Stroke], result: Result
+    actor: User, scan: Scan, *, replaces: int, strokes: list[Stroke], painting: Painting
 ) -> Scan:
     """`strokes` are all that the draft now has, so undoing one is sending the rest."""
     with changing(scan, actor) as change:
@@ -55,12 +75,22 @@ def scan_correct(
             author=actor,
             strokes=stored,
             painters=_painters(stored, scan.draft, actor),
-            result=result,
+            result=painting.result,
+            masks=store_masks(scan, painting.masks),
         )
+        _drop_unsigned_masks(scan)
         scan.update(draft=draft, correction=scan.correction if scan.is_signed else draft)
         claim_if_free(change, scan)
         change.happened(ScanCorrected(scan))
     return scan
+
+
+def _drop_unsigned_masks(scan: Scan) -> None:
+    """Of the draft that is being superseded. Nothing reads them again, and they would pile up."""
+    is_signed = scan.is_signed and scan.draft_id == scan.correction_id
+    if scan.draft and scan.draft.masks and not is_signed:
+        discard(str(scan.draft.masks))
+        scan.draft.update(masks="")
 
 
 def _painters(strokes: list[dict[str, Any]], before: Correction | None, actor: User) -> list[str]:

@@ -1,9 +1,11 @@
 """What the web process leaves to a helper process. Nothing here may import Django."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
+from backend.scans.mask_archive import packed_masks, with_masks
 from inference.bundles.models import load_models
 from inference.bundles.packing import unpacked
 from inference.image.slices import Slice
@@ -16,18 +18,27 @@ from inference.staging.assessment import reassessed
 from inference.writing.slice_archive import load_slices
 
 
+@dataclass(frozen=True)
+class Painting:
+    masks: bytes  # As `mask_archive` packs them
+    result: Result
+
+
 def measured_again(
     archive: Path, strokes: list[Stroke], machine: Result, bundle: Path | None
-) -> Result | None:
+) -> Painting | None:
     """None if the strokes leave no lung."""
-    slices = _painted(archive, strokes)
+    slices = _loaded(archive)
+    changed = painted(slices, strokes)
+    slices = [changed.get(z, plane) for z, plane in enumerate(slices)]
     if not any(plane.lungs.any() for plane in slices):
         return None
-    return reassessed(machine, slices, unpacked(bundle.read_bytes()) if bundle else load_models())
+    models = unpacked(bundle.read_bytes()) if bundle else load_models()
+    return Painting(packed_masks(changed), reassessed(machine, slices, models))
 
 
-def features_of(archive: Path, strokes: list[Stroke]) -> dict[str, float | None]:
-    return lung_features(_painted(archive, strokes))
+def features_of(archive: Path, masks: bytes | None) -> dict[str, float | None]:
+    return lung_features(with_masks(dict(enumerate(_loaded(archive))), masks))
 
 
 def write_thin_slices(originals: Path, archive: Path, series: SeriesResult, out: Path) -> bool:
@@ -44,6 +55,6 @@ def write_thin_slices(originals: Path, archive: Path, series: SeriesResult, out:
     return True
 
 
-def _painted(archive: Path, strokes: list[Stroke]) -> list[Slice]:
+def _loaded(archive: Path) -> list[Slice]:
     with archive.open("rb") as file:
-        return painted(dict(enumerate(load_slices(file))), strokes)
+        return load_slices(file)

@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 
 from backend.core.storage import open_stored
 from backend.scans.blocks import hu_and_labels
+from backend.scans.mask_archive import with_masks
 from backend.scans.models import Correction, Scan
 from inference.image.slices import FLUID_BIT, Plane, Slice
 from inference.image.volume import HU_LIMITS
 from inference.reading.thin import slab_depth
-from inference.segmentation.corrections import painted
 from inference.writing.rendering import jpeg
 from inference.writing.slice_archive import load_slices
 
@@ -41,8 +41,15 @@ class Cut:
         series = scan.result_with(None)["series"]
         if series["shape_zyx"] is None and (self.thin or self.slab):
             return False
-        depth = slab_depth(series) if self.thin and self.plane is Plane.AXIAL else 1
-        return 0 <= self.index < depth * scan.slice_counts.get(self.plane, 0)
+        return 0 <= self.index < self.count_in(scan)
+
+    def count_in(self, scan: Scan) -> int:
+        return self.steps_in(scan) * scan.slice_counts.get(self.plane, 0)
+
+    def steps_in(self, scan: Scan) -> int:
+        """How many of its kind make one analysed slice."""
+        is_counted_thin = self.thin and self.plane is Plane.AXIAL
+        return slab_depth(scan.result_with(None)["series"]) if is_counted_thin else 1
 
 
 def slices_of(
@@ -51,40 +58,59 @@ def slices_of(
     with open_stored(scan.analysis.archive) as archive:
         slices = load_slices(archive, numbers)
     numbered = dict(zip(numbers or range(len(slices)), slices, strict=True))
-    return painted(numbered, correction.as_strokes() if correction else [])
+    return with_masks(numbered, correction.read_masks() if correction else None)
 
 
 def cut(scan: Scan, correction: Correction | None, where: Cut) -> Slice:
     """A slab has the labels of its middle. Raises `FileNotFoundError` as `hu_and_labels` does."""
-    series = scan.result_with(None)["series"]
-    if series["shape_zyx"] is None or (where == Cut(Plane.AXIAL, where.index) and not correction):
+    if where == Cut(Plane.AXIAL, where.index):
         return slices_of(scan, correction, [where.index])[0]  # With no wait for the whole volume
+    return cuts(scan, correction, where, where.index)[0]
+
+
+def cuts(scan: Scan, correction: Correction | None, where: Cut, last: int) -> list[Slice]:
+    """As `cut`, from `where` up or down to the index `last`, in one pass over the volume."""
+    step = 1 if last >= where.index else -1
+    indices, series = range(where.index, last + step, step), scan.result_with(None)["series"]
+    if series["shape_zyx"] is None:
+        return slices_of(scan, correction, list(indices))
     axis, depth = list(Plane).index(where.plane), slab_depth(series) if where.thin else 1
     spacing_mm = [(series["slice_mm"] or 1) / depth, *(series["spacing_mm_zyx"] or ())[1:]]
-    planes = max(1, round(where.slab_mm / spacing_mm[axis])) if where.slab else 1
-    first, labelled = where.index - planes // 2, where.index // (1 if axis else depth)
-    with hu_and_labels(scan, correction, thin=where.thin) as (hu, labels):
-        span = range(max(0, first), min(hu.shape[axis], first + planes))
-        values = hu.across(axis, span, PROJECTIONS.get(where.slab, np.max))
-        marks = labels.across(axis, range(labelled, labelled + 1)).repeat(depth if axis else 1, 0)
     thickness_mm = spacing_mm.pop(axis)
-    pixel_mm = (spacing_mm[0], spacing_mm[1])
-    return Slice.from_labels(values, marks.view(np.uint16), pixel_mm, thickness_mm)
+    planes = max(1, round(where.slab_mm / thickness_mm)) if where.slab else 1
+    firsts = [index - planes // 2 for index in indices]
+    levels = [index // (1 if axis else depth) for index in indices]
+    with hu_and_labels(scan, correction, thin=where.thin) as (hu, labels):
+        span = range(max(0, min(firsts)), min(hu.shape[axis], max(firsts) + planes))
+        values = hu.across(axis, span)
+        marks = labels.across(axis, range(min(levels), max(levels) + 1)).view(np.uint16)
+    project = PROJECTIONS.get(where.slab, np.max)
+    return [
+        Slice.from_labels(
+            project(values[max(0, first - span.start) : first + planes - span.start], 0),
+            marks[level - min(levels)].repeat(depth if axis else 1, 0),
+            (spacing_mm[0], spacing_mm[1]),
+            thickness_mm,
+        )
+        for first, level in zip(firsts, levels, strict=True)
+    ]
 
 
-def packed(plane: Slice, *, with_fluid: bool) -> bytes:
-    """Gzipped: rows, columns and their mm; the low, then the high bytes of HU steps; the labels.
+def packed(planes: list[Slice], *, with_fluid: bool) -> bytes:
+    """Gzipped, for each: rows, columns and their mm; low, then high bytes of HU steps; the labels.
 
     Each step is from the pixel before, which halves the size.
     """
-    steps = np.diff(plane.hu.ravel(), prepend=np.int16(0)).astype("<i2")
-    # Zigzag: 0, -1, 1, -2 become 0, 1, 2, 3, so that the high bytes are nearly all zero.
-    low_and_high = (steps << 1 ^ steps >> 15).astype("<u2").view(np.uint8).reshape(-1, 2).T
-    header = struct.pack("<4f", *plane.hu.shape, *plane.pixel_mm_yx)
     # Noise repeats nothing but runs, so looking for those alone is twice as quick, and smaller.
-    packer = zlib.compressobj(1, wbits=GZIP_WINDOW, strategy=zlib.Z_RLE)
-    content = header + low_and_high.tobytes() + _as_planes(plane.labels, with_fluid)
-    return packer.compress(content) + packer.flush()
+    packer, parts = zlib.compressobj(1, wbits=GZIP_WINDOW, strategy=zlib.Z_RLE), []
+    for plane in planes:
+        steps = np.diff(plane.hu.ravel(), prepend=np.int16(0)).astype("<i2")
+        # Zigzag: 0, -1, 1, -2 become 0, 1, 2, 3, so that the high bytes are nearly all zero.
+        low_and_high = (steps << 1 ^ steps >> 15).astype("<u2").view(np.uint8).reshape(-1, 2).T
+        header = struct.pack("<4f", *plane.hu.shape, *plane.pixel_mm_yx)
+        content = header + low_and_high.tobytes() + _as_planes(plane.labels, with_fluid)
+        parts.append(packer.compress(content))
+    return b"".join([*parts, packer.flush()])
 
 
 def preview_densities(scan: Scan) -> bytes:

@@ -72,6 +72,23 @@ def test_the_viewer_gets_exact_voxels_and_slabs_in_every_plane(world, plane):
     assert world.triage.api.get(beyond).status_code == 404
 
 
+@pytest.mark.parametrize("plane", Plane)
+def test_a_run_holds_the_same_slices_as_they_are_one_by_one_in_the_order_asked(world, plane):
+    scan = world.analysed()
+    correct(world, scan, [DAB | {"radius_mm": 50, "points_xy": [[55, 55], [85, 130]]}])
+
+    def asked(index, query):
+        path = f"/api/v1/scans/{scan.pk}/slices/{index}/voxels?plane={plane}&fluid=true&{query}"
+        return world.triage.api.get(path)
+
+    for indices, query in (((54, 55, 56), ""), ((2, 1, 0), "slab=mip"), ((94, 95), "slab=minip")):
+        run = gzip.decompress(asked(indices[0], f"to={indices[-1]}&{query}").content)
+        assert run == b"".join(gzip.decompress(asked(n, query).content) for n in indices)
+    last = scan.slice_counts[plane] - 1
+    refusals = [asked(*one) for one in ((0, "to=16"), (0, "to=-1"), (last, f"to={last + 1}"))]
+    assert [one.status_code for one in refusals] == [400, 404, 404]
+
+
 def test_painted_fluid_reaches_the_viewer_the_report_its_pdf_and_fhir(world):
     scan, strokes = world.analysed(), [DAB | {"lesion": 4, "slice": z} for z in range(50, 60)]
     result = correct(world, scan, strokes).json()["result"]

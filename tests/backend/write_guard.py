@@ -25,6 +25,7 @@ ALLOWED = {
     "episode_open": "There is no episode to change yet.",
     "settle_patients": "It is the settling itself, under the same locks.",
     "settle_after_upgrade": "It is the settling itself, under the same locks.",
+    "store_masks_after_upgrade": "It only stores what the strokes always drew.",
     "_notice_a_clock_put_back": "It locks the patient, and marks them to be settled.",
     "_erase": "Nothing is left to settle.",
     "restate": "A worker takes a job, or gives it back, without locking the patient.",

@@ -293,7 +293,8 @@ def test_the_stored_files_are_the_same(old, new, tmp_path):
         for path in (old.backup, tmp_path / "again.zip")
     )
     assert len(then) > 10
-    assert now == then
+    assert {name: now[name] for name in then} == then
+    assert {name.rpartition("/")[2][:6] for name in now.keys() - then.keys()} == {"masks-"}
 
 
 def test_allergies_are_united_and_part_again_as_old_merges_are_undone(new):

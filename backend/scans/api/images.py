@@ -1,6 +1,7 @@
 """Slices and heat maps: as pictures, and as the voxels that the viewer draws from."""
 
 import zipfile
+from dataclasses import replace
 from typing import Any
 from uuid import UUID
 
@@ -23,6 +24,7 @@ from inference.writing.tables import csv_bytes
 
 JPEG, BYTES = "image/jpeg", "application/octet-stream"
 SMALL_PX, SMALL_QUALITY = 320, 70
+LONGEST_RUN = 16  # Slices in one answer
 
 
 class MarksSerializer(serializers.Serializer[Any]):
@@ -45,10 +47,16 @@ class CutSerializer(LabelsSerializer, PlaceSerializer):
     small = serializers.BooleanField(default=False, help_text="A picture of about 15 KB.")
 
 
+class RunSerializer(LabelsSerializer, PlaceSerializer):
+    to = serializers.IntegerField(
+        required=False, help_text=f"The last of a run of up to {LONGEST_RUN} slices, up or down."
+    )
+
+
 @serves(JPEG, CutSerializer, OpenApiParameter("view", location="path", enum=list(VIEWS)))
 def slice_image(request: Any, pk: UUID, index: int, view: str) -> HttpResponse:
     """Counted from 0: from the feet, the front or the patient's right."""
-    plane, asked = _cut(request, pk, index)
+    (plane,), asked = _cuts(request, pk, index, CutSerializer)
     if view not in VIEWS:
         raise Http404
     if asked["small"]:
@@ -56,11 +64,11 @@ def slice_image(request: Any, pk: UUID, index: int, view: str) -> HttpResponse:
     return HttpResponse(jpeg(render(plane, view)), JPEG)
 
 
-@serves(BYTES, CutSerializer)
+@serves(BYTES, RunSerializer)
 def slice_voxels(request: Any, pk: UUID, index: int) -> HttpResponse:
-    """A slice's exact HU and labels, in the layout that docs/api.md gives."""
-    plane, asked = _cut(request, pk, index)
-    return _gzipped(images.packed(plane, with_fluid=asked["fluid"]))
+    """The exact HU and labels of a slice, or of a run, in the layout that docs/api.md gives."""
+    planes, asked = _cuts(request, pk, index, RunSerializer)
+    return _gzipped(images.packed(planes, with_fluid=asked["fluid"]))
 
 
 @serves(JPEG, MarksSerializer)
@@ -84,9 +92,8 @@ def features(request: Any, pk: UUID) -> HttpResponse:
     if not scan.result_with(None)["whole_lungs"]:
         raise Http404
     with on_disk(scan.analysis.archive) as archive:
-        found = in_helper_process(
-            features_of, archive, scan.correction.as_strokes() if scan.correction else []
-        )
+        masks = scan.correction.read_masks() if scan.correction else None
+        found = in_helper_process(features_of, archive, masks)
     return download(csv_bytes([("feature", "value"), *found.items()]), CSV, "features.csv")
 
 
@@ -113,13 +120,21 @@ def _asked(request: Any, kind: type[MarksSerializer]) -> dict[str, Any]:
     return dict(query.validated_data)
 
 
-def _cut(request: Any, pk: UUID, index: int) -> tuple[Slice, dict[str, Any]]:
-    scan, asked = find(Scan, request.user, pk), _asked(request, CutSerializer)
-    where = images.Cut.of(asked | {"index": index})
-    if scan.result is None or not where.exists_in(scan):
+def _cuts(
+    request: Any, pk: UUID, index: int, kind: type[MarksSerializer]
+) -> tuple[list[Slice], dict[str, Any]]:
+    scan, asked = find(Scan, request.user, pk), _asked(request, kind)
+    where, last = images.Cut.of(asked | {"index": index}), asked.get("to", index)
+    if abs(last - index) >= LONGEST_RUN:
+        raise serializers.ValidationError({"to": f"A run has at most {LONGEST_RUN} slices."})
+    ends = (where, replace(where, index=last))
+    if scan.result is None or not all(end.exists_in(scan) for end in ends):
         raise Http404
+    marks = asked_marks(request, scan)
     try:
-        return images.cut(scan, asked_marks(request, scan), where), asked
+        if last == index:
+            return [images.cut(scan, marks, where)], asked
+        return images.cuts(scan, marks, where, last), asked
     except FileNotFoundError:
         raise Http404 from None
 

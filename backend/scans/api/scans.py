@@ -22,7 +22,7 @@ from backend.core.errors import require
 from backend.core.pages import find
 from backend.scans import actions
 from backend.scans.claims import may_read
-from backend.scans.corrections import measure_with, scan_correct
+from backend.scans.corrections import measure_with, require_change, scan_correct
 from backend.scans.models import BaselineFate, Comparison, CtRequest, Scan, Status
 from inference.follow_up.change import worded_change
 from inference.image.labels import Lesion
@@ -136,6 +136,9 @@ class StrokeSerializer(serializers.Serializer[Any]):
 class CorrectionSerializer(serializers.Serializer[Any]):
     replaces = serializers.IntegerField(help_text="The scan's `correction_version`, as last read.")
     strokes = StrokeSerializer(many=True, max_length=MOST_STROKES)  # type: ignore[call-arg]
+    must_change = serializers.BooleanField(
+        default=False, help_text="Refuse the strokes if they leave every mark as it is."
+    )
 
 
 class ComparisonSerializer(serializers.ModelSerializer[Comparison]):
@@ -197,9 +200,11 @@ def correct(request: Any, pk: UUID) -> Response:
     given = CorrectionSerializer(data=request.data)
     given.is_valid(raise_exception=True)
     strokes = [Stroke(**stroke) for stroke in given.validated_data["strokes"]]
-    result, replaces = measure_with(request.user, scan, strokes), given.validated_data["replaces"]
+    replaces, painting = given.validated_data["replaces"], measure_with(request.user, scan, strokes)
+    if given.validated_data["must_change"] and replaces == scan.correction_version:
+        require_change(scan, painting)
     save = partial(
-        scan_correct, request.user, scan, replaces=replaces, strokes=strokes, result=result
+        scan_correct, request.user, scan, replaces=replaces, strokes=strokes, painting=painting
     )
     return once(request, save, CorrectedScanSerializer)
 

@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 
 from backend.accounts.models import Facility, User
 from backend.core.models import Record
-from backend.core.storage import is_lost
+from backend.core.storage import Lost, is_lost, open_stored
 from backend.patients.access import is_at_desk
 from backend.patients.models import EpisodeRecord, Patient
 from backend.patients.responsibility import reads_for
@@ -135,7 +135,10 @@ class Scan(EpisodeRecord):
     @property
     def has_lost_slices(self) -> bool:
         """It asks the store, so it is not for lists."""
-        return bool(self.result) and is_lost(self.analysis.archive)
+        if not self.result:
+            return False
+        files = [self.analysis.archive, *([self.draft.masks] if self.draft else [])]
+        return any(not file or is_lost(file) for file in files)
 
     @property
     def successor(self) -> "Scan | None":
@@ -265,6 +268,8 @@ class Correction(Record):
     strokes = models.JSONField()  # The fields of each `Stroke`
     painters = models.JSONField(default=list)  # For each stroke, the id of whoever made it
     result = models.JSONField()  # A `Result`
+    # What the strokes drew, as `mask_archive` packs it. Empty once an unsigned one is superseded.
+    masks = models.FileField(max_length=200, default="")
 
     objects = WithoutStrokes()
 
@@ -274,6 +279,13 @@ class Correction(Record):
 
     def as_strokes(self) -> list[Stroke]:
         return [Stroke(**stroke) for stroke in self.strokes]
+
+    def read_masks(self) -> bytes:
+        """Raises `Lost` if they are not in the store."""
+        if not self.masks:
+            raise Lost(f"masks of {self}")
+        with open_stored(self.masks) as file:
+            return file.read()
 
 
 class OriginalSeries(Record):

@@ -67,7 +67,8 @@ export class Strokes {
       } catch (error) {
         if (error instanceof Refused) {
           outcome = error.status === CONFLICT ? "conflict" : error.message;
-          this.all = [...this.#saved];
+          const madeSince = error.status === CONFLICT ? [] : this.all.filter((stroke) => !sent.includes(stroke));
+          this.all = [...this.#saved, ...madeSince];
         } else {
           this.onStatus("waiting");
           await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
@@ -81,7 +82,8 @@ export class Strokes {
   }
 
   async #send(sent) {
-    const refusal = await api("POST", `${this.url}correct/`, { replaces: this.state.version, strokes: sent }).then(
+    const onlyAdds = this.#saved.every((stroke) => sent.includes(stroke));
+    const refusal = await api("POST", `${this.url}correct/`, { replaces: this.state.version, strokes: sent, must_change: onlyAdds }).then(
       () => null,
       (error) => (error.status === CONFLICT ? error : Promise.reject(error)),
     );
