@@ -107,7 +107,7 @@ def limits_of(result: Assessed) -> list[Limit]:
     return [Limit(code) for code in result["limit_codes"]]
 
 
-def volume_ml(result: Result, kind: str) -> float:
+def volume_ml(result: Part, kind: str) -> float:
     """Of one of `SHARES`, in a volume."""
     return (result["lung_ml"] or 0) * (result[SHARES[kind]] or 0) / 100
 

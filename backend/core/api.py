@@ -43,6 +43,7 @@ REFUSALS = {
     409: OpenApiResponse(description="The record has changed. Read it again."),
     422: OpenApiResponse(description="The idempotency key was used for another request."),
 }
+TAKE_MANY = (forms.MultipleChoiceField, forms.ModelMultipleChoiceField)
 IDEMPOTENCY_KEY = OpenApiParameter(
     HEADER, location="header", description="A repeat with the same key changes nothing."
 )
@@ -217,7 +218,7 @@ def _as_typed(field: forms.Field, value: Any) -> list[Any]:
         return [serializers.BooleanField(allow_null=may_be_unknown).run_validation(value)]
     if isinstance(field, forms.JSONField):
         return [json.dumps(value)]
-    takes_many = isinstance(field, forms.ModelMultipleChoiceField) and isinstance(value, list)
+    takes_many = isinstance(field, TAKE_MANY) and isinstance(value, list)
     values = value if takes_many else [value]
     if any(isinstance(one, dict | list) or not _is_unicode(str(one)) for one in values):
         raise ValidationError("Send text, a number, true or false.")
@@ -253,6 +254,8 @@ def _schema_field(action: type[Action], name: str) -> serializers.Field[Any, Any
     if isinstance(field, forms.ModelChoiceField):
         return serializers.UUIDField(**options)
     if choices := [value for value, _ in getattr(field, "choices", ()) if value]:
+        if isinstance(field, TAKE_MANY):
+            return serializers.ListField(child=serializers.ChoiceField(choices), **options)
         return serializers.ChoiceField(choices, **options)
     for form_type, schema_type in (
         (forms.BooleanField, serializers.BooleanField),

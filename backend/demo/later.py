@@ -17,7 +17,10 @@ from backend.patients import episodes, tasks
 from backend.patients.changes import changing
 from backend.patients.models import Episode, Sex
 from backend.referrals import moves
+from backend.reports.diagnoses import Diagnosis
+from backend.reports.drafting import drafted_text
 from backend.reports.services import report_sign
+from backend.reports.stages import USUAL_DAYS
 from backend.scans.models import Scan, Status
 from backend.scans.requesting import ct_request
 from backend.ward import notes
@@ -83,9 +86,10 @@ def sign_once_analysed() -> None:
             correction=scan.correction_version,
             lobe_scores={},
             release=True,
-            stage=scan.drafted_stage or "progression",
-            nodule=True,
-            findings="A fictional 7 mm nodule in the right upper lobe.",
+            diagnoses=[Diagnosis.VIRAL_PNEUMONIA, Diagnosis.NODULE],
+            stage=scan.drafted_stage if scan.drafted_stage in USUAL_DAYS else Stage.PROGRESSION,
+            impression="Viral pneumonia. A fictional 7 mm nodule in the right upper lobe.",
+            findings=drafted_text(scan.result).findings,
             follow_up="Low-dose CT for the nodule.",
             follow_up_on=timezone.localdate() + timedelta(days=180),
         )

@@ -18,7 +18,8 @@ from backend.patients.severity import Urgency, is_urgent
 from backend.patients.task_kinds import TaskKind
 from backend.referrals.models import Referral
 from backend.referrals.states import OPEN, UNDECIDED, State
-from backend.reports.stages import SignedStage
+from backend.reports.drafting import measured_headline
+from backend.reports.models import Report
 from backend.scans.models import Scan, Status
 
 READINGS_COMPARED, WORSE_BY_POINTS = 6, 3
@@ -48,6 +49,7 @@ class Row:
     place: object = ""
     urgency_floor: str = ""  # A referral's or a request's own, which may be above the patient's
     observations_due: str = ""
+    scan: Scan | None = None  # In the reading queue, the only one that it speaks of
     at_home: "AtHome | None" = None  # Shown in place of the last scores in hospital
 
     @property
@@ -77,17 +79,16 @@ class Row:
     @property
     def ct(self) -> list[str]:
         """A newer draft shows beside the last signed report, each with its scan's time."""
-        standing, stages = self.episode.standing, []
-        if (draft := standing.draft) and (stage := standing.drafted_stage):
-            stages.append((_("%(stage)s, draft") % {"stage": SignedStage(stage).label}, draft))
-        elif draft:
-            stages.append((_("No stage: needs a radiologist"), draft))
+        standing, said = self.episode.standing, []
+        if self.scan:
+            return [f"{_('CT')}: {_said_of(self.scan, standing.report)} ({self.scan.when})"]
+        if draft := standing.draft:
+            said.append((_said_of(draft, None), draft))
         if report := standing.report:
-            signed = _("%(stage)s, signed") % {"stage": SignedStage(report.stage).label}
-            stages.append((signed, report.scan))
+            said.append((_said_of(report.scan, report), report.scan))
         label = _("Earlier chest CT") if standing.is_withdrawn else _("CT")
         words = [_("The latest CT was withdrawn.")] if standing.is_withdrawn else []
-        words += [f"{label}: {stage} ({scan.when})" for stage, scan in stages]
+        words += [f"{label}: {what} ({scan.when})" for what, scan in said]
         if standing.pending and standing.pending.status in (Status.QUEUED, Status.RUNNING):
             words.append(f"{_('CT')}: {Status.RUNNING.label}")
         return words
@@ -129,18 +130,29 @@ def referral_row(referral: Referral) -> Row:
 
 
 def scan_row(scan: Scan) -> Row:
+    """It names a radiologist only once they have claimed it."""
     state = _("To read") if scan.status == Status.READY else scan.status.label
     what = _("Not yet released to the patient") if scan.is_signed else state
     task = next((task for task in _tasks(scan.episode) if task.scan_id == scan.pk), None)
-    wait = Wait(what, scan.created_at)
+    wait, urgency, why = Wait(what, scan.created_at), "", ""
     if task:
         what = _("%(name)s is reading it") % {"name": scan.reader} if scan.reader else what
-        wait = Wait(what, task.due_at, task.is_overdue, task.owner or "")
-    is_named = scan.pk == scan.episode.standing.scan_id and scan.status == Status.READY
-    place = "" if is_named else f"{_('Scan made')}: {scan.when}"
-    place = " · ".join(filter(None, (scan.episode.facility.name, place)))
-    urgency = task.urgency if task and is_urgent(task.urgency) else ""
-    return Row(scan.episode, scan.get_absolute_url(), [wait], place, urgency)
+        wait = Wait(what, task.due_at, task.is_overdue)
+    if task and is_urgent(task.urgency):
+        urgency, why = task.urgency, scan.get_large_finding_display()
+    place = _joined(why, scan.episode.facility.name)
+    return Row(scan.episode, scan.get_absolute_url(), [wait], place, urgency, scan=scan)
+
+
+def _said_of(scan: Scan, report: Report | None) -> str:
+    if scan.status != Status.READY:
+        return str(scan.status.label)
+    if not scan.is_signed:
+        return _("%(what)s, draft") % {"what": measured_headline(scan.gist)}
+    is_its_own = report and report.scan_id == scan.pk
+    return (
+        _("%(what)s, signed") % {"what": report.headline} if report and is_its_own else _("Signed")
+    )
 
 
 def with_readings(episodes: QuerySet[Episode]) -> QuerySet[Episode]:

@@ -28,6 +28,7 @@ class Notice(Choices):
     TODO = "todo", _("You have been given a task.")
     TODO_OVERDUE = "todo_overdue", _("A task is overdue, and is now yours.")
     PHONE_FAMILY = "phone_family", _("The patient has died. Phone their family.")
+    TELL = "tell", _("A result is held back. Tell the patient, and then release it.")
     RECALL = "recall", _("A finding on a CT needs a follow-up. It is yours to arrange.")
     RECALL_OVERDUE = "recall_overdue", _("The follow-up of a finding on a CT is due.")
     TAKE_CT = "take_ct", _("A CT has been requested. See that it is taken.")

@@ -166,6 +166,16 @@ def _waiting(ids: list[UUID]) -> Iterator[shot.Waiting]:
         no_day,
     ).union(
         part(
+            "report",
+            Report.to_be_told().filter(scan__episode__in=ids),
+            Value(TaskKind.TELL.value),
+            "scan__episode",
+            no_grade,
+            no_id,
+            "scan",
+            no_day,
+        ),
+        part(
             "ct_request",
             requests,
             Value(TaskKind.TAKE_CT.value),

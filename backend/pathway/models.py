@@ -75,7 +75,3 @@ class Standing(models.Model):
     @property
     def draft(self) -> Scan | None:
         return self.scan if self.scan and not self.scan.is_signed else None
-
-    @property
-    def drafted_stage(self) -> str:
-        return self.draft.drafted_stage if self.draft else ""

@@ -17,6 +17,7 @@ from backend.pathway.settling import has_ended_access, keep_drafts
 from backend.patients.changes import holding_everyone
 from backend.patients.models import Patient
 from backend.scans.comparisons import queue_comparisons
+from backend.scans.models import Scan
 
 BATCH = 200  # Episodes to a transaction
 GRACE = timedelta(seconds=1)
@@ -24,6 +25,9 @@ GRACE = timedelta(seconds=1)
 
 def settle_after_upgrade() -> None:
     """It alerts nobody. The server waits for it, and it goes on where it was if it is cut short."""
+    for scan in Scan.unread().filter(gist__isnull=True):
+        with holding_everyone():
+            scan.restate()
     unsettled = Standing.objects.filter(version=0).order_by()
     while batch := set(unsettled.values_list("episode__patient", flat=True)[:BATCH]):
         with holding_everyone():

@@ -25,6 +25,7 @@ class TaskKind(Choices):
     MISSED_READING = "missed_reading", _("Follow up a missed reading")
     TAKE_CT = "take_ct", _("Take a requested CT")
     READ = "read_scan", _("Read a scan")
+    TELL = "tell_result", _("Tell the patient their result, then release it")
     RECALL = "recall", _("Follow up a finding")
     PHONE_FAMILY = "phone_family", _("Phone the family")
     TODO = "todo", _("Task")
@@ -158,6 +159,12 @@ KINDS: dict[str, Kind] = {
         given=Notice.TO_READ, overdue=Notice.READ_OVERDUE, loudness=Loudness.AS_THE_TASK,
         on_move=STAYS, on_handover=MOVES, on_discharge=STAYS, on_death=ENDS, on_merge=STAYS,
         done_by=("report_sign",),
+    ),
+    TaskKind.TELL: Kind(
+        minutes=(DAY, DAY, DAY), subjects=("report",), page="scan",
+        given=Notice.TELL, overdue=Notice.TELL, loudness=Loudness.BY_DAY,
+        on_move=MOVES, on_handover=MOVES, on_discharge=STAYS, on_death=ENDS, on_merge=STAYS,
+        done_by=("report_release",), cancelled_by=("report_sign",),
     ),
     TaskKind.RECALL: Kind(
         minutes=(7 * DAY, 7 * DAY, 7 * DAY), has_own_date=True, subjects=("recall",),

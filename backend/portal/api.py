@@ -39,6 +39,8 @@ class StepSerializer(serializers.Serializer[Any]):
 
 
 class ResultSerializer(serializers.Serializer[Any]):
+    diagnoses = serializers.ListField(child=serializers.CharField())
+    title = serializers.CharField(help_text="The diagnoses in plain words.")
     course = serializers.ChoiceField(Course.choices, allow_blank=True, help_text="As signed.")
     next_step = serializers.CharField()
     explanation = serializers.CharField()

@@ -9,14 +9,10 @@ from backend.home.models import Letter, MonitoringPlan, Pass
 from backend.patients.episode_states import Outcome
 from backend.patients.models import Episode
 from backend.patients.responsibility import responsible_for
+from backend.portal.results import Result, result_of
 from backend.portal.wording import (
-    AFTER_RESULT,
-    AFTER_RESULT_AT_HOME,
-    AFTER_WORSE_RESULT,
     AT_HOME,
     BACK_IN_TRIAGE,
-    COURSES,
-    IN_PLAIN_WORDS,
     MOVED_ON,
     NO_LONGER_WATCHED,
     NOT_FOLLOWED,
@@ -29,11 +25,9 @@ from backend.portal.wording import (
     Said,
 )
 from backend.referrals.states import State
-from backend.reports.models import Course, Report
-from backend.reports.recalls import released_dates
+from backend.reports.models import Report
+from backend.reports.recalls import dates_for_patient
 from backend.reports.selectors import released_ct, standing_ct
-from backend.reports.stages import SignedStage
-from backend.reports.wording import measured_scores
 from backend.scans.models import Status
 from backend.ward.models import Note
 
@@ -44,23 +38,6 @@ UPDATES_SHOWN, EARLIER_SHOWN = 5, 5
 class Step:
     title: str
     next: str
-
-
-@dataclass(frozen=True)
-class Result:
-    course: str  # Since the last scan, as the doctor signed it, or else empty
-    headline: str  # That in words
-    next_step: str
-    explanation: str
-    message: str
-    doctor: str
-    scan_made_at: datetime | None
-    scan_when: str  # That or else its upload, in words
-    released_at: datetime
-    is_amended: bool
-    # How much of each lung is affected, when that was measured and the doctor agreed with it.
-    right_percent: int | None
-    left_percent: int | None
 
 
 @dataclass(frozen=True)
@@ -120,7 +97,7 @@ def overview_of(held: Pass) -> Overview:
         return replace(for_anyone, advice=standing_advice(episode, own))
 
     report, is_withdrawn = released_ct(episode)
-    result = _result(report, name) if report else None
+    result = result_of(report, name) if report else None
     letter = Letter.last_of(episode) if episode.closed_at else None
     plan = MonitoringPlan.running().filter(patient=patient).first() if episode.closed_at else None
     pairs = [REGISTERED, *_scan_steps(episode, None if is_withdrawn else report)]
@@ -135,7 +112,7 @@ def overview_of(held: Pass) -> Overview:
         result=None if is_withdrawn else result,
         result_withdrawn=is_withdrawn,
         earlier_result=result if is_withdrawn else None,
-        follow_ups=released_dates(patient),
+        follow_ups=dates_for_patient(patient),
         letter=letter if letter and not letter.withdrawn_at else None,
         letter_withdrawn=bool(letter and letter.withdrawn_at),
         plan=plan,
@@ -160,7 +137,7 @@ def _steps(pairs: Iterable[tuple[Said, Said]], name: str) -> list[Step]:
 def _earlier(episode: Episode, name: str) -> Earlier:
     letter, (report, is_withdrawn) = Letter.last_of(episode), released_ct(episode)
     summary = letter.summary if letter and not letter.withdrawn_at else ""
-    result = _result(report, name) if report and not is_withdrawn else None
+    result = result_of(report, name) if report and not is_withdrawn else None
     return Earlier(episode.created_at, episode.closed_at, summary, result)
 
 
@@ -191,29 +168,3 @@ def _scan_steps(episode: Episode, released: Report | None) -> list[tuple[Said, S
     else:
         return []
     return [step] if step[0] == received[0] else [received, step]
-
-
-def _result(report: Report, name: str) -> Result:
-    found = report.result
-    # If the doctor chose another stage or other scores, they did not vouch for the shares.
-    agrees = (found["stage"], measured_scores(found)) == (report.stage, report.lobe_scores)
-    shares = [found["sides"][side]["opacity_percent"] for side in ("right", "left")]
-    is_shown = agrees and found["whole_lungs"]
-    right, left = (round(share) if is_shown and share is not None else None for share in shares)
-    assert report.released_at is not None
-    course = report.standing_course
-    in_care = AFTER_WORSE_RESULT if course == Course.WORSE else AFTER_RESULT
-    return Result(
-        course=course,
-        headline=str(COURSES[Course(course)]) if course else "",
-        next_step=(AFTER_RESULT_AT_HOME if report.episode.closed_at else in_care).of(name),
-        explanation=IN_PLAIN_WORDS[SignedStage(report.stage)].of(name),
-        message=report.patient_message,
-        doctor=report.signed_by.name,
-        scan_made_at=report.scan.acquired_at,
-        scan_when=report.scan.when,
-        released_at=report.released_at,
-        is_amended=report.version > 1,
-        right_percent=right,
-        left_percent=left,
-    )

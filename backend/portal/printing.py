@@ -14,12 +14,12 @@ from backend.core.text import lines_of
 from backend.home.models import Letter, MonitoringPlan
 from backend.patients.models import Patient
 from backend.patients.responsibility import responsible_for
-from backend.portal.overview import Overview, Result
-from backend.portal.wording import IN_PLAIN_WORDS
+from backend.portal.overview import Overview
+from backend.portal.results import Result, result_of
+from backend.reports.loose_ends import has_result_to_come
 from backend.reports.printing import footer, moment, patient_line
-from backend.reports.recalls import released_dates
+from backend.reports.recalls import dates_for_patient
 from backend.reports.selectors import released_ct
-from backend.reports.stages import SignedStage
 
 
 def result_document(patient: Patient, overview: Overview, result: Result) -> Document:
@@ -49,6 +49,7 @@ def result_document(patient: Patient, overview: Overview, result: Result) -> Doc
     ]
     amended = _("The doctor has corrected this result. It replaces any earlier one.")
     section = Section(
+        result.title,
         alert=amended if result.is_amended else "",
         facts=[(label, text) for label, text in facts if text],
         figures=figures,
@@ -74,9 +75,12 @@ def letter_document(letter: Letter) -> Document:
     facts += [patient.labelled("allergies")] if patient.allergies else []
     report, is_withdrawn = released_ct(episode)
     if report and not is_withdrawn:
-        words = IN_PLAIN_WORDS[SignedStage(report.stage)].of("")
-        facts.append((_("Chest CT"), f"{report.scan.when}: {words}"))
-    facts += [(_("Follow-up"), follow_up_in_words(on)) for on in released_dates(patient)]
+        result = result_of(report, "")
+        facts.append((_("Chest CT"), f"{result.scan_when}: {result.title}. {result.explanation}"))
+    if has_result_to_come(episode):
+        words = _("A scan result is still to come. Ring us if you hear nothing within 3 days.")
+        facts.append((_("Still to come"), words))
+    facts += [(_("Follow-up"), follow_up_in_words(on)) for on in dates_for_patient(patient)]
     facts.append((_("Written by"), f"{letter.author}, {episode.stay.place.name}"))
     sections = [Section(alert=_standing_of(letter), facts=facts)]
     if letter.is_in_force and (plan := MonitoringPlan.running().filter(episode=episode).first()):

@@ -7,7 +7,6 @@ from django.utils.translation import gettext_lazy as _
 
 from backend.referrals.states import State
 from backend.reports.models import Course
-from backend.reports.stages import SignedStage
 from backend.scans.models import Status
 
 
@@ -22,70 +21,6 @@ class Said:
             str(self.to_carer) % {"name": name} if name and self.to_carer else str(self.to_patient)
         )
 
-
-# No stage word stands alone: "early" sounds safe, and "peak" sounds over.
-IN_PLAIN_WORDS = {
-    SignedStage.NONE: Said(
-        _(
-            "Your scan shows little or no sign of pneumonia. That does not rule out an infection, "
-            "because a scan can look clear in the first days."
-        ),
-        _(
-            "%(name)s's scan shows little or no sign of pneumonia. That does not rule out an "
-            "infection, because a scan can look clear in the first days."
-        ),
-    ),
-    SignedStage.EARLY: Said(
-        _(
-            "Your scan shows some patches of inflammation in your lungs, as seen at the start of "
-            "pneumonia. It can still get worse, so watch for the danger signs."
-        ),
-        _(
-            "%(name)s's scan shows some patches of inflammation in the lungs, as seen at the start "
-            "of pneumonia. It can still get worse, so watch for the danger signs."
-        ),
-    ),
-    SignedStage.PROGRESSION: Said(
-        _(
-            "Your scan shows pneumonia that has spread within your lungs. "
-            "You need to be watched closely over the next days."
-        ),
-        _(
-            "The scan shows pneumonia that has spread within the lungs. "
-            "%(name)s needs to be watched closely over the next days."
-        ),
-    ),
-    SignedStage.PEAK: Said(
-        _(
-            "Your scan shows pneumonia that has made parts of your lungs dense. This does not mean "
-            "that the worst is over. You need to be watched closely."
-        ),
-        _(
-            "The scan shows pneumonia that has made parts of the lungs dense. This does not mean "
-            "that the worst is over. %(name)s needs to be watched closely."
-        ),
-    ),
-    SignedStage.ABSORPTION: Said(
-        _(
-            "Your scan shows pneumonia that looks to be clearing. Recovery can take weeks, "
-            "so keep watching for the danger signs."
-        ),
-        _(
-            "%(name)s's scan shows pneumonia that looks to be clearing. Recovery can take weeks, "
-            "so keep watching for the danger signs."
-        ),
-    ),
-    SignedStage.OTHER: Said(
-        _(
-            "Your scan shows something other than the usual pattern of this pneumonia. "
-            "Your doctor will talk it through with you."
-        ),
-        _(
-            "The scan shows something other than the usual pattern of this pneumonia. "
-            "The doctor will talk it through with %(name)s."
-        ),
-    ),
-}
 
 COURSES = {
     Course.BETTER: _("Better than last time"),

@@ -11,6 +11,7 @@ from backend.patients.severity import Severity
 from backend.referrals.events import PatientArrived
 from backend.referrals.models import SHEET_FIELDS, Entry, Referral
 from backend.referrals.sheet import changed_since_sent
+from backend.reports.drafting import measured_headline
 from backend.reports.printing import (
     alarm_line,
     evidence,
@@ -20,7 +21,7 @@ from backend.reports.printing import (
     signed_sections,
 )
 from backend.reports.selectors import critical_findings, standing_ct
-from backend.reports.stages import SignedStage
+from backend.reports.stages import if_viral
 from backend.reports.wording import measured_scores, summary
 from backend.scans import images
 from backend.scans.models import key_slices
@@ -33,7 +34,7 @@ def referral_document(referral: Referral) -> Document:
 
 
 def admission_document(referral: Referral) -> Document:
-    """The diagnosis and the fused image of the signed CT, and then the referral sheet."""
+    """The signed diagnosis, the fused image of a viral pneumonia, and then the referral sheet."""
     patient, episode, ct = referral.patient, referral.episode, standing_ct(referral.episode)
     arrival = referral.entry_set.filter(event__code=PatientArrived.code).first()
     facts = [
@@ -44,15 +45,15 @@ def admission_document(referral: Referral) -> Document:
         (_("Next of kin"), f"{patient.next_of_kin} {patient.next_of_kin_phone}".strip() or "—"),
     ]
     figures = []
-    if (report := ct.report) and not ct.is_withdrawn:
+    report = None if ct.is_withdrawn else ct.report
+    facts.append((_("Chest CT"), report.headline if report else _("No signed report yet.")))
+    if report and report.is_viral:
         caption = f"{_('Fused map')}, {report.scan.when}: {report.get_stage_display()}"
         with suppress(Lost):  # The CT's own section says so.
             (plane,) = images.slices_of(
                 report.scan, report.correction, key_slices(report.result, 1)
             )
             figures.append(Figure(jpeg(render(plane, "fused")), "jpg", caption))
-    else:
-        facts.append((_("Chest CT"), _("No signed report yet.")))
     about, *sheet = _sheet(referral)
     sections = [
         Section(alert=about.alert, facts=facts, figures=figures),
@@ -97,9 +98,9 @@ def _ct(referral: Referral) -> list[Section]:
         state = (_("State"), str(ct.pending.status.label))
         sections.append(Section(f"{_('Chest CT')}, {ct.pending.when}", facts=[state]))
     if ct.draft and (result := ct.draft.result):
-        scores, stage = measured_scores(result), ct.drafted_stage
-        verdict = str(SignedStage(stage).label) if stage else _("Stage withheld")
-        draft = (_("Draft by the model, not signed"), f"{verdict}. {summary(result, scores)}")
+        scores, said = measured_scores(result), [measured_headline(ct.draft.gist)]
+        said += filter(None, [if_viral(ct.draft.drafted_stage), summary(result, scores)])
+        draft = (_("Draft by the model, not signed"), "\n".join(said))
         sections.append(Section(f"{name}, {ct.draft.when}", facts=[draft]))
         sections.append(evidence(ct.draft, ct.draft.correction, scores))
     if report := ct.report:

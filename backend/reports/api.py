@@ -17,11 +17,20 @@ from backend.core.printing import PAPER, PDF, pdf_response
 from backend.patients.models import Task
 from backend.reports import actions
 from backend.reports.annotations import DistanceSerializer, KeyImageSerializer, key_picture
+from backend.reports.diagnoses import Diagnosis
 from backend.reports.display import captions
-from backend.reports.models import OTHER_FINDINGS, Recall, Report
+from backend.reports.models import Recall, Report
 from backend.reports.printing import report_document
+from backend.reports.signing import SignReport
 from backend.scans.api.images import JPEG, MarksSerializer, asked_marks
 from backend.scans.models import Scan, Status
+
+
+class IsDiagnosed(serializers.BooleanField):
+    """Whether the diagnosis that it is named for is among the report's."""
+
+    def get_attribute(self, instance: Report) -> bool:
+        return self.field_name in instance.diagnoses
 
 
 class ReportSerializer(serializers.ModelSerializer[Report]):
@@ -29,6 +38,8 @@ class ReportSerializer(serializers.ModelSerializer[Report]):
     scan_status = serializers.ChoiceField(
         Status.choices, source="scan.status", help_text="While `held`, it may be someone else's."
     )
+    diagnoses = serializers.ListField(child=serializers.ChoiceField(Diagnosis.values))
+    embolism, pneumothorax, nodule = IsDiagnosed(), IsDiagnosed(), IsDiagnosed()
     severity_score = serializers.IntegerField(allow_null=True)
     distances = DistanceSerializer(many=True)
     key_image = KeyImageSerializer(allow_null=True)
@@ -40,8 +51,15 @@ class ReportSerializer(serializers.ModelSerializer[Report]):
             *("stage", "lobe_scores", "severity_score", "summary", "rsna_category", "co_rads"),
             *("findings", "critical_finding", "patient_message", "amendment_reason"),
             *("released_at", "acknowledged_by", "acknowledged_at"),
-            *("course", "distances", "key_image", *OTHER_FINDINGS, "follow_up", "follow_up_on"),
-            "scan_status",
+            *("course", "distances", "key_image", "embolism", "pneumothorax", "nodule"),
+            *(
+                "follow_up",
+                "follow_up_on",
+                "why_no_follow_up",
+                "diagnoses",
+                "impression",
+                "scan_status",
+            ),
         ]
 
 
@@ -121,7 +139,7 @@ urlpatterns = [
     path("reports/<uuid:pk>/key-image.jpg", key_image, name="report-key-image"),
     *collection(Reports),
     action_endpoint(actions.SaveDraftReport),
-    action_endpoint(actions.SignReport, ReportSerializer),
+    action_endpoint(SignReport, ReportSerializer),
     action_endpoint(actions.ReleaseReport, ReportSerializer),
     action_endpoint(actions.AcknowledgeCritical, ReportSerializer),
     *collection(Recalls),

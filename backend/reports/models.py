@@ -8,12 +8,10 @@ from django.utils.translation import gettext_lazy as _
 from backend.accounts.models import User
 from backend.core.models import Record, note
 from backend.patients.models import Episode, EpisodeRecord, Patient
+from backend.reports.diagnoses import Diagnosis
 from backend.reports.stages import SignedStage
 from backend.scans.models import Correction, Scan, counting, counting_once, not_withdrawn
 from inference.result import Result
-
-CRITICAL_FINDINGS = ("embolism", "pneumothorax")  # Seeing one raises the alarm.
-OTHER_FINDINGS = (*CRITICAL_FINDINGS, "nodule")
 
 
 class RsnaCategory(models.TextChoices):
@@ -35,6 +33,10 @@ class Report(Record):
     scan = models.ForeignKey(Scan, models.PROTECT, related_name="reports")
     version = models.PositiveSmallIntegerField()
     signed_by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    diagnoses = models.JSONField(default=list)  # Of `Diagnosis`, the gravest first
+    # Signed with a stage alone, by someone who expected the patient to read only that.
+    is_by_stage = models.BooleanField(default=False)
+    impression = note(_("impression"))
     stage = models.CharField(_("stage"), max_length=12, choices=SignedStage)
     correction = models.ForeignKey(Correction, models.PROTECT, null=True, related_name="+")
     lobe_scores = models.JSONField(null=True)  # As signed, by lobe
@@ -45,12 +47,11 @@ class Report(Record):
     co_rads = models.PositiveSmallIntegerField(
         "CO-RADS", choices=[(grade, str(grade)) for grade in range(7)], null=True, blank=True
     )
-    embolism = models.BooleanField(_("pulmonary embolism"), default=False)
-    pneumothorax = models.BooleanField(_("pneumothorax"), default=False)
-    nodule = models.BooleanField(_("nodule"), default=False)
-    findings = note(_("other findings, for clinicians"))
+    findings = note(_("findings"))
+    is_as_drafted = models.BooleanField(default=False)  # No words but Lungline's are in either.
     follow_up = models.CharField(_("follow-up needed"), max_length=300, blank=True)
     follow_up_on = models.DateField(_("follow up by"), null=True, blank=True)
+    why_no_follow_up = models.CharField(_("why it needs no follow-up"), max_length=300, blank=True)
     critical_finding = note(_("critical finding"))
     patient_message = note(_("message for the patient"))
     amendment_reason = models.CharField(_("reason for amending"), max_length=300, blank=True)
@@ -64,6 +65,9 @@ class Report(Record):
 
     # What happens to the report afterwards.
     released_at = models.DateTimeField(null=True)
+    # Until then, telling the patient is someone's task. Not so for one that an upgrade found held
+    # in an episode that had ended: those stay in radiology's queue alone.
+    is_someones_to_tell = models.BooleanField(default=True)
     acknowledged_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     acknowledged_at = models.DateTimeField(null=True)
 
@@ -89,6 +93,10 @@ class Report(Record):
         return cls._default_manager.filter(~Exists(later), counting_once("scan__"))
 
     @classmethod
+    def to_be_told(cls) -> models.QuerySet["Report"]:
+        return cls.in_force().filter(released_at=None, is_someones_to_tell=True)
+
+    @classmethod
     def alarms(cls) -> models.QuerySet["Report"]:
         """Those whose critical finding nobody has acknowledged.
 
@@ -107,22 +115,37 @@ class Report(Record):
         return sum(self.lobe_scores.values()) if self.lobe_scores else None
 
     @property
-    def seen(self) -> list[str]:
-        """Which of `OTHER_FINDINGS` the radiologist saw."""
-        return [name for name in OTHER_FINDINGS if getattr(self, name)]
+    def is_viral(self) -> bool:
+        return Diagnosis.VIRAL_PNEUMONIA in self.diagnoses
 
-    def other_findings(self) -> list[tuple[str, str]]:
-        """Labelled, all that it says beside the pneumonia."""
-        seen = ", ".join(self.labelled(name)[0] for name in self.seen)
-        written = (
-            name for name in ("findings", "follow_up", "follow_up_on") if getattr(self, name)
+    @property
+    def headline(self) -> str:
+        """What every list, page and paper says of it first."""
+        viral = gettext("Viral pneumonia (%(stage)s)") % {"stage": self.get_stage_display().lower()}
+        return " · ".join(
+            viral if one == Diagnosis.VIRAL_PNEUMONIA else str(Diagnosis(one).label)
+            for one in self.diagnoses
         )
-        return [*([(gettext("Also seen"), seen)] if seen else []), *map(self.labelled, written)]
+
+    def written(self, *names: str) -> list[tuple[str, str]]:
+        """Labelled, those of these fields that say something."""
+        return [self.labelled(name) for name in names if getattr(self, name) not in ("", None)]
+
+    def conclusions(self) -> list[tuple[str, str]]:
+        """What it says under its headline, even where it is shown in short."""
+        said = "impression" if self.impression else "findings"
+        return self.written(said, "follow_up", "follow_up_on", "why_no_follow_up")
+
+    def details(self) -> list[tuple[str, str]]:
+        """What follows the conclusions, where it is shown whole."""
+        course = ["course"] if self.standing_course else []
+        findings = ["findings"] if self.impression else []
+        return self.written(*course, *findings, "rsna_category", "co_rads", "summary")
 
     def categories(self) -> dict[str, tuple[str, str, str]]:
         """Those that were signed, each with its label, and its value's code and meaning."""
         codes = {
-            "stage": self.stage,
+            "stage": self.stage if self.is_viral else "",
             "rsna_category": self.rsna_category and f"rsna-{self.rsna_category}",
             "co_rads": "" if self.co_rads is None else f"co-rads-{self.co_rads}",
         }
@@ -131,21 +154,25 @@ class Report(Record):
 
     def in_lines(self) -> list[str]:
         """Its words, for a format that has no place for each."""
-        before, after = (
-            ("critical_finding", "summary", "rsna_category", "co_rads"),
-            ("amendment_reason",),
-        )
-        said = [*map(self.labelled, before), *self.other_findings(), *map(self.labelled, after)]
-        return [f"{label}: {text}" for label, text in said if text != "—"]
+        said = [
+            *self.written("critical_finding"),
+            (gettext("Diagnosis"), self.headline),
+            *self.conclusions(),
+            *self.details(),
+            *self.written("amendment_reason"),
+        ]
+        return [f"{label}: {text}" for label, text in said]
 
     @property
     def standing_course(self) -> str:
-        """`course`, unless the scan that it was judged against has proved another patient's."""
+        """`course`, unless the scan that it was judged against has proved another patient's, or
+        to be the later one."""
         if not (self.course and self.compared_with_id):
             return self.course
         theirs = Scan.objects.filter(episode__patient=self.patient_pk)
         earlier = theirs.filter(pk=self.compared_with_id).first()
-        return self.course if earlier and not earlier.doubt else ""
+        stands = earlier and not earlier.doubt and earlier.taken_at <= self.scan.taken_at
+        return self.course if stands else ""
 
     @property
     def awaits_acknowledgement(self) -> bool:
@@ -201,3 +228,9 @@ class DraftReport(Record):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["scan", "author"], name="one_draft_each")]
+
+    @classmethod
+    def of(cls, author: User, scan: Scan) -> models.QuerySet["DraftReport"]:
+        """Newest first. What was typed follows the CT when it is analysed again."""
+        same_ct = {"scan__family": scan.family, "scan__episode": scan.episode_id}
+        return cls._default_manager.filter(author=author, **same_ct).order_by("-scan__created_at")

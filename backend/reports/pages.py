@@ -9,6 +9,7 @@ from backend.core.pages import SignedIn, action_page, find
 from backend.reports import actions
 from backend.reports.course import course_trends
 from backend.reports.result_page import scan_context
+from backend.reports.signing import SignReport
 from backend.scans.claims import may_read
 from backend.scans.models import Comparison, Scan
 
@@ -19,7 +20,7 @@ def scan_page(request: SignedIn, pk: UUID) -> HttpResponse:
     is_reporting = may_read(user, scan) and not scan.is_signed
     context = scan_context(user, scan, is_reporting=is_reporting)
     if is_reporting:
-        context["form"] = actions.SignReport(actor=user, subject=scan)
+        context["form"] = SignReport(actor=user, subject=scan)
     return render(request, "scans/scan.html", context)
 
 
@@ -43,7 +44,7 @@ def comparison_page(request: SignedIn, pk: UUID) -> HttpResponse:
 urlpatterns = [
     path("scans/<uuid:pk>/", scan_page, name="scan"),
     path("scans/<uuid:pk>/details/", details_page, name="scan-details"),
-    action_page(actions.SignReport),
+    action_page(SignReport),
     action_page(actions.ReleaseReport),
     action_page(actions.AcknowledgeCritical),
     action_page(actions.CloseRecall),

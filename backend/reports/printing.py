@@ -1,6 +1,7 @@
 """A report on paper. It shows the masks as they were when it was signed."""
 
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from django.template.defaultfilters import floatformat
@@ -26,41 +27,56 @@ KEY_IMAGES = 3
 
 
 def report_document(report: Report) -> Document:
+    """The diagnosis and the impression come first."""
     scan = report.scan
-    about = [
-        (_("Scan made"), scan.when),
-        (_("Signed by"), f"{report.signed_by}, {moment(report.created_at)}"),
-        (_("Version"), str(report.version)),
-    ]
-    if report.amendment_reason:
-        about.append(report.labelled("amendment_reason"))
     warnings = [str(scan.status.label)] if scan.status == Status.HELD else []
     if report != current_report(scan):
         warnings.append(_("This version has been replaced. Do not rely on it."))
-    return Document(
-        _("Chest CT report"),
-        patient_line(scan.patient),
-        footer(scan.patient),
-        [Section(alert="\n".join(warnings), facts=about), *signed_sections(report)],
-    )
+    name, version = _("Chest CT report"), _("Version")
+    signed = f"{report.signed_by}, {moment(report.created_at)} · {version} {report.version}"
+    about = [
+        (_("Question"), "\n".join(one.question for one in scan.requests.all()) or _("None given")),
+        (_("Technique"), _technique(report)),
+        (_("Comparison"), _comparison(report)),
+        (_("Signed by"), signed),
+        *report.written("amendment_reason"),
+    ]
+    said, *pictures = signed_sections(report)
+    sections = [Section(alert="\n".join(warnings)), said, Section(facts=about), *pictures]
+    title = f"{name}, {scan.when}"
+    return Document(title, patient_line(scan.patient), footer(scan.patient), sections)
 
 
 def signed_sections(report: Report) -> list[Section]:
-    names = ("stage", "rsna_category", "co_rads", "summary")
-    facts = [report.labelled(name) for name in names if getattr(report, name) not in ("", None)]
-    facts += report.other_findings()
+    """What it says, and then its pictures. The lobes and their scores are for a viral pneumonia."""
+    facts = [*report.conclusions(), *report.details()]
     critical = report.critical_finding and ": ".join(report.labelled("critical_finding"))
-    if report.standing_course:
-        facts.insert(1, report.labelled("course"))
     if distances := [words for words, _link in distances_in_words(report)]:
         facts.append((_("Distances"), "\n".join(distances)))
     key = []
     with suppress(Lost):  # `evidence` says so.
         key = [Figure(key_picture(report), "jpg", _("Key image"))] if report.key_image else []
-    return [
-        Section(_("Findings"), alert=critical, facts=facts, figures=key),
-        evidence(report.scan, report.correction, report.lobe_scores),
-    ]
+    shown = evidence(report.scan, report.correction, report.lobe_scores)
+    if not report.lobe_scores:
+        shown = replace(shown, heading="", table=[], figures=[] if key else shown.figures)
+    return [Section(report.headline, alert=critical, facts=facts), Section(figures=key), shown]
+
+
+def _technique(report: Report) -> str:
+    series = report.result["series"]
+    thickness = f"{floatformat(series['slice_mm'])} mm" if series["slice_mm"] else ""
+    slices = _("Slices: %(count)s") % {"count": series["slices"]}
+    parts = (_("Chest CT"), series["description"], thickness, slices, series["scanner"])
+    return " · ".join(filter(None, parts))
+
+
+def _comparison(report: Report) -> str:
+    comparison = getattr(report.scan, "comparison", None)
+    if comparison is None or report.compared_with_id is None:
+        return _("No earlier scan")
+    if comparison.is_withheld:
+        return str(comparison.baseline_fate.label)
+    return f"{_('Chest CT')}, {comparison.earlier.when}"
 
 
 def evidence(scan: Scan, correction: Correction | None, scores: dict[str, int] | None) -> Section:

@@ -40,7 +40,9 @@ def follow_report(change: Change, report: Report) -> None:
         recall.update(report=report, due_on=report.follow_up_on)
         if is_moved:
             change.happened(RecallMade(recall))
-    elif not recalls.filter(due_on=report.follow_up_on, closed_by__isnull=False).exists():
+    elif not recalls.filter(
+        due_on=report.follow_up_on, report__follow_up=report.follow_up, closed_by__isnull=False
+    ).exists():
         change.happened(
             RecallMade(
                 recalls.create(episode=change.episode, report=report, due_on=report.follow_up_on)
@@ -54,7 +56,9 @@ def withdraw(change: Change, scan: Scan) -> None:
         change.happened(RecallWithdrawn(recall))
 
 
-def released_dates(patient: Patient) -> list[date]:
-    """All that the patient is shown of their recalls."""
+def dates_for_patient(patient: Patient) -> list[date]:
+    """All that the patient is shown of their recalls. One of a held report shows once they have
+    left, since the date may then be all that brings them back."""
     theirs = Recall.open().filter(episode__patient=patient)
-    return list(theirs.exclude(report__released_at=None).values_list("due_on", flat=True))
+    still_here = theirs.filter(report__released_at=None, episode__closed_at=None)
+    return list(theirs.exclude(pk__in=still_here).values_list("due_on", flat=True))

@@ -11,14 +11,20 @@ from backend.accounts.models import User
 from backend.patients.models import Sex
 from backend.reports.course import drafted_course
 from backend.reports.display import for_display
-from backend.reports.models import Report
+from backend.reports.drafting import drafted_text
+from backend.reports.models import DraftReport, Report
 from backend.reports.selectors import current_report
 from backend.reports.stages import disagrees_with_onset
-from backend.reports.wording import measured_scores, summary
+from backend.reports.wording import measured_scores
 from backend.scans import identity
 from backend.scans.acquisitions import on_other_charts
 from backend.scans.models import Scan, Status
 from backend.scans.uploads import may_upload
+
+WORDS = {
+    *("diagnoses", "impression", "findings", "critical_finding", "patient_message"),
+    *("follow_up", "follow_up_on", "why_no_follow_up", "rsna_category", "co_rads"),
+}
 
 
 def scan_context(user: User, scan: Scan, *, is_reporting: bool) -> dict[str, Any]:
@@ -44,15 +50,23 @@ def scan_context(user: User, scan: Scan, *, is_reporting: bool) -> dict[str, Any
         context |= {"days": days, "days_disagree": disagrees_with_onset(stage, days)}
         measured = measured_scores(result)
         scores = report.lobe_scores if report and not is_reporting else measured
-        context |= for_display(result, scores) | {"draft": summary(result, measured)}
+        context |= for_display(result, scores) | {"draft": drafted_text(result)}
         context["is_on_other_chart"] = on_other_charts(scan, scan.series_uid).exists()
         context |= {"drafted_course": drafted_course(scan), "earlier_scan": _in_step_with(scan)}
         context["annotations"] = report and {"distances": report.distances}
     if is_reporting:
-        context["draft_report"] = (
-            scan.draft_reports.filter(author=user).values("amends", "typed").first()
-        )
+        context["draft_report"] = _typed_by(user, scan)
     return context
+
+
+def _typed_by(user: User, scan: Scan) -> dict[str, Any] | None:
+    """From another analysis of the same CT only the words are kept, since its slices differ."""
+    drafts = DraftReport.of(user, scan).filter(scan__created_at__lte=scan.created_at)
+    if (draft := drafts.first()) is None:
+        return None
+    if draft.scan_id == scan.pk:
+        return {"amends": draft.amends, "typed": draft.typed}
+    return {"amends": 0, "typed": {name: draft.typed[name] for name in WORDS & draft.typed.keys()}}
 
 
 def _in_step_with(scan: Scan) -> dict[str, Any] | None:

@@ -24,10 +24,6 @@ class StandingCt:
     def draft(self) -> Scan | None:
         return self.scan if self.scan and not self.scan.is_signed else None
 
-    @property
-    def drafted_stage(self) -> str:
-        return self.draft.drafted_stage if self.draft else ""
-
 
 def standing_ct(episode: Episode) -> StandingCt:
     ct = ct_that_stands(_scans_of(episode))

@@ -1,38 +1,44 @@
 """Sign a report, release it to the patient, and acknowledge its critical finding."""
 
-from datetime import date
+from collections.abc import Collection
+from datetime import date, timedelta
 from typing import Required, TypedDict, Unpack
 
+from django.conf import settings
 from django.core.exceptions import ValidationError
-from django.utils import timezone
+from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
 from backend.accounts.models import User
 from backend.core.errors import Conflict, Overtaken, require
-from backend.core.text import united
+from backend.core.text import lines_of, united
 from backend.patients.changes import Change, changing, holding
 from backend.patients.responsibility import answers_for
-from backend.reports import events, recalls
-from backend.reports.models import CRITICAL_FINDINGS, Report
+from backend.reports import diagnoses, events, recalls
+from backend.reports.diagnoses import Diagnosis
+from backend.reports.drafting import Text, drafted_text, normal_text
+from backend.reports.models import DraftReport, Report
 from backend.reports.selectors import current_report
 from backend.reports.wording import measured_scores, summary
 from backend.scans.claims import claim_if_free, has_claimed, may_read, prolong_claim
 from backend.scans.models import Scan
+from backend.scans.validity import counts
 
 
 class ReportContent(TypedDict, total=False):
     """What the radiologist states. Each is the field of `Report` with that name."""
 
+    diagnoses: Required[list[str]]
     stage: Required[str]
+    is_by_stage: bool
+    impression: str
     course: str
     rsna_category: str
     co_rads: int | None
-    embolism: bool
-    pneumothorax: bool
-    nodule: bool
     findings: str
     follow_up: str
     follow_up_on: date | None
+    why_no_follow_up: str
     critical_finding: str
     patient_message: str
     amendment_reason: str
@@ -41,8 +47,11 @@ class ReportContent(TypedDict, total=False):
 
 
 def may_release(actor: User, report: Report) -> bool:
-    is_current = report == current_report(report.scan)
-    return may_read(actor, report.scan) and is_current and report.released_at is None
+    """A radiologist, or whoever is to tell the patient."""
+    scan = report.scan
+    if report.released_at or report != current_report(scan) or not counts(scan):
+        return False
+    return may_read(actor, scan) or answers_for(actor, report.episode)
 
 
 def may_acknowledge(actor: User, report: Report) -> bool:
@@ -56,14 +65,14 @@ def report_sign(
     *,
     amends: int,
     correction: int | None,
-    lobe_scores: dict[str, int],
+    lobe_scores: dict[str, int] | None,
     release: bool,
     **content: Unpack[ReportContent],
 ) -> Report:
     """`amends` and `correction` are the versions that the radiologist had before them, or 0.
 
     With no `correction`, they have seen no strokes that are not signed already.
-    `lobe_scores` holds only those that they override.
+    `lobe_scores` holds only those that they override. With None, the report has no scores.
     """
     with changing(scan, actor) as change:
         if scan.is_withdrawn:
@@ -85,7 +94,7 @@ def report_sign(
         scan.update(correction=scan.draft, is_signed=True)
         assert scan.result is not None
         scores = measured_scores(scan.result)
-        scores = scores and scores | lobe_scores
+        scores = scores | lobe_scores if scores and lobe_scores is not None else None
         report = Report(
             scan=scan,
             version=amends + 1,
@@ -97,13 +106,14 @@ def report_sign(
         )
         comparison = getattr(scan, "comparison", None)
         report.compared_with_id = comparison.earlier_id if comparison else None
+        report.diagnoses = diagnoses.gravest_first(report.diagnoses)
+        report.is_as_drafted = is_as_drafted(scan, Text(report.impression, report.findings))
+        report.critical_finding = critical_lines(report.critical_finding, report.diagnoses, last)
+        _follow_up_suspicion(report)
         _check_follow_up(report, last)
-        newly_seen = (name for name in report.seen if not (last and name in last.seen))
-        if grave := [report.labelled(name)[0] for name in newly_seen if name in CRITICAL_FINDINGS]:
-            report.critical_finding = united(report.critical_finding, *grave)
         _set_alarm(report)
         report.save()
-        scan.draft_reports.filter(author=actor).delete()
+        DraftReport.of(actor, scan).delete()
         change.happened(events.ReportSigned(report))
         recalls.follow_report(change, report)
         if release:
@@ -111,8 +121,35 @@ def report_sign(
     return report
 
 
+def is_as_drafted(scan: Scan, text: Text) -> bool:
+    return text.says_only(drafted_text(scan.draft_result), normal_text())
+
+
+def critical_lines(typed: str, chosen: Collection[str], last: Report | None) -> str:
+    """What was typed, with a line for each diagnosis that is critical, and none for one that was.
+
+    A line that the last version had keeps its language, so that it does not alarm as a new one.
+    """
+    had, lines = lines_of(last.critical_finding) if last else [], []
+    for one in diagnoses.CRITICAL:
+        names = _in_every_language(one)
+        if one in chosen or (last and one in last.diagnoses):
+            typed = united(typed, without=names)
+        if one in chosen:
+            lines.append(next((line for line in had if line in names), str(one.label)))
+    return united(typed, *lines) if lines else typed
+
+
+def _in_every_language(diagnosis: Diagnosis) -> list[str]:
+    names = []
+    for code, _name in settings.LANGUAGES:
+        with translation.override(code):
+            names.append(str(diagnosis.label))
+    return names
+
+
 def draft_report_save(
-    actor: User, scan: Scan, *, amends: int, typed: dict[str, str | bool]
+    actor: User, scan: Scan, *, amends: int, typed: dict[str, str | bool | list[str]]
 ) -> None:
     """A save that arrives after its own signature is dropped."""
     with holding(scan):
@@ -147,6 +184,19 @@ def critical_acknowledge(actor: User, report: Report) -> Report:
         sharing.update(acknowledged_by=actor, acknowledged_at=timezone.now())
         change.happened(events.CriticalAcknowledged(report))
     return report
+
+
+def _follow_up_suspicion(report: Report) -> None:
+    """A suspected cancer or tuberculosis always has a follow-up."""
+    if suspected := [one for one in diagnoses.SUSPECTED if one in report.diagnoses]:
+        today = timezone.localdate(timezone=report.patient.facility.zone)
+        what = " · ".join(str(one.label) for one in suspected)
+        report.follow_up = report.follow_up or _("Specialist review: %(what)s") % {"what": what}
+        report.follow_up_on = report.follow_up_on or today + timedelta(
+            days=diagnoses.SUSPECTED_WITHIN_DAYS
+        )
+    if report.follow_up or Diagnosis.NODULE not in report.diagnoses:
+        report.why_no_follow_up = ""
 
 
 def _check_follow_up(report: Report, last: Report | None) -> None:

@@ -23,3 +23,10 @@ USUAL_DAYS: dict[str, range] = {
 
 def disagrees_with_onset(stage: str | None, days: int | None) -> bool:
     return stage in USUAL_DAYS and days is not None and days not in USUAL_DAYS[stage]
+
+
+def if_viral(stage: str | None) -> str:
+    """A drafted stage in words. Empty where there is none."""
+    if not stage or stage == SignedStage.NONE:
+        return ""
+    return str(_("Stage, if viral: %(stage)s")) % {"stage": SignedStage(stage).label}

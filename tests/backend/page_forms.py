@@ -50,7 +50,9 @@ class PageForm(HTMLParser):
         elif tag == "input":
             if kind == "checkbox":
                 self.boxes[name] = attrs.get("value", "on")
-            if "checked" in attrs:
+            if "checked" in attrs and name == "diagnoses":
+                self.values.setdefault(name, []).append(attrs["value"])
+            elif "checked" in attrs:
                 self.values[name] = attrs.get("value", "on")
 
     def handle_data(self, data):

@@ -106,6 +106,7 @@ def bodies(world, records):
             "critical_finding": "",
             "removes_finding": True,
             "nodule": True,
+            "release": True,
             "needs_no_follow_up": True,
         },
         "arrival-file": other,

@@ -28,6 +28,7 @@ FATES = {
     "answer_message":       ("intensivist", "triage",      "lead",    "team",        "team",        "outsider",    MOOT),
     "take_ct":              ("intensivist", MOOT,          "lead",    "team",        "team",        MOOT,          MOOT),
     "read_scan":            ("radiologist", "radiologist", "second",  "radiologist", "radiologist", "radiologist", MOOT),
+    "tell_result":          ("intensivist", "triage",      "lead",    "team",        "team",        "outsider",    MOOT),
     "recall":               ("intensivist", "triage",      "lead",    "team",        "team",        "outsider",    MOOT),
     "todo":                 ("intensivist", "triage",      "lead",    "team",        "team",        "outsider",    MOOT),
     "missed_reading":       (NA,            MOOT,          "lead",    "team",        "team",        NA,            MOOT),
@@ -82,6 +83,7 @@ class Story:
                     world.analysed(), critical_finding="Embolism"
                 ),
                 "read_scan": world.analysed,
+                "tell_result": lambda: world.sign(world.analysed(), release=False),
                 "recall": lambda: world.sign(
                     world.analysed(), follow_up="CT", follow_up_on=world.day(90)
                 ),

@@ -29,9 +29,9 @@ def open_recalls(world):
 def test_an_embolism_or_a_pneumothorax_raises_the_alarm_once(world, scan, finding):
     report = world.sign(scan, **{finding: True})
     assert finding in report["critical_finding"].lower()
-    assert finding in world.triage.pdf(f"reports/{report['id']}.pdf").lower().split("also seen")[1]
+    assert f"{finding} · viral" in world.triage.pdf(f"reports/{report['id']}.pdf").lower()
     codes = world.triage.api.get(f"/fhir/DiagnosticReport/{scan.pk}").json()["conclusionCode"]
-    assert codes[-1]["coding"][0]["code"] == finding
+    assert codes[0]["coding"][-1]["code"] == finding
 
     world.triage.post(f"reports/{report['id']}/acknowledge/")
     assert amend(world, scan)[finding]
@@ -88,12 +88,13 @@ def test_an_amendment_moves_or_withdraws_it_and_so_does_a_retraction(world, scan
     assert (world.triage.listed("recalls/"), world.tasks()) == ([], [])
 
 
-def test_the_patient_sees_its_date_and_nothing_more_once_the_report_is_released(world, scan):
-    patient, report = world.slip(), world.sign(scan, **nodule(world))
-    world.discharge()
-    assert SHOWN not in patient.page("/my/") + patient.pdf("my/letter.pdf")
+@pytest.mark.parametrize("is_released", [True, False])
+def test_a_patient_who_has_left_sees_its_date_and_nothing_more(world, scan, is_released):
+    patient = world.slip()
+    world.sign(scan, **nodule(world), release=is_released)
+    assert (SHOWN in patient.page("/my/")) == is_released
 
-    world.radiologist.post(f"reports/{report['id']}/release/")
+    world.discharge()
     assert patient.get("my/")["follow_ups"] == [world.day(180)]
     for words in (patient.page("/my/"), patient.pdf("my/letter.pdf")):
         assert (SHOWN in words, "nodule" in words) == (True, False)

@@ -26,7 +26,8 @@ def colleague(world):
 
 
 def sign_form(person, scan):
-    return person.form(f"/scans/{scan.pk}/sign/")
+    form = person.form(f"/scans/{scan.pk}/sign/")
+    return form.fill(diagnoses=["viral_pneumonia"], release="True")
 
 
 def alarms(person):
@@ -62,7 +63,7 @@ def test_strokes_after_signing_are_a_draft_until_an_amendment_shows_and_signs_th
     path = f"scans/{scan.pk}/sign/"
     for seen in ({}, {"correction": 0}):
         assert world.radiologist.attempt(path, stage="peak", **AMENDMENT | seen).status_code == 409
-    assert stale.send(amendment_reason="A typing error", stage="other").status_code == 409
+    assert stale.send(amendment_reason="A typing error", diagnoses=["other"]).status_code == 409
     assert frozen() == signed
 
     world.sign(scan, correction=1, **AMENDMENT)
@@ -117,7 +118,7 @@ def test_the_second_radiologist_is_shown_the_whole_report_and_keeps_its_finding(
     shown = again.response.text.split("colleague (fictional)")[-1]
     for words in ("Left pneumothorax", "A small effusion", "Please stay", "Atypical", "CO-RADS"):
         assert words in shown
-    assert again.send(amendment_reason="Read twice").status_code == 302
+    assert again.send(amendment_reason="Read twice", release="True").status_code == 302
     last = Report.objects.get(version=2)
     assert last.critical_finding == "Left pneumothorax"
     assert last.findings.splitlines() == ["A small effusion", "Crazy paving"]

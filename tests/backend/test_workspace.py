@@ -1,12 +1,14 @@
 """Thin slices, drafts, annotations, and what the patient is told of the course."""
 
 from dataclasses import replace
+from datetime import timedelta
 
 import cv2
 import numpy as np
 import pytest
 
 from backend.operations.trash import drop_orphaned_copies
+from backend.patients.changes import changing
 from backend.reports.models import DraftReport
 from backend.scans.models import Scan
 from inference import Stage
@@ -92,7 +94,7 @@ def test_the_patient_reads_the_course_that_was_signed_for_as_long_as_its_baselin
     form = world.radiologist.form(f"/scans/{scan.pk}/sign/")
     assert form.values["course"] == "worse"
     assert patient.api.get("/api/v1/my/result.pdf").status_code == 404
-    form.send(findings="For clinicians")
+    form.send(diagnoses=["viral_pneumonia"], findings="For clinicians", release="True")
     assert patient.get("my/")["result"]["course"] == "worse"
     printed = pdf(patient, "my/result.pdf")[1]
     for words in (patient.page("/my/"), printed):
@@ -100,7 +102,7 @@ def test_the_patient_reads_the_course_that_was_signed_for_as_long_as_its_baselin
         assert "For clinicians" not in words
 
     form = world.radiologist.form(f"/scans/{scan.pk}/sign/")
-    form.send(course="same", amendment_reason="Breath")
+    form.send(course="same", amendment_reason="Breath", release="True")
     assert "About the same" in patient.page("/my/")
     world.retract(earlier)
     assert patient.get("my/")["result"]["course"] == ""
@@ -111,5 +113,23 @@ def test_a_suggested_course_is_not_signed_once_the_marks_have_changed_under_it(w
     scan = world.worked(world.analysed(made="2021-03-05T10:00"))
     form = world.radiologist.form(f"/scans/{scan.pk}/sign/")
     correct(world, scan, [DAB])
-    assert form.send(correction="1").status_code == 302
+    assert form.send(correction="1", diagnoses=["oedema"], release="True").status_code == 302
     assert Scan.objects.get(pk=scan.pk).reports.get().course == ""
+
+
+def test_the_signed_course_shows_in_place_of_the_models_and_only_while_the_scans_keep_their_order(
+    world,
+):
+    earlier = world.analysed(stage=Stage.EARLY, made="2021-03-01T10:00")
+    scan, patient = world.worked(world.analysed(made="2021-03-05T10:00")), world.slip()
+    pages = (world.episode.get_absolute_url(), scan.get_absolute_url())
+    assert all("<b>Worse</b>" in world.triage.page(url) for url in pages)
+
+    world.sign(scan, course="better")
+    for url in (*pages, scan.comparison.get_absolute_url()):
+        page = world.triage.page(url)
+        assert (">Better<" in page, ">Worse<" in page) == (True, False), url
+
+    with changing(earlier, world.triage.user):
+        earlier.update(acquired_at=scan.acquired_at + timedelta(days=1))
+    assert patient.get("my/")["result"]["course"] == ""

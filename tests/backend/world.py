@@ -332,7 +332,8 @@ class World:
         return response
 
     def sign(self, scan, **report):
-        return self.radiologist.post(f"scans/{scan.pk}/sign/", **{"stage": "progression"} | report)
+        report = {"stage": "progression", "release": True} | report
+        return self.radiologist.post(f"scans/{scan.pk}/sign/", **report)
 
     def draft(self, episode=None):
         draft = self.triage.post(f"episodes/{(episode or self.episode).pk}/referrals/")

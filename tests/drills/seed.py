@@ -28,10 +28,10 @@ from backend.accounts.models import Facility, Membership, Team, User
 from backend.accounts.tokens import token_issue
 from backend.audit.models import AuditEntry
 from backend.config.processes import migrate
-from backend.pathway.upgrading import settle_after_upgrade
-from backend.pathway.models import Standing
-from backend.patients.models import Episode, Grant, Observation, Patient
 from backend.home.passes import pass_issue
+from backend.pathway.models import Standing
+from backend.pathway.upgrading import settle_after_upgrade
+from backend.patients.models import Episode, Grant, Observation, Patient
 from backend.referrals.models import Referral
 from backend.scans.models import Analysis, Scan, Upload
 from tests.scans import phantom_findings

@@ -24,10 +24,10 @@ from backend.config.processes import migrate
 from backend.exchange import deliveries, pulls
 from backend.exchange.models import Delivery, Pull
 from backend.inbox.models import Deadline, Notification
-from backend.ward.models import Bed
 from backend.referrals.models import Entry
 from backend.scans import identity, jobs
 from backend.scans.models import JobState
+from backend.ward.models import Bed
 from inference import Stage
 from inference.reading.source import Identity
 from tests.backend.world import NEWS2_OF_8, World, _stored_slices

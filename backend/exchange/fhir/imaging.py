@@ -14,14 +14,17 @@ from backend.exchange.fhir.elements import (
     reference,
     resource,
 )
+from backend.reports.diagnoses import SNOMED_CT, Diagnosis
+from backend.reports.drafting import measured_headline
 from backend.reports.models import Report
 from backend.reports.selectors import current_report
-from backend.reports.stages import SignedStage
+from backend.reports.stages import if_viral
 from backend.reports.wording import caveats, measured_scores, summary
 from backend.scans.models import Scan, Status
 from inference.result import SHARES, Result
 
 DICOM_CODES = "http://dicom.nema.org/resources/ontology/DCM"
+SNOMED = "http://snomed.info/sct"
 CHEST_CT = concept(LOINC, "24627-2", text="CT Chest")
 # Of a scan with no result: its ImagingStudy's status, and its DiagnosticReport's.
 WITHOUT_RESULT: dict[str, str] = {
@@ -87,14 +90,13 @@ def _signed(report: Report) -> Json:
         for one in report.scan.reports.all()
         if one.awaits_acknowledgement and one.alarm_of_id == one.pk != report.alarm_of_id
     ]
-    found = _findings(report.scan, report.result, report.stage, report.lobe_scores, status, lines)
-    found["conclusionCode"] += [
-        concept(LOCAL, code, text=f"{label}: {value}")
-        for name, (label, code, value) in report.categories().items()
-        if name != "stage"
-    ]
-    found["conclusionCode"] += [
-        concept(LOCAL, name, text=report.labelled(name)[0]) for name in report.seen
+    found = _findings(report.scan, report.result, report.lobe_scores, status, lines)
+    found["conclusionCode"] = [
+        *map(_diagnosis, report.diagnoses),
+        *(
+            concept(LOCAL, code, text=value if name == "stage" else f"{label}: {value}")
+            for name, (label, code, value) in report.categories().items()
+        ),
     ]
     return found | {
         "status": status,
@@ -104,20 +106,27 @@ def _signed(report: Report) -> Json:
     }
 
 
+def _diagnosis(code: str) -> Json:
+    coded = concept(LOCAL, code, text=Diagnosis(code).label)
+    if code in SNOMED_CT:
+        number, term = SNOMED_CT[code]
+        coded["coding"].insert(0, {"system": SNOMED, "code": number, "display": term})
+    return coded
+
+
 def _draft(scan: Scan, result: Result) -> Json:
-    scores = measured_scores(result)
-    lines = ["A draft by a model. No clinician has signed it.", summary(result, scores)]
-    found = _findings(scan, result, scan.drafted_stage, scores, "preliminary", lines)
-    return found | {"status": "partial", "issued": scan.analysis.finished_at}
+    scores, stage = measured_scores(result), scan.drafted_stage
+    lines = ["A draft by a model. No clinician has signed it.", measured_headline(scan.gist)]
+    found = _findings(scan, result, scores, "preliminary", [*lines, summary(result, scores)])
+    return found | {
+        "status": "partial",
+        "issued": scan.analysis.finished_at,
+        "conclusionCode": [stage and concept(LOCAL, stage, text=if_viral(stage))],
+    }
 
 
 def _findings(
-    scan: Scan,
-    result: Result,
-    stage: str,
-    scores: dict[str, int] | None,
-    status: str,
-    lines: list[str],
+    scan: Scan, result: Result, scores: dict[str, int] | None, status: str, lines: list[str]
 ) -> Json:
     seen = "" if result["whole_lungs"] else "-of-lung-seen"
     values: dict[str, Json] = {
@@ -139,6 +148,5 @@ def _findings(
             for code, value in values.items()
         ],
         "result": [{"reference": f"#{code}"} for code in values],
-        "conclusionCode": [stage and concept(LOCAL, stage, text=SignedStage(stage).label)],
         "conclusion": "\n".join([*lines, *caveats(result)]),
     }

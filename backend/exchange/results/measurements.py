@@ -17,6 +17,7 @@ from backend.exchange.results.segmentation import (
     tracking,
 )
 from backend.exchange.results.study import SCHEME, Study, local_code, person_name
+from backend.reports.diagnoses import SNOMED_CT, Diagnosis
 from backend.reports.models import Report
 from backend.reports.wording import LOBE_NAMES, caveats, lobes_of
 from inference.image.labels import Side
@@ -34,7 +35,7 @@ def structured_report(
     observer = hd.sr.ObserverContext(
         codes.DCM.Person, hd.sr.PersonObserverIdentifyingAttributes(signer)
     )
-    groups: list[Any] = [_lungs(report), *_lobes(report)]
+    groups: list[Any] = [_lungs(report), *_diagnoses(report), *_lobes(report)]
     groups += _findings(study, report, masks) if masks else []
     content = hd.sr.MeasurementReport(
         hd.sr.ObservationContext(observer_person_context=observer),
@@ -97,6 +98,16 @@ def _lungs(report: Report) -> hd.sr.MeasurementsAndQualitativeEvaluations:
     return group
 
 
+def _diagnoses(report: Report) -> Iterator[hd.sr.MeasurementsAndQualitativeEvaluations]:
+    for name in report.diagnoses:
+        label = str(Diagnosis(name).label)
+        number, term = SNOMED_CT.get(name, ("", ""))
+        yield hd.sr.MeasurementsAndQualitativeEvaluations(
+            hd.sr.TrackingIdentifier(derived_uid(report.scan_id, name), label),
+            finding_type=Code(number, "SCT", term) if number else local_code(name, label),
+        )
+
+
 def _lobes(report: Report) -> list[hd.sr.MeasurementsAndQualitativeEvaluations]:
     return [
         hd.sr.MeasurementsAndQualitativeEvaluations(
@@ -111,6 +122,9 @@ def _lobes(report: Report) -> list[hd.sr.MeasurementsAndQualitativeEvaluations]:
 def _findings(
     study: Study, report: Report, masks: Dataset
 ) -> Iterator[hd.sr.VolumetricROIMeasurementsAndQualitativeEvaluations]:
+    """Only those that are there, and none under a diagnosis of normal."""
+    if Diagnosis.NORMAL in report.diagnoses:
+        return
     source = hd.sr.SourceSeriesForSegmentation(study.images[0].SeriesInstanceUID)
 
     def of_segment(
@@ -129,12 +143,13 @@ def _findings(
 
     result = report.result
     for lesion, number in SEGMENT_NUMBERS.items():
-        yield of_segment(number, FINDINGS[lesion], volume_ml(result, lesion.name.lower()))
-    if fluid_ml := result["effusion_ml"]:
-        for side, number in FLUID_NUMBERS.items():
+        if round(ml := volume_ml(result, lesion.name.lower()), 1):
+            yield of_segment(number, FINDINGS[lesion], ml)
+    for side, number in FLUID_NUMBERS.items():
+        if round(ml := (result["effusion_ml"] or {}).get(side.name.lower(), 0), 1):
             laterality = codes.SCT.Right if side is Side.RIGHT else codes.SCT.Left
             site = hd.sr.FindingSite(codes.SCT.Pleura, laterality=laterality)
-            yield of_segment(number, EFFUSION, fluid_ml[side.name.lower()], site)
+            yield of_segment(number, EFFUSION, ml, site)
 
 
 def _measurements(

@@ -67,7 +67,7 @@ def _at_the_bedside(state: Snapshot, episode: Episode, now: datetime) -> Iterato
 
 def _of_waiting(state: Snapshot, one: Waiting) -> Duty | None:
     episode, kind, subject = state.episode(one.episode_id), one.kind, one.subject
-    if kind == TaskKind.CRITICAL:
+    if kind in (TaskKind.CRITICAL, TaskKind.TELL):
         return Duty(kind, episode, subject, page_id=one.scan_id, signer_id=one.person_id)
     if kind == TaskKind.TAKE_CT:
         urgency = raised_urgency(one.grade, state.standing_of(episode).urgency)
@@ -99,18 +99,19 @@ def _of_scans(state: Snapshot) -> Iterator[Duty]:
 
 
 def _urgency_to_read(state: Snapshot, episode: Episode, scan: Scan) -> str:
-    """That of its request or its patient. An earlier scan does not rise with the patient."""
-    if episode.closed_at:
-        return Urgency.ROUTINE
-    requests = (one for one in state.waiting if one.kind == TaskKind.TAKE_CT)
-    urgency = most_urgent(
-        Urgency.ROUTINE, *(one.grade for one in requests if one.scan_id == scan.id)
-    )
-    stands = state.standing_of(episode)
-    is_earlier = (
-        scan.id != stands.scan_id and scan.acquired_at is not None
-    )  # Undated may be today's.
-    return urgency if is_earlier else raised_urgency(urgency, stands.urgency)
+    """That of its request or its patient, and a level more for a large finding.
+
+    An earlier scan rises with neither the patient nor what it shows.
+    """
+    stands, urgency = state.standing_of(episode), Urgency.ROUTINE.value
+    is_earlier = scan.id != stands.scan_id and scan.acquired_at is not None  # Undated may be new.
+    if episode.closed_at is None:
+        requests = (one for one in state.waiting if one.kind == TaskKind.TAKE_CT)
+        urgency = most_urgent(urgency, *(one.grade for one in requests if one.scan_id == scan.id))
+        urgency = urgency if is_earlier else raised_urgency(urgency, stands.urgency)
+    if scan.large_finding and not is_earlier:
+        return Urgency.EMERGENCY if is_urgent(urgency) else Urgency.URGENT
+    return urgency
 
 
 def _of_referrals(state: Snapshot) -> Iterator[Duty]:

@@ -191,20 +191,21 @@ class Scan:
     replaced_by_id: UUID | None = None
     claimed_by_id: UUID | None = None
     claimed_until: datetime | None = None
+    large_finding: str = ""
     report_id: UUID | None = None  # The last version
     signed_at: datetime | None = None
 
 
 @dataclass(frozen=True)
 class Waiting:
-    """A critical finding, CT request, recall, reading or message that asks something of someone."""
+    """A report, CT request, recall, reading or message that asks something of someone."""
 
     kind: str  # Of the task that it calls for
     subject: Subject
     episode_id: UUID
     grade: str = ""  # A request's priority, or a reading's advice
     person_id: UUID | None = None  # Who signed the finding, or asked for the CT
-    scan_id: UUID | None = None  # Of the finding, or the unread one that answered the request
+    scan_id: UUID | None = None  # Of the report, or the unread one that answered the request
     due_on: date | None = None
 
 

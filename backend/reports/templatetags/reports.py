@@ -3,9 +3,11 @@ from django.utils.translation import gettext, gettext_lazy
 
 from backend.patients.models import Patient
 from backend.reports.annotations import distances_in_words
+from backend.reports.drafting import measured_headline
+from backend.reports.loose_ends import loose_ends
 from backend.reports.models import Report
 from backend.reports.selectors import critical_findings, current_report
-from backend.reports.stages import SignedStage
+from backend.reports.stages import SignedStage, if_viral
 from backend.reports.wording import LOBE_NAMES, not_looked_for, percent
 from inference.codes.limits import ChangeLimit
 from inference.follow_up import Verdict
@@ -14,6 +16,9 @@ from inference.follow_up.pairing import Course
 register = template.Library()
 register.filter(current_report)
 register.filter(percent)
+register.filter(if_viral)
+register.filter(measured_headline)
+register.filter(loose_ends)
 register.filter(not_looked_for)
 register.filter(distances_in_words)
 

@@ -16,6 +16,7 @@ from backend.patients.access import is_at_desk
 from backend.patients.models import EpisodeRecord, Patient
 from backend.patients.responsibility import reads_for
 from backend.scans import time_order, validity
+from backend.scans.gist import LargeFinding, gist_of, large_finding_in
 from backend.scans.models.states import Failure, JobState, StatusField
 from backend.scans.models.upload import Upload
 from backend.scans.validity import IS_THEIRS, WITHDRAWN, IdentityCheck, Status
@@ -25,7 +26,7 @@ from inference.result import Result
 from inference.segmentation.corrections import Stroke
 
 STROKES = ("strokes", "painters")  # Fields of a `Correction`
-# The fields of a `Scan` from which, with its analysis, `status` and `drafted_stage` follow
+# The fields of a `Scan` from which, with its analysis, those that `restate` writes follow
 CAUSES = frozenset(("identity_check", "retracted_at", "retraction_reason", "draft", "correction"))
 
 
@@ -67,6 +68,8 @@ class Scan(EpisodeRecord):
         max_length=10, choices=Status.choices, default=Status.QUEUED
     )
     drafted_stage = models.CharField(max_length=12, blank=True)
+    gist = models.JSONField(null=True)  # Of the result with the latest strokes, as is the next
+    large_finding = models.CharField(max_length=10, choices=LargeFinding, blank=True)
 
     class Meta(EpisodeRecord.Meta):
         indexes = [
@@ -102,7 +105,7 @@ class Scan(EpisodeRecord):
             self.restate()
 
     def restate(self) -> None:
-        """Work out `status` and `drafted_stage` from what is stored, and store them.
+        """Work out `status`, and what lists show of the draft, from what is stored.
 
         A worker takes a job without locking the patient, so this locks and reads the row itself.
         """
@@ -114,7 +117,10 @@ class Scan(EpisodeRecord):
             # The stage of a few pictures is not the patient's.
             stage = result["stage"] if result and result["input"] == "volume" else None
             self.drafted_stage = stage or ""
-            row.update(status=self.status, drafted_stage=self.drafted_stage)
+            self.gist = gist_of(result) if result else None
+            self.large_finding = large_finding_in(result) if result else ""
+            names = ("status", "drafted_stage", "gist", "large_finding")
+            row.update(**{name: getattr(self, name) for name in names})
 
     @property
     def is_withdrawn(self) -> bool:

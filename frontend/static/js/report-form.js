@@ -1,5 +1,6 @@
 // Saves the report as it is typed, and lets what it suggests follow corrected marks.
 import { Refused, api } from "./api.js";
+import { ticked, weighRelease } from "./diagnosis.js";
 
 const [SAVE_AFTER_MS, RETRY_MS] = [800, 3000];
 const CONFLICT = 409;
@@ -19,9 +20,9 @@ if (Number(myVersion) > unsaved?.amends) {
 const kept = unsaved ?? (JSON.parse(document.getElementById("draft-report").textContent) || { typed: {} });
 
 document.addEventListener("input", ({ target }) => {
-  const isQuestion = target.closest(".question");
+  const isQuestion = target.closest(".question") || target.name === "release"; // Each is asked afresh.
   if (!target.form || target.form !== currentForm() || isQuestion) return;
-  kept.typed[target.name] = target.type === "checkbox" ? target.checked : target.value;
+  kept.typed[target.name] = target.name === "diagnoses" ? ticked(target.form) : target.value;
   kept.amends = Number(target.form.elements.amends.value);
   sessionStorage.setItem(key, JSON.stringify(kept));
   say("");
@@ -69,14 +70,18 @@ addEventListener("refreshed", () => {
   const form = currentForm();
   // Once Sign is pressed these are theirs to change: the server asks, and names what is on screen.
   if (!form || "isWaiting" in form.dataset || form.elements.keeps_stage) return;
-  const { draftedStage, draftedCourse } = document.getElementById("measurements").dataset;
+  const { draftedStage, draftedCourse, draftedImpression, draftedFindings } =
+    document.getElementById("measurements").dataset;
   if (draftedStage) follow(form, "stage", draftedStage);
-  follow(form, "course", draftedCourse);
+  if (draftedCourse !== undefined) follow(form, "course", draftedCourse);
+  follow(form, "impression", draftedImpression);
+  follow(form, "findings", draftedFindings);
+  weighRelease(form);
 });
 
 function follow({ elements }, name, drafted) {
   const [field, suggested] = [elements[name], elements[`drafted_${name}`]];
-  const isLeftAlone = !(name in kept.typed) && field.type !== "hidden" && field.value === suggested.value;
+  const isLeftAlone = !(name in kept.typed) && field.type !== "hidden" && field.value.trim() === suggested.value.trim();
   if (isLeftAlone) field.value = suggested.value = drafted;
 }
 
@@ -86,9 +91,9 @@ function restore(form) {
   const hasNewerReport = Number(form.elements.amends.value) > kept.amends;
   for (const [name, value] of Object.entries(kept.typed)) {
     const field = form.elements[name];
-    if (!field) continue;
+    if (!field || name === "release") continue;
     if (!holdsWhatWasTyped) {
-      if (field.type === "checkbox") field.checked = value;
+      if (name === "diagnoses") for (const box of field) box.checked = value.includes(box.value) || (hasNewerReport && box.checked);
       else if (field.type === "textarea" && hasNewerReport) field.value = `${field.value}\n${value}`.trim();
       else field.value = value;
     }
@@ -97,6 +102,7 @@ function restore(form) {
     const control = field.dispatchEvent ? field : form.querySelector(`[name=${name}]:checked`);
     control?.dispatchEvent(new Event("input", { bubbles: true }));
   }
+  weighRelease(form);
 }
 
 // After "Sign and next". If a colleague was a moment quicker, on to the one after.
@@ -104,4 +110,26 @@ const claim = document.querySelector("[data-claim]")?.dataset.claim;
 if (claim && location.search === "?claim") {
   history.replaceState(null, "", location.pathname + location.hash);
   api("POST", claim, {}).catch((error) => error.status === CONFLICT && location.replace("/reading/next/"));
+  document.getElementById("next-patient").hidden = false;
+  refuseStrayClicks();
+}
+
+// A second click on the last patient's button must not sign for this one.
+function refuseStrayClicks() {
+  const untilUsed = new AbortController();
+  const early = { capture: true, signal: untilUsed.signal };
+  const isSignButton = (target) => target.closest?.("form.sign .actions button");
+  for (const kind of ["pointerdown", "keydown", "wheel"]) {
+    addEventListener(kind, ({ target }) => isSignButton(target) || untilUsed.abort(), early);
+  }
+  addEventListener(
+    "submit",
+    (event) => {
+      if (event.target !== currentForm()) return;
+      event.preventDefault();
+      event.stopPropagation();
+      say(event.target.dataset.unread);
+    },
+    early,
+  );
 }

@@ -216,9 +216,8 @@ class Maker:
         )
 
     def waiting(self, episode_id):
-        kind = self.one_of(
-            "critical_finding", "take_ct", "recall", "home_alert", "ring_patient", "answer_message"
-        )
+        of_imaging = ("critical_finding", "tell_result", "take_ct", "recall")
+        kind = self.one_of(*of_imaging, "home_alert", "ring_patient", "answer_message")
         details = {
             "critical_finding": {"person_id": self.anyone(), "scan_id": self.id()},
             "take_ct": {"person_id": self.anyone(), "grade": self.one_of("routine", "emergency")},

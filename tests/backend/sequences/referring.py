@@ -1,10 +1,10 @@
 """Rules for referrals, and for staff who come and go."""
 
+from backend.pathway.handovers import owned_by
 from hypothesis import strategies as st
 from hypothesis.stateful import rule
 
 from backend.accounts.models import Membership, User
-from backend.pathway.handovers import owned_by
 from backend.referrals.models import Bed
 from tests.backend.sequences.hospital import ANY, Hospital, pick
 from tests.backend.sequences.model import UNDER_WAY, Referral

@@ -1,0 +1,28 @@
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+    dependencies = [
+        ("scans", "0011_required_columns"),
+    ]
+
+    operations = [
+        migrations.AddField(
+            model_name="scan",
+            name="gist",
+            field=models.JSONField(null=True),
+        ),
+        migrations.AddField(
+            model_name="scan",
+            name="large_finding",
+            field=models.CharField(
+                blank=True,
+                choices=[
+                    ("free_air", "Moved up: possible free air"),
+                    ("opacity", "Moved up: over a quarter of the lungs is opaque"),
+                    ("fluid", "Moved up: 500 mL of fluid or more"),
+                ],
+                max_length=10,
+            ),
+        ),
+    ]
