@@ -3,7 +3,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("scans", "0011_required_columns"),
+        ("scans", "0012_stored_masks"),
     ]
 
     operations = [
