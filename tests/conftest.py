@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.server import Demo, eventually
+from tests.served.orthanc import Orthanc
+from tests.server import Demo, eventually, needs
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
 
@@ -67,3 +68,12 @@ def pytest_runtest_makereport():
         report.outcome = "failed"
         report.longrepr = f"Nothing may be skipped under CI. {report.longrepr[2]}"
     return report
+
+
+@pytest.fixture
+def orthanc(demo, tmp_path):
+    needs("Orthanc", "dciodvfy")
+    pacs = Orthanc(tmp_path, demo.dicom_port)
+    pacs.peer = demo.add_peer("ORTHANC", port=pacs.port, gets_results=True)["id"]
+    yield pacs
+    demo.post("admin", f"peers/{pacs.peer}/edit/", version=1, is_active=False)

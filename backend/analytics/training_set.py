@@ -71,7 +71,6 @@ def _standing_of_masks(report: Report) -> str:
     if report.correction and report.correction.strokes:
         return "corrected"
     result = report.result
-    agrees = (
-        result["stage"] in (report.stage, None) and measured_scores(result) == report.lobe_scores
-    )
+    has_scores_as_measured = report.lobe_scores in (measured_scores(result), None)
+    agrees = result["stage"] in (report.stage, None) and has_scores_as_measured
     return "accepted" if agrees else "disputed"

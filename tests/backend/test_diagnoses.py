@@ -1,15 +1,19 @@
 """The diagnosis is the headline wherever a report shows, and decides what else must happen."""
 
+import re
 from dataclasses import replace
+from datetime import date
 
 import pytest
 from django.utils import translation
 
+from backend.patients.changes import changing
 from backend.portal.plain_words import DIAGNOSES
 from backend.reports.diagnoses import SNOMED_CT, Diagnosis, gravest_first
 from backend.reports.drafting import drafted_text, measured_headline, normal_text
 from backend.scans.gist import gist_of, large_finding_in
 from inference import Stage
+from inference.reading.identity import Identity
 from tests.backend.world import NEWS2_OF_8
 from tests.scans import IDENTITY, phantom_findings
 
@@ -247,7 +251,7 @@ def test_what_counts_as_a_large_finding(changes, why):
 def test_a_large_finding_moves_a_scan_up_one_level_and_its_row_says_why(world):
     other = world.register(record_number="R-200", is_different_person=True)
     mild = world.analysed(stage=Stage.EARLY)
-    large = world.analysed(other, shown=replace(IDENTITY, record_number="R-200"), stage=Stage.PEAK)
+    large = world.analysed(other, shown=replace(IDENTITY, patient_id="R-200"), stage=Stage.PEAK)
 
     assert large.result["opacity_percent"] > 25
     assert [one["id"] for one in world.radiologist.listed("reading-queue/")] == [
@@ -263,3 +267,24 @@ def test_a_large_finding_moves_a_scan_up_one_level_and_its_row_says_why(world):
     assert large.tasks.get().urgency == "urgent"
     world.triage.post(f"episodes/{other.pk}/observations/", **NEWS2_OF_8)
     assert large.tasks.get().urgency == "emergency"
+
+
+def test_what_was_typed_follows_the_ct_when_another_series_is_chosen(world):
+    scan = world.analysed()
+    typed = {"impression": "A 6 cm mass", "diagnoses": ["suspected_cancer"], "key_image": "{}"}
+    world.radiologist.post(f"scans/{scan.pk}/draft-report/", amends=0, typed=typed)
+    again = world.analysed()
+    with changing(again, world.radiologist.user):
+        again.update(family=scan.family)
+
+    kept = world.radiologist.browser.get(again.get_absolute_url()).context["draft_report"]
+
+    assert kept["typed"] == {"impression": "A 6 cm mass", "diagnoses": ["suspected_cancer"]}
+
+
+def test_on_a_scan_whose_identity_differs_the_main_button_is_wrong_patient(world):
+    scan = world.analysed(shown=Identity("X-1", "Other^Person", date(1980, 1, 1), "M"))
+    page = world.triage.page(scan.get_absolute_url())
+
+    (main,) = re.findall(r'class="button primary[^>]*>(.*?)</', page, re.DOTALL)
+    assert main.strip() == "Wrong patient"

@@ -82,7 +82,7 @@ def test_a_report_goes_from_partial_to_final_to_amended_and_a_retraction_empties
     world.sign(scan)
     assert "embolism" in report("final")["conclusion"]
     world.sign(scan, amends=1, stage="peak", amendment_reason="Denser")
-    assert report("amended")["conclusionCode"][0]["coding"][0]["code"] == "peak"
+    assert report("amended")["conclusionCode"][1]["coding"][0]["code"] == "peak"
     world.triage.post(f"scans/{scan.pk}/retract/", reason="Wrong patient")
     for empty in (report("entered-in-error"), fetch(world.triage, f"DiagnosticReport/{held.pk}")):
         assert not {"conclusion", "conclusionCode", "contained"} & set(empty)
@@ -162,6 +162,6 @@ def test_a_lone_systolic_has_both_components_and_a_report_its_categories(world):
     (report,) = found(world.triage, "DiagnosticReport")
     codes = [one["coding"][0]["code"] for one in report["conclusionCode"]]
     assert (codes, "CO-RADS: 0" in report["conclusion"]) == (
-        ["progression", "rsna-atypical", "co-rads-0"],
+        ["75570004", "progression", "rsna-atypical", "co-rads-0"],
         True,
     )

@@ -103,7 +103,7 @@ def test_the_queue_is_by_urgency_and_then_by_deadline_over_every_facility(world)
     south = Facility.objects.create(name="South", time_zone="UTC", phone="1", emergency_number="1")
     reader = world.reading_group(world.home, south)
     unreleased, old = scanned(world), scanned(world)
-    world.sign(unreleased)
+    world.sign(unreleased, release=False)
     world.wait(hours=25)
     world.triage = world.hire("southerner", "triage", south)
     new, ill = scanned(world), scanned(world, NEWS2_OF_8)
@@ -154,6 +154,7 @@ def test_sign_and_next_goes_to_the_first_scan_that_no_colleague_is_reading(world
 
     def sign_and_next(scan):
         form = world.radiologist.form(f"/scans/{scan.pk}/sign/", on=scan.get_absolute_url())
+        form.fill(diagnoses=["viral_pneumonia"], release="True")
         return world.radiologist.browser.get(form.send(then="next")["Location"])["Location"]
 
     assert sign_and_next(first) == f"{last.get_absolute_url()}?claim"

@@ -21,7 +21,9 @@ def test_progress_shows_at_once_and_findings_only_once_released(world):
     patient = world.slip()
     scan = world.analysed()
     assert patient.get("my/")["steps"][-1]["title"] == "A doctor is reviewing your scan"
-    report = world.sign(scan, patient_message="Rest at home", findings="Crazy paving")
+    report = world.sign(
+        scan, patient_message="Rest at home", findings="Crazy paving", release=False
+    )
     assert not re.search("(?i)progression|pneumonia|Rest at home", all_that_is_shown(patient))
 
     world.radiologist.post(f"reports/{report['id']}/release/")
@@ -40,7 +42,7 @@ def test_an_amended_result_is_withdrawn_until_its_new_version_is_released(world)
     assert world.radiologist.attempt(path, stage="other").status_code == 409
     assert world.radiologist.attempt(path, stage="other", amends=1).status_code == 400
 
-    amended = world.sign(scan, stage="other", amends=1, amendment_reason="Oedema")
+    amended = world.sign(scan, stage="other", amends=1, amendment_reason="Oedema", release=False)
     assert patient.get("my/")["result_withdrawn"]
     world.radiologist.post(f"reports/{amended['id']}/release/")
     result = patient.get("my/")["result"]

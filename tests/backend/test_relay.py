@@ -85,7 +85,7 @@ def test_a_push_is_sent_once_and_says_nothing_clinical(world, device):
 
 def test_a_patient_who_asks_is_told_that_there_is_news_and_never_of_a_draft(world, device):
     world.slip().post("push-subscriptions/new/", **device.subscription)
-    report = world.sign(world.analysed())
+    report = world.sign(world.analysed(), release=False)
     work_through(Notification)
     assert device.pushes == []
     world.radiologist.post(f"reports/{report['id']}/release/")

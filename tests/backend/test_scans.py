@@ -236,7 +236,7 @@ def test_only_the_uploader_can_confirm_a_nameless_scan(world):
 def test_wrong_patient_withdraws_everything_and_tells_all_who_saw_it(world):
     scan, patient, referral = world.analysed(), world.slip(), world.refer()
     world.sign(scan, release=True, findings="Crazy paving")
-    assert "Progression" in world.team.page("/board/")
+    assert "Viral pneumonia" in world.team.page("/board/")
     right = world.register(record_number="R-200")
 
     world.triage.post(
@@ -247,7 +247,7 @@ def test_wrong_patient_withdraws_everything_and_tells_all_who_saw_it(world):
         assert person.get("reports/")["results"] == []
         assert person.api.get(f"/api/v1/scans/{scan.pk}/slices/0/fused.jpg").status_code == 404
         for url in ("/", referral.get_absolute_url(), scan.get_absolute_url()):
-            assert not any(word in person.page(url) for word in ("Progression", "Crazy"))
+            assert not any(word in person.page(url) for word in ("Viral pneumonia", "Crazy"))
     assert world.lead.inbox() == world.outsider.inbox() == []
     assert (patient.get("my/")["result"], patient.get("my/")["result_withdrawn"]) == (None, True)
     assert right.scans.get().status == "queued"

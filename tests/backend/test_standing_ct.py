@@ -73,8 +73,8 @@ def test_no_scan_that_does_not_stand_displaces_a_signed_result_or_hides_its_find
         assert (ct["scan"], ct["report"]) == (str(scan.pk), report["id"]), kind
         assert (ct["has_critical_finding"], ct["is_withdrawn"]) == (True, False), kind
         for page in lists(world):
-            assert re.search("(?s)Critical finding.*Peak, signed.*5 Mar 2021", page), kind
-        assert re.search("Left pneumothorax.*5 Mar 2021.*Peak", on_paper(referral)), kind
+            assert re.search("(?s)Critical finding.*[(]peak[)], signed.*5 Mar 2021", page), kind
+        assert re.search("Left pneumothorax.*5 Mar 2021.*[(]peak[)]", on_paper(referral)), kind
         assert in_fhir(world, referral) == [str(scan.pk)], kind
         assert patient.get("my/")["result"] == shown, kind
     for url in (world.episode.get_absolute_url(), referral.get_absolute_url()):
@@ -90,7 +90,7 @@ def test_a_newer_draft_shows_beside_the_signed_report_and_not_to_the_patient(wor
     ct = world.chart()["ct"]
     assert (ct["scan"], ct["report"]) == (str(draft.pk), report["id"])
     for page in lists(world):
-        assert re.search("(?s)Critical finding.*Early, draft.*5 Mar.*Peak, signed.*1 Mar", page)
+        assert re.search("(?s)Critical finding.*%, draft.*5 Mar.*[(]peak[)], signed.*1 Mar", page)
     assert re.search("5 Mar 2021.*not signed.*1 Mar 2021.*Signed by", on_paper(referral))
     assert in_fhir(world, referral) == [str(draft.pk), str(signed.pk)]
     assert patient.get("my/")["result"] == shown
@@ -110,7 +110,7 @@ def test_retracting_the_newest_is_said_plainly_and_the_older_is_only_earlier(wor
     assert re.search("(?s)withdrawn.*An earlier scan result.*1 Mar 2021", patient.page("/my/"))
     for text in (*lists(world), on_paper(referral)):
         assert re.search("(?s)latest CT was withdrawn.*Earlier.*1 Mar 2021", text)
-        assert "Peak" not in text
+        assert "peak" not in text
     assert in_fhir(world, referral) == []
 
     world.sign(world.analysed(made=MARCH_9), release=True)
@@ -149,7 +149,9 @@ def test_a_scan_is_labelled_by_when_it_was_taken_or_else_says_uploaded(world):
 
 def test_a_reports_pdf_gives_when_the_scan_was_taken(world):
     report = world.sign(world.analysed(made=MARCH_5))
-    assert re.search("Scan made 5 Mar 2021", pdf(world.triage, f"reports/{report['id']}.pdf")[1])
+    assert re.search(
+        "Chest CT report, 5 Mar 2021", pdf(world.triage, f"reports/{report['id']}.pdf")[1]
+    )
 
 
 @pytest.mark.parametrize("made", [None, "2137-01-01T10:00:00"])

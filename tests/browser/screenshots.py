@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 from PIL import Image
 
 from tests.browser.people import DESKTOP, PHONE, People, chromium, control, open_row, press
+from tests.browser.viewer import diagnose
 from tests.server import Demo
 
 
@@ -22,6 +23,7 @@ def take(people, folder):
     radiologist = people.staff("radiologist", f"/scans/{comparison['scan']}/")
     radiologist.wait_for_selector("[data-role=third][data-shown$=exact]")
     radiologist.get_by_role("link", name="Change since the last scan").wait_for()
+    diagnose(radiologist, "Viral pneumonia")
     save(radiologist, "radiologist-scan")
     press(radiologist, "Sign")
     press(radiologist, "Change since the last scan")

@@ -19,7 +19,7 @@ from tests.browser.people import (
     shows,
     untouched,
 )
-from tests.browser.viewer import canvas, is_showing
+from tests.browser.viewer import canvas, diagnose, is_showing
 from tests.server import NewServer, eventually
 
 BORN = "1954-02-09"
@@ -137,10 +137,10 @@ def test_on_a_new_server_a_real_ct_reaches_every_open_page_and_the_patient_a_bed
         shows(triage, "check whose scan this is")  # The public scan has no real name.
         press(triage, "It is this patient's scan")
         shows(triage, "Draft by the model")
-        stage = triage.locator("h2.verdict").inner_text()
-        assert stage in ("Progression", "Peak")
-        expect(to_read).to_contain_text(f"{stage}, draft")
-        expect(on_board).to_contain_text(f"{stage}, draft")
+        measured = triage.locator("h2.verdict").inner_text()
+        shows(triage, "Stage, if viral: P")
+        expect(to_read).to_contain_text(f"{measured}, draft")
+        expect(on_board).to_contain_text(f"{measured}, draft")
         shows(patient, "A doctor is reviewing your scan")
         expect(patient.locator("main")).not_to_contain_text("pneumonia")
 
@@ -151,10 +151,12 @@ def test_on_a_new_server_a_real_ct_reaches_every_open_page_and_the_patient_a_bed
             is_showing(radiologist, "exact")
             radiologist.get_by_label(view, exact=True).check()
             seen.add(eventually(lambda: {canvas(radiologist).screenshot()} - seen).pop())
+        diagnose(radiologist, "Viral pneumonia")
+        radiologist.get_by_text("Write to the patient").click()
         fill(radiologist, patient_message="We will look after you.")
         press(radiologist, "Sign")
         shows(triage, "Released to the patient")
-        expect(on_board).to_contain_text(f"{stage}, signed")
+        expect(on_board).to_contain_text("Viral pneumonia (p")
         shows(patient, "We will look after you.")
 
     triage.goto(referral)

@@ -1,12 +1,13 @@
 """What is signed is what the radiologist saw and meant, and nothing typed is lost on the way."""
 
+import re
 from contextlib import contextmanager
 
 from playwright.sync_api import expect
 
 from inference import Stage
 from tests.browser.people import field, fill, press, shows
-from tests.browser.viewer import admit, choose, drag, is_showing
+from tests.browser.viewer import admit, choose, diagnose, drag, is_showing
 
 LONG_FINDING = "Tension pneumothorax on the left. " * 12 + "Drain it now."
 
@@ -51,25 +52,29 @@ def test_the_stage_follows_the_marks_and_signed_marks_change_only_by_amendment(p
     _, url = admit(demo, Stage.NONE)
     page = people.staff("radiologist", url)
     sign = page.get_by_role("button", name="Sign", exact=True)
-    expect(stage_chosen(page)).to_have_value("none")
+    expect(stage_chosen(page)).to_have_count(0)
+    diagnose(page, "Viral pneumonia")
     with measuring_held(page):
         paint(page, 53, 55, 57)
         field(page, "findings").click()
     expect(stage_chosen(page)).to_have_value("early")
+    expect(field(page, "impression")).to_have_value(re.compile("^Consolidation in the right"))
     page.keyboard.type("Patchy")
-    page.get_by_label("Release it to the patient now").press("Enter")
+    diagnose(page, release=True)
+    page.get_by_label("Release now").press("Enter")
 
     with page.expect_navigation(url=f"**{url}"), measuring_held(page):
         paint(page, 59)
         sign.click()
         shows(page, "Your last stroke is being measured")
     shows(page, "Patchy")
-    expect(page.locator("h2.verdict")).to_have_text("Early")
+    expect(page.locator("h2.verdict")).to_have_text("Viral pneumonia (early)")
     assert strokes_shown(page) == [53, 55, 57, 59]
 
     press(page, "Amend the report")
     assert strokes_shown(page) == [53, 55, 57, 59]
     fill(page, amendment_reason="It was the diaphragm")
+    diagnose(page, release=True)
     with page.expect_navigation(url="**/sign/"), measuring_held(page):
         for _ in range(3):
             page.get_by_role("button", name="Undo").click()
@@ -86,7 +91,7 @@ def test_the_stage_follows_the_marks_and_signed_marks_change_only_by_amendment(p
     page.get_by_label("Yes, sign this stage").check()
     press(page, "Sign")
     shows(triage, "It was the diaphragm")
-    expect(triage.locator("h2.verdict")).to_have_text("Early")
+    expect(triage.locator("h2.verdict")).to_have_text("Viral pneumonia (early)")
     assert strokes_shown(triage) == [53]
 
 
@@ -96,6 +101,9 @@ def test_two_radiologists_at_once_lose_neither_words_nor_strokes(people, demo, h
     paint(first, 53)
     shows(second, "Marks corrected by Dr Rhea Anand")
 
+    for page in (first, second):
+        diagnose(page, "Viral pneumonia", "Early")
+        page.get_by_text("Raise a critical finding").click()
     finding = field(second, "critical_finding")
     finding.press_sequentially("Embolism")
     assert strokes_shown(second) == [53]
@@ -116,9 +124,11 @@ def test_two_radiologists_at_once_lose_neither_words_nor_strokes(people, demo, h
     field(first, "co_rads").select_option("1")
     field(first, "rsna_category").select_option("negative")
     expect(field(first, "correction")).to_have_value("3")
+    diagnose(first, release=True)
     press(first, "Sign")
     expect(second.locator("#alarms")).to_contain_text(LONG_FINDING)
 
+    diagnose(second, release=True)
     press(second, "Sign")
     for words in ("Dr Rhea Anand", "Rib fracture", "CO-RADS", LONG_FINDING):
         expect(second.locator("form.sign .notice").first).to_contain_text(words)
@@ -128,9 +138,11 @@ def test_two_radiologists_at_once_lose_neither_words_nor_strokes(people, demo, h
     second.reload()
     expect(finding).to_have_value(f"{LONG_FINDING}\nEmbolism")
     fill(second, critical_finding="Embolism")
+    diagnose(second, release=True)
     press(second, "Sign")
     shows(second, "This takes out the critical finding")
     fill(second, critical_finding=f"{LONG_FINDING}\nEmbolism")
+    diagnose(second, release=True)
     press(second, "Sign")
 
     replaced = second.locator("details", has_text="Replaced version 1")

@@ -19,7 +19,7 @@ from tests.browser.people import (
     shows,
     untouched,
 )
-from tests.browser.viewer import canvas, is_showing
+from tests.browser.viewer import canvas, diagnose, is_showing
 from tests.scans import IDENTITY, phantom_files, zipped
 from tests.server import LUNGLINE, Demo
 
@@ -71,8 +71,7 @@ def read_and_refer(reader, colleague):
     with untouched(colleague):
         press(reader, "I will read this")
         shows(colleague, "Dr Wen Sorensen (fictional) is reading it")
-    reader.get_by_label("Nodule").check()
-    reader.get_by_text("Ask for a follow-up").click()
+    diagnose(reader, "Viral pneumonia", "Nodule", release=True)
     fill(
         reader,
         follow_up="CT for the nodule",
@@ -146,6 +145,7 @@ def test_a_patient_goes_from_a_ct_request_to_a_missed_reading_that_reaches_a_nam
     request_and_upload(doctor, "Clearing?", Stage.EARLY)
     reader.goto("/reading/next/")
     shows(reader, "Colleagues see that you are reading this.")
+    diagnose(reader, "Viral pneumonia")
     press(reader, "Sign and next")
     shows(reader, "Nothing to read.")
 

@@ -50,3 +50,11 @@ def drag(page, start, end, button="left"):
 
 def choose(page, label):
     page.locator("slice-viewer").get_by_label(label, exact=True).last.check()
+
+
+def diagnose(page, *diagnoses, release=None):
+    """With no `release`, that is left as the page has it."""
+    for label in diagnoses:
+        page.locator("form.sign").get_by_label(label, exact=True).check()
+    if release is not None:
+        page.get_by_label("Release now" if release else "Hold: someone tells them first").check()

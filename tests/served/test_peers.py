@@ -13,7 +13,6 @@ from pydicom.sr.codedict import codes
 from inference import Stage
 from tests.rewrites import turn
 from tests.scans import encoded, new_study, phantom, save
-from tests.served.orthanc import Orthanc
 from tests.server import eventually, needs
 
 NO_DELAY = {"TCP_NODELAY": "1"}
@@ -55,7 +54,7 @@ def test_storescu_sends_a_real_scan_and_its_result_reaches_the_worklist(demo, da
     assert (result["series"]["slices"], result["whole_lungs"]) == (124, True)
     worklist = demo.sign_in("triage").get(f"{demo.url}/worklist/").text
     row = next(row for row in worklist.split("<li") if header.PatientID in row)
-    assert f"{result['stage'].title()}, draft" in row
+    assert f"{round(result['opacity_percent'])}%" in row.split(", draft")[0]
     assert header.PatientID not in demo.log.read_text()
     # Another test registers this patient too.
     number = {"version": patient["version"], "record_number": "CT1-SENT"}
@@ -83,15 +82,6 @@ def test_dicomweb_client_stores_a_study_and_reads_it_back_unchanged(demo):
     assert client.retrieve_instance_frames(*uids, slices[7].SOPInstanceUID, [1]) == [
         slices[7].PixelData
     ]
-
-
-@pytest.fixture
-def orthanc(demo, tmp_path):
-    needs("Orthanc", "dciodvfy")
-    pacs = Orthanc(tmp_path, demo.dicom_port)
-    pacs.peer = demo.add_peer("ORTHANC", port=pacs.port, gets_results=True)["id"]
-    yield pacs
-    demo.post("admin", f"peers/{pacs.peer}/edit/", version=1, is_active=False)
 
 
 def verified(content, folder):
@@ -146,7 +136,7 @@ def test_a_study_is_pulled_from_orthanc_and_its_report_amendment_and_retraction_
         ggo_ml = scan["result"]["lung_ml"] * scan["result"]["ggo_percent"] / 100
         assert lesion.get_measurements()[0].value == pytest.approx(ggo_ml, abs=0.1)
         fluid = report.get_volumetric_roi_measurement_groups(finding_type=codes.SCT.PleuralEffusion)
-        assert [group.get_measurements()[0].value for group in fluid] == [0, 0]
+        assert fluid == []
         assert "Derrame pequeño".encode() in encoded(first)
 
         dab = {"slice": 55, "lesion": 4, "radius_mm": 15, "points_xy": [[85, 130]]}
