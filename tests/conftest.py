@@ -76,4 +76,6 @@ def orthanc(demo, tmp_path):
     pacs = Orthanc(tmp_path, demo.dicom_port)
     pacs.peer = demo.add_peer("ORTHANC", port=pacs.port, gets_results=True)["id"]
     yield pacs
-    demo.post("admin", f"peers/{pacs.peer}/edit/", version=1, is_active=False)
+    demo.post(
+        "admin", f"peers/{pacs.peer}/edit/", version=1, is_active=False, ae_title=f"GONE{pacs.port}"
+    )
