@@ -17,6 +17,7 @@ from backend.referrals.models import Referral
 from backend.referrals.states import UNDECIDED, State
 from backend.reports.models import Report
 from backend.reports.stages import SignedStage
+from backend.scans.modality import Modality
 from backend.ward.beds import free_beds
 from backend.ward.models import Bed
 
@@ -27,7 +28,7 @@ def figures(user: User) -> dict[str, Any]:
     """For an administrator, the whole network; for a lead, what their teams send or receive."""
     require(user.is_admin or user.is_lead)
     teams, referrals = Team.objects.all(), Referral.objects.filter(sent_at__isnull=False)
-    reports = Report.in_force()
+    reports = Report.in_force().filter(scan__modality=Modality.CT)
     if not user.is_admin:
         led = [member.team for member in user.current_memberships if member.is_lead]
         desks = [team.facility_id for team in led if team.is_desk]

@@ -19,6 +19,7 @@ from backend.patients.models import Event, Patient, Stay, Task
 from backend.patients.task_kinds import KINDS, TaskKind, TaskOutcome
 from backend.referrals.models import Referral
 from backend.reports.models import Report
+from backend.scans.modality import Modality
 from backend.scans.models import counting
 from inference import Stage
 
@@ -91,12 +92,22 @@ def _of_reports(span: Span, whose: Q) -> Iterator[tuple[UUID, datetime, Name, fl
     first_versions = Report.objects.filter(
         whose, counting("scan__"), version=1, created_at__range=span
     )
-    for facility_id, at, came_at, signed, drafted, correction in first_versions.values_list(
+    for (
+        facility_id,
+        at,
+        came_at,
+        signed,
+        drafted,
+        correction,
+        modality,
+    ) in first_versions.values_list(
         *("scan__facility", "created_at", "scan__created_at", "stage"),
-        *("scan__analysis__result__stage", "correction"),
+        *("scan__analysis__result__stage", "correction", "scan__modality"),
     ):
         is_restaged = drafted in list(Stage) and drafted != signed
         yield facility_id, at, Name.SIGNATURE, _minutes(came_at, at)
+        if modality != Modality.CT:  # No model drafted it.
+            continue
         yield facility_id, at, Name.STAGE_CHANGED, is_restaged
         yield facility_id, at, Name.MARKS_CORRECTED, correction is not None
         yield facility_id, at, Name.DRAFT_CHANGED, is_restaged or correction is not None

@@ -21,7 +21,7 @@ from backend.ward.models import Bed
 
 MEDIAN, SLOW = _("Median, minutes"), _("90th percentile, minutes")
 SECTIONS = {
-    _("From a CT's arrival to its signature"): {
+    _("From a scan's arrival to its signature"): {
         "reports": _("Reports"),
         "signature_median_minutes": MEDIAN,
         "signature_p90_minutes": SLOW,

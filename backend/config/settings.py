@@ -113,6 +113,7 @@ TEMPLATES = [
                 "django.templatetags.static",
                 "backend.core.templatetags.lungline",
                 "backend.patients.templatetags.patients",
+                "backend.scans.templatetags.xrays",
                 "backend.reports.templatetags.reports",
                 "backend.referrals.templatetags.referrals",
                 "backend.exchange.templatetags.exchange",

@@ -17,7 +17,7 @@ from backend.patients.models import Episode, Merge, Patient, Task
 from backend.patients.task_kinds import TaskKind
 from backend.referrals.models import Referral
 from backend.reports.course import course_trends
-from backend.reports.selectors import scans_to_list, standing_ct
+from backend.reports.selectors import scans_to_list, standing_ct, standing_xray
 from backend.scans.models import CtRequest
 from backend.scans.uploads import may_upload
 
@@ -57,6 +57,7 @@ def episode_page(request: SignedIn, pk: UUID) -> HttpResponse:
         "tasks": list(tasks),
         "finished_tasks": set_by_someone.order_by("-closed_at")[:FINISHED_SHOWN],
         "ct": standing_ct(episode),
+        "xray": standing_xray(episode),
         "chart": news2_chart(episode),
         "course": course_trends(episode.patient),
         "labs": latest_by_test(labs),

@@ -42,6 +42,12 @@ class CtSerializer(serializers.ModelSerializer[Standing]):
         fields = ["scan", "report", "pending", "is_withdrawn", "has_critical_finding"]
 
 
+class XraySerializer(serializers.Serializer[Any]):
+    scan = serializers.UUIDField(source="xray_id", allow_null=True)
+    report = serializers.UUIDField(source="xray_report_id", allow_null=True)
+    pending = serializers.UUIDField(source="xray_pending_id", allow_null=True)
+
+
 class EpisodeSerializer(serializers.ModelSerializer[Episode]):
     history = serializers.CharField(source="patient.history")
     allergies = serializers.CharField(source="patient.allergies")
@@ -55,6 +61,7 @@ class EpisodeSerializer(serializers.ModelSerializer[Episode]):
     urgency = serializers.ChoiceField(Urgency.choices, source="standing.severity.urgency")
     observations_due_at = serializers.SerializerMethodField()
     ct = CtSerializer(source="standing")
+    xray = XraySerializer(source="standing")
     responsible_team = serializers.UUIDField(source="stay.team_id", allow_null=True)
     named_clinician = serializers.UUIDField(source="stay.lead_id", allow_null=True)
     home_team = serializers.UUIDField(source="standing.plan.team_id", allow_null=True, default=None)
@@ -69,6 +76,7 @@ class EpisodeSerializer(serializers.ModelSerializer[Episode]):
             *("home_seek_help_spo2", "home_emergency_spo2", "latest", "vitals", "news2"),
             *("why_no_news2", "who", "urgency", "observations_due_at", "ct", "responsible_team"),
             *("closed_at", "outcome", "merged_into", "diagnosis", "named_clinician", "home_team"),
+            "xray",
             *("next_of_kin", "next_of_kin_phone", "died_at", "stay", "urgency_at_merge"),
         ]
 

@@ -55,7 +55,7 @@ def _section(episode: Any) -> Section:
             _("Next observations"),
             moment(severity.observations_due_at) if standing.is_observed else "—",
         ),
-        (_("CT"), "\n".join(row.ct) or "—"),
+        (_("Scans"), "\n".join(row.ct) or "—"),
         (_("Tasks"), "\n".join(map(_task_line, episode.open_tasks)) or "—"),
         (_("Named clinician"), str(episode.stay.lead or "—")),
     ]

@@ -12,7 +12,7 @@ from backend.core.pages import SignedIn, find
 from backend.meetings.models import Case, Meeting
 from backend.meetings.sittings import presents, sitting_of
 from backend.reports.result_page import scan_context
-from backend.reports.selectors import scans_to_list, standing_ct
+from backend.reports.selectors import scans_to_list, standing_ct, standing_xray
 from backend.scans.models import Scan
 
 PAST_MEETINGS_SHOWN = 5
@@ -64,6 +64,7 @@ def _of_the_patient(user: Any, case: Case) -> dict[str, Any]:
     record_reads(user, [episode])
     shown = {"case": case, "episode": episode, "patient": episode.patient, "ct": ct}
     shown |= {"severity": episode.severity(), "scans": scans_to_list(user, episode)}
+    shown["xray"] = standing_xray(episode)
     if ct.scan:
         return scan_context(user, find(Scan, user, ct.scan.pk), is_reporting=False) | shown
     return shown

@@ -81,7 +81,9 @@ class Row:
         """A newer draft shows beside the last signed report, each with its scan's time."""
         standing, said = self.episode.standing, []
         if self.scan:
-            return [f"{_('CT')}: {_said_of(self.scan, standing.report)} ({self.scan.when})"]
+            return [
+                _line_of(self.scan, standing.xray_report if self.scan.is_xray else standing.report)
+            ]
         if draft := standing.draft:
             said.append((_said_of(draft, None), draft))
         if report := standing.report:
@@ -89,8 +91,13 @@ class Row:
         label = _("Earlier chest CT") if standing.is_withdrawn else _("CT")
         words = [_("The latest CT was withdrawn.")] if standing.is_withdrawn else []
         words += [f"{label}: {what} ({scan.when})" for what, scan in said]
-        if standing.pending and standing.pending.status in (Status.QUEUED, Status.RUNNING):
-            words.append(f"{_('CT')}: {Status.RUNNING.label}")
+        if (xray := standing.xray) and not xray.is_signed:
+            words.append(_line_of(xray, None))
+        if report := standing.xray_report:
+            words.append(_line_of(report.scan, report))
+        for pending in standing.pendings:
+            if pending.status in (Status.QUEUED, Status.RUNNING):
+                words.append(f"{pending.get_modality_display()}: {Status.RUNNING.label}")
         return words
 
     @property
@@ -144,9 +151,15 @@ def scan_row(scan: Scan) -> Row:
     return Row(scan.episode, scan.get_absolute_url(), [wait], place, urgency, scan=scan)
 
 
+def _line_of(scan: Scan, report: Report | None) -> str:
+    return f"{scan.get_modality_display()}: {_said_of(scan, report)} ({scan.when})"
+
+
 def _said_of(scan: Scan, report: Report | None) -> str:
     if scan.status != Status.READY:
         return str(scan.status.label)
+    if scan.is_xray and not scan.is_signed:
+        return _("Not read yet")
     if not scan.is_signed:
         return _("%(what)s, draft") % {"what": measured_headline(scan.gist)}
     is_its_own = report and report.scan_id == scan.pk
@@ -220,8 +233,9 @@ def _joined(*parts: str) -> str:
 
 def _waits(episode: Episode) -> list[Wait]:
     waits = _task_waits(episode) + _referral_waits(episode.standing.referral)
-    if (scan := episode.standing.pending) and scan.status not in (Status.QUEUED, Status.RUNNING):
-        waits.append(Wait(scan.status.label, scan.created_at))
+    for scan in episode.standing.pendings:
+        if scan.status not in (Status.QUEUED, Status.RUNNING):
+            waits.append(Wait(scan.status.label, scan.created_at))
     return waits
 
 

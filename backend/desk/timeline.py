@@ -24,6 +24,7 @@ TOLD = (
     *(chart.ChartsMerged, chart.ChartsParted, chart.EpisodeClosed),
     *(scan.ScanFiled, scan.ScanRefused, scan.ScanFailed, scan.ScanDisputed, scan.ScanRetracted),
     *(report.ReportSigned, report.CriticalAcknowledged, scan.CtRequested, scan.RequestCancelled),
+    scan.XrayRequested,
     *(report.RecallMade, report.RecallWithdrawn, report.RecallClosed),
     *(chart.TaskGiven, chart.TaskDone, chart.HandedOver, chart.DeathCorrected),
     *(

@@ -35,8 +35,10 @@ from backend.patients.changes import Change, changing
 from backend.patients.models import Episode, Patient, Stay
 from backend.scans import identity
 from backend.scans.filing import scan_file
+from backend.scans.modality import Modality
 from backend.scans.models import Chunk, IdentityCheck, Scan, Status, Upload
 from backend.scans.originals import UID
+from backend.scans.xrays.reading import is_xray
 from inference import Refusal
 from inference.codes.refusals import Cause
 from inference.reading.bounds import check_files
@@ -93,11 +95,14 @@ def _add(arrival: Arrival, header: Header, key: str, stored: str) -> None:
     is_new = not arrival.images.filter(key=key).exists()
     if is_new:
         check_files(arrival.count + 1, arrival.size + size)
-        Image.objects.create(arrival=arrival, key=key, is_ct=is_ct, file=stored, size=size)
+        Image.objects.create(
+            arrival=arrival, key=key, is_ct=is_ct, is_xray=is_xray(header), file=stored, size=size
+        )
         arrival.update(count=arrival.count + 1, size=arrival.size + size)
     else:
         discard(stored)
-    could_change_result = is_new and why_not_axial_ct(header) is None
+    is_view = is_xray(header) and _modality_of(arrival) == Modality.XR
+    could_change_result = is_new and (is_view or why_not_axial_ct(header) is None)
     if could_change_result or arrival.complete_at or arrival.scan_id is None:
         quiet = timedelta(seconds=settings.DICOM_QUIET_SECONDS)
         arrival.update(complete_at=timezone.now() + quiet)
@@ -139,7 +144,7 @@ def _match(arrival: Arrival) -> Episode | Doubt:
         if arrival.scan.status == Status.RETRACTED:
             return Doubt.RETRACTED
         return Doubt.NO_EPISODE if arrival.scan.episode.closed_at else arrival.scan.episode
-    if not arrival.images.filter(is_ct=True).exists():
+    if _modality_of(arrival) is None:
         return Doubt.NO_CT
     number, issuer = arrival.identity["record_number"], arrival.identity["issuer"]
     if not (
@@ -152,6 +157,12 @@ def _match(arrival: Arrival) -> Episode | Doubt:
     if identity.check(arrival.identity, chart) != IdentityCheck.MATCHED:
         return Doubt.DIFFERS
     return _episode_for(arrival, chart) or Doubt.NO_EPISODE
+
+
+def _modality_of(arrival: Arrival) -> Modality | None:
+    if arrival.images.filter(is_ct=True).exists():
+        return Modality.CT
+    return Modality.XR if arrival.images.filter(is_xray=True).exists() else None
 
 
 def chart_numbered(arrival: Arrival, record_number: str) -> Patient:
@@ -197,13 +208,15 @@ def file_under(change: Change, arrival: Arrival) -> Scan:
         files=[{"name": f"{n:05}.dcm", "size": image.size} for n, image in enumerate(images, 1)],
         size=arrival.size,
         received=arrival.size,
+        modality=_modality_of(arrival) or Modality.CT,
     )
     offsets = accumulate((image.size for image in images), initial=0)
     Chunk.objects.bulk_create(
         Chunk(upload=upload, offset=offset, file=image.file.name)
         for image, offset in zip(images, offsets, strict=False)
     )
-    earlier = arrival.scan if is_filed_under(arrival, episode) else None
+    is_same_kind = arrival.scan and arrival.scan.modality == upload.modality
+    earlier = arrival.scan if is_same_kind and is_filed_under(arrival, episode) else None
     scan = scan_file(change, upload, replaces=earlier, facility=arrival.facility)
     arrival.update(complete_at=None, doubt="", scan=scan)
     _announce(arrival)

@@ -64,7 +64,7 @@ class Peer(Versioned):
 class Doubt(models.TextChoices):
     """Why a study waits for a person."""
 
-    NO_CT = "no_ct", _("It holds no CT images.")
+    NO_CT = "no_ct", _("It holds no CT or X-ray images.")
     ISSUER = "issuer", _("Its record number is from another issuer.")
     NO_CHART = "no_chart", _("No patient has this record number.")
     DIFFERS = "differs", _("Its details differ from the chart with this record number.")
@@ -107,6 +107,7 @@ class Image(Record):
     arrival = models.ForeignKey(Arrival, models.CASCADE, related_name="images")
     key = models.CharField(max_length=64)  # The same for an image that is sent again
     is_ct = models.BooleanField()
+    is_xray = models.BooleanField(default=False)
     file = models.FileField(max_length=200, db_index=True)
     size = models.PositiveBigIntegerField()
 

@@ -29,36 +29,37 @@ class Notice(Choices):
     TODO_OVERDUE = "todo_overdue", _("A task is overdue, and is now yours.")
     PHONE_FAMILY = "phone_family", _("The patient has died. Phone their family.")
     TELL = "tell", _("A result is held back. Tell the patient, and then release it.")
-    RECALL = "recall", _("A finding on a CT needs a follow-up. It is yours to arrange.")
-    RECALL_OVERDUE = "recall_overdue", _("The follow-up of a finding on a CT is due.")
-    TAKE_CT = "take_ct", _("A CT has been requested. See that it is taken.")
-    CT_OVERDUE = "ct_overdue", _("A requested CT has not arrived. Find out why.")
+    RECALL = "recall", _("A finding on a scan needs a follow-up. It is yours to arrange.")
+    RECALL_OVERDUE = "recall_overdue", _("The follow-up of a finding on a scan is due.")
+    TAKE_CT = "take_ct", _("A scan has been requested. See that it is taken.")
+    CT_OVERDUE = "ct_overdue", _("A requested scan has not arrived. Find out why.")
     SCAN_READY = "scan_ready", _("The CT has been analysed.")
-    SCAN_HELD = "scan_held", _("The CT is held. Check whose scan it is.")
-    SCAN_REFUSED = "scan_refused", _("The CT could not be analysed.")
-    SCAN_FAILED = "scan_failed", _("The analysis of the CT failed.")
-    SCAN_REPEATED = "scan_repeated", _("That CT was already on the chart.")
+    XRAY_READY = "xray_ready", _("The X-ray is on the chart, and waits for a radiologist.")
+    SCAN_HELD = "scan_held", _("The scan is held. Check whose it is.")
+    SCAN_REFUSED = "scan_refused", _("The scan could not be analysed.")
+    SCAN_FAILED = "scan_failed", _("The analysis of the scan failed.")
+    SCAN_REPEATED = "scan_repeated", _("That scan was already on the chart.")
     SCAN_DISPUTED = (
         "scan_disputed",
-        _("The same CT has been sent for two patients. Check whose it is."),
+        _("The same scan has been sent for two patients. Check whose it is."),
     )
     SCAN_RETRACTED = (
         "scan_retracted",
-        _("A CT on this chart was another patient's. Disregard it and its report."),
+        _("A scan on this chart was another patient's. Disregard it and its report."),
     )
-    TO_READ = "to_read", _("A CT is ready to read.")
-    READ_OVERDUE = "read_overdue", _("A CT has not been read in time, and is now yours.")
-    UNREAD = "unread", _("Nobody has read an urgent CT yet. Phone radiology.")
+    TO_READ = "to_read", _("A scan is ready to read.")
+    READ_OVERDUE = "read_overdue", _("A scan has not been read in time, and is now yours.")
+    UNREAD = "unread", _("Nobody has read an urgent scan yet. Phone radiology.")
     TO_READ_NOW = (
         "to_read_now",
-        _("A CT that was moved to this chart had a critical finding. Report it here now."),
+        _("A scan that was moved to this chart had a critical finding. Report it here now."),
     )
-    REPORT_SIGNED = "report_signed", _("The CT report was signed.")
-    REPORT_AMENDED = "report_amended", _("The CT report was amended.")
-    CRITICAL = "critical", _("The CT has a critical finding. Read it and acknowledge it now.")
+    REPORT_SIGNED = "report_signed", _("The report was signed.")
+    REPORT_AMENDED = "report_amended", _("The report was amended.")
+    CRITICAL = "critical", _("The scan has a critical finding. Read it and acknowledge it now.")
     CRITICAL_REFERRED = (
         "critical_referred",
-        _("A patient referred to you has a critical finding on their CT."),
+        _("A patient referred to you has a critical finding on their scan."),
     )
     CRITICAL_OVERDUE = (
         "critical_overdue",
@@ -153,6 +154,6 @@ class Notice(Choices):
     )
     PACS_BEHIND = (
         "pacs_behind",
-        _("%(name)s does not have the latest word on this CT. Tell its readers."),
+        _("%(name)s does not have the latest word on this scan. Tell its readers."),
     )
     PACS_UNREACHED = "pacs_unreached", _("Results are not reaching %(name)s.")

@@ -34,11 +34,15 @@ class Standing(models.Model):
     # Observations are due, and can raise an alert. False once ended, and in comfort care.
     is_observed = models.BooleanField(default=True)
 
-    # As in `StandingCt`, so that one template shows either.
+    # As in `StandingScans`, so that one template shows either.
     scan = models.ForeignKey(Scan, models.SET_NULL, null=True, related_name="+")
     report = models.ForeignKey(Report, models.SET_NULL, null=True, related_name="+")
     pending = models.ForeignKey(Scan, models.SET_NULL, null=True, related_name="+")
     is_withdrawn = models.BooleanField(default=False)
+    # The same for X-rays. After a withdrawal the first two are empty.
+    xray = models.ForeignKey(Scan, models.SET_NULL, null=True, related_name="+")
+    xray_report = models.ForeignKey(Report, models.SET_NULL, null=True, related_name="+")
+    xray_pending = models.ForeignKey(Scan, models.SET_NULL, null=True, related_name="+")
     has_critical_finding = models.BooleanField(default=False)  # In any of the patient's episodes
 
     referral = models.ForeignKey(
@@ -71,6 +75,10 @@ class Standing(models.Model):
         if before is None or now is None or not now.complete:
             return ""
         return "up" if now.total > before else "down" if now.total < before else "level"
+
+    @property
+    def pendings(self) -> list[Scan]:
+        return [scan for scan in (self.pending, self.xray_pending) if scan]
 
     @property
     def draft(self) -> Scan | None:

@@ -23,7 +23,7 @@ class TaskKind(Choices):
     RING = "ring_patient", _("Ring the patient")
     MESSAGE = "answer_message", _("Answer the patient's message")
     MISSED_READING = "missed_reading", _("Follow up a missed reading")
-    TAKE_CT = "take_ct", _("Take a requested CT")
+    TAKE_CT = "take_ct", _("Take a requested scan")
     READ = "read_scan", _("Read a scan")
     TELL = "tell_result", _("Tell the patient their result, then release it")
     RECALL = "recall", _("Follow up a finding")

@@ -39,6 +39,7 @@ class StepSerializer(serializers.Serializer[Any]):
 
 
 class ResultSerializer(serializers.Serializer[Any]):
+    modality = serializers.CharField(help_text="`CT` or `XR`.")
     diagnoses = serializers.ListField(child=serializers.CharField())
     title = serializers.CharField(help_text="The diagnoses in plain words.")
     course = serializers.ChoiceField(Course.choices, allow_blank=True, help_text="As signed.")
@@ -71,6 +72,7 @@ class EarlierSerializer(serializers.Serializer[Any]):
     ended_at = serializers.DateTimeField(allow_null=True)
     summary = serializers.CharField()
     result = ResultSerializer(allow_null=True)
+    results = ResultSerializer(many=True, help_text="`result` is the CT among them, if any.")
 
 
 class OverviewSerializer(serializers.Serializer[Any]):
@@ -85,6 +87,7 @@ class OverviewSerializer(serializers.Serializer[Any]):
     place = serializers.CharField(help_text="Who has the patient now. Empty afterwards.")
     steps = StepSerializer(many=True, help_text="The last is where things stand.")
     result = ResultSerializer(allow_null=True, help_text="Null until signed and released.")
+    results = ResultSerializer(many=True, help_text="`result` is the CT among them, if any.")
     result_withdrawn = serializers.BooleanField()
     earlier_result = ResultSerializer(allow_null=True, help_text="If a later one was withdrawn.")
     advice = serializers.ChoiceField(
@@ -156,7 +159,7 @@ def my_report(request: Any) -> HttpResponse:
     overview = overview_of(held := own_pass(request.user))
     if overview.result is None:
         raise Http404
-    return pdf_response(request, result_document(held.patient, overview, overview.result), "result")
+    return pdf_response(request, result_document(held.patient, overview), "result")
 
 
 @serves(PDF, PAPER)

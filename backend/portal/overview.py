@@ -25,10 +25,12 @@ from backend.portal.wording import (
     Said,
 )
 from backend.referrals.states import State
+from backend.reports.loose_ends import STILL_TO_BE_READ
 from backend.reports.models import Report
 from backend.reports.recalls import dates_for_patient
-from backend.reports.selectors import released_ct, standing_ct
-from backend.scans.models import Status
+from backend.reports.selectors import released_reports, standing_scans
+from backend.scans.modality import Modality
+from backend.scans.models import Scan, Status
 from backend.ward.models import Note
 
 UPDATES_SHOWN, EARLIER_SHOWN = 5, 5
@@ -47,7 +49,11 @@ class Earlier:
     began_at: datetime
     ended_at: datetime | None
     summary: str  # From its letter
-    result: Result | None
+    results: Sequence[Result]
+
+    @property
+    def result(self) -> Result | None:
+        return _ct_or_else_xray(self.results)
 
 
 @dataclass(frozen=True)
@@ -59,9 +65,9 @@ class Overview:
     says_only_to_ring: bool = False  # After a death. Then nothing below is filled in.
     place: str = ""  # Empty once the episode has ended
     updates: Sequence[Note] = ()  # For the family, newest first
-    result: Result | None = None
+    results: Sequence[Result] = ()  # The CT's and the X-ray's, the latest first
     result_withdrawn: bool = False
-    earlier_result: Result | None = None  # In place of `result`, when a later one was withdrawn
+    earlier_results: Sequence[Result] = ()  # Each in the place of a later one that was withdrawn
     follow_ups: Sequence[date] = ()
     letter: Letter | None = None  # Only while it is in force
     letter_withdrawn: bool = False
@@ -71,6 +77,18 @@ class Overview:
     emergency_spo2: int | None = None
     earlier: Sequence[Earlier] = ()  # Newest first
     episode: Episode | None = None  # The current one, if the reader follows it
+
+    @property
+    def result(self) -> Result | None:
+        return _ct_or_else_xray(self.results)
+
+    @property
+    def earlier_result(self) -> Result | None:
+        return _ct_or_else_xray(self.earlier_results)
+
+
+def _ct_or_else_xray(results: Sequence[Result]) -> Result | None:
+    return min(results, key=lambda result: result.modality != Modality.CT, default=None)
 
 
 def overview_of(held: Pass) -> Overview:
@@ -96,11 +114,10 @@ def overview_of(held: Pass) -> Overview:
         own = bearing_on_advice().filter(patient=patient, sent_by=held.holder_id)
         return replace(for_anyone, advice=standing_advice(episode, own))
 
-    report, is_withdrawn = released_ct(episode)
-    result = result_of(report, name) if report else None
+    released = released_reports(episode)
     letter = Letter.last_of(episode) if episode.closed_at else None
     plan = MonitoringPlan.running().filter(patient=patient).first() if episode.closed_at else None
-    pairs = [REGISTERED, *_scan_steps(episode, None if is_withdrawn else report)]
+    pairs = [REGISTERED, *_scan_steps(episode, released.current)]
     pairs += _steps_since_the_end(episode, plan) if episode.closed_at else _referral_steps(episode)
     updates = episode.notes.filter(is_for_family=True, struck_out_at=None).select_related("author")
     return replace(
@@ -109,9 +126,9 @@ def overview_of(held: Pass) -> Overview:
         steps=_steps(pairs, name),
         place="" if episode.closed_at else episode.stay.place.name,
         updates=list(updates[:UPDATES_SHOWN]),
-        result=None if is_withdrawn else result,
-        result_withdrawn=is_withdrawn,
-        earlier_result=result if is_withdrawn else None,
+        results=[result_of(report, name) for report in released.current],
+        result_withdrawn=released.is_any_withdrawn,
+        earlier_results=[result_of(report, name) for report in released.earlier],
         follow_ups=dates_for_patient(patient),
         letter=letter if letter and not letter.withdrawn_at else None,
         letter_withdrawn=bool(letter and letter.withdrawn_at),
@@ -135,10 +152,10 @@ def _steps(pairs: Iterable[tuple[Said, Said]], name: str) -> list[Step]:
 
 
 def _earlier(episode: Episode, name: str) -> Earlier:
-    letter, (report, is_withdrawn) = Letter.last_of(episode), released_ct(episode)
+    letter = Letter.last_of(episode)
     summary = letter.summary if letter and not letter.withdrawn_at else ""
-    result = result_of(report, name) if report and not is_withdrawn else None
-    return Earlier(episode.created_at, episode.closed_at, summary, result)
+    results = [result_of(report, name) for report in released_reports(episode).current]
+    return Earlier(episode.created_at, episode.closed_at, summary, results)
 
 
 def _referral_steps(episode: Episode) -> list[tuple[Said, Said]]:
@@ -156,15 +173,24 @@ def _steps_since_the_end(episode: Episode, plan: MonitoringPlan | None) -> list[
     return [AT_HOME, NO_LONGER_WATCHED] if episode.monitoringplans.exists() else [AT_HOME]
 
 
-def _scan_steps(episode: Episode, released: Report | None) -> list[tuple[Said, Said]]:
-    """Of the CT that stands. One that has no result does not take its place."""
-    ct, received = standing_ct(episode), SCAN_STEPS[Status.QUEUED]
-    scan = None if ct.is_withdrawn else ct.scan
-    is_coming = ct.pending and ct.pending.status in (Status.QUEUED, Status.RUNNING)
-    if ct.pending and (is_coming or scan is None):
-        step = SCAN_STEPS[ct.pending.status]
-    elif scan:
-        step = RESULT_READY if released and released.scan == scan else SCAN_STEPS[Status.READY]
-    else:
+def _scan_steps(episode: Episode, released: list[Report]) -> list[tuple[Said, Said]]:
+    """Of the CT or the X-ray that stands: whichever is still awaited, or else came last."""
+    latest = filter(None, (_scan_to_tell_of(episode, modality) for modality in Modality))
+    ready = [report.scan for report in released]
+
+    def precedence(scan: Scan) -> tuple[bool, datetime]:
+        return scan not in ready and scan.status in STILL_TO_BE_READ, scan.created_at
+
+    if (scan := max(latest, key=precedence, default=None)) is None:
         return []
+    received = SCAN_STEPS[Status.QUEUED]
+    step = RESULT_READY if scan in ready else SCAN_STEPS[scan.status]
     return [step] if step[0] == received[0] else [received, step]
+
+
+def _scan_to_tell_of(episode: Episode, modality: Modality) -> Scan | None:
+    """One that has no result does not take the place of the one that stands."""
+    stands = standing_scans(episode, modality)
+    scan, pending = None if stands.is_withdrawn else stands.scan, stands.pending
+    is_coming = pending and pending.status in (Status.QUEUED, Status.RUNNING)
+    return pending if is_coming or scan is None else scan

@@ -11,7 +11,7 @@ from backend.reports.stages import SignedStage
 
 class Plain(NamedTuple):
     title: Any
-    meaning: Any = ""
+    meaning: Any
 
 
 DIAGNOSES: dict[str, Plain] = {
@@ -29,7 +29,13 @@ DIAGNOSES: dict[str, Plain] = {
             "infection, or any other illness."
         ),
     ),
-    Diagnosis.VIRAL_PNEUMONIA: Plain(_("Pneumonia, probably from a virus")),  # Its stage says more.
+    Diagnosis.VIRAL_PNEUMONIA: Plain(
+        _("Pneumonia, probably from a virus"),
+        _(  # On a CT its stage says more.
+            "The scan shows a lung infection of the kind that a virus causes. It can still get "
+            "worse, so watch for the danger signs."
+        ),
+    ),
     Diagnosis.BACTERIAL_PNEUMONIA: Plain(
         _("Pneumonia, probably from bacteria"),
         _(

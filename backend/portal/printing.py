@@ -19,12 +19,17 @@ from backend.portal.results import Result, result_of
 from backend.reports.loose_ends import has_result_to_come
 from backend.reports.printing import footer, moment, patient_line
 from backend.reports.recalls import dates_for_patient
-from backend.reports.selectors import released_ct
+from backend.reports.selectors import released_reports
 
 
-def result_document(patient: Patient, overview: Overview, result: Result) -> Document:
+def result_document(patient: Patient, overview: Overview) -> Document:
+    sections = [_result_section(overview, result) for result in overview.results]
+    return Document(_("Scan result"), patient_line(patient), footer(patient), sections)
+
+
+def _result_section(overview: Overview, result: Result) -> Section:
     facts = [
-        (_("Chest CT"), result.scan_when),
+        (result.scan_title, result.scan_when),
         (_("Since the last scan"), result.headline),
         (_("What the scan shows"), result.explanation),
         (_("From the doctor"), result.message),
@@ -48,14 +53,13 @@ def result_document(patient: Patient, overview: Overview, result: Result) -> Doc
         ),
     ]
     amended = _("The doctor has corrected this result. It replaces any earlier one.")
-    section = Section(
+    return Section(
         result.title,
         alert=amended if result.is_amended else "",
         facts=[(label, text) for label, text in facts if text],
         figures=figures,
         notes=notes,
     )
-    return Document(_("Scan result"), patient_line(patient), footer(patient), [section])
 
 
 def letter_document(letter: Letter) -> Document:
@@ -73,10 +77,11 @@ def letter_document(letter: Letter) -> Document:
     ]
     facts += [letter.labelled(name) for name in names if getattr(letter, name)]
     facts += [patient.labelled("allergies")] if patient.allergies else []
-    report, is_withdrawn = released_ct(episode)
-    if report and not is_withdrawn:
+    for report in released_reports(episode).current:
         result = result_of(report, "")
-        facts.append((_("Chest CT"), f"{result.scan_when}: {result.title}. {result.explanation}"))
+        facts.append(
+            (result.scan_title, f"{result.scan_when}: {result.title}. {result.explanation}")
+        )
     if has_result_to_come(episode):
         words = _("A scan result is still to come. Ring us if you hear nothing within 3 days.")
         facts.append((_("Still to come"), words))

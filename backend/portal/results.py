@@ -12,6 +12,8 @@ from backend.reports.wording import measured_scores
 
 @dataclass(frozen=True)
 class Result:
+    modality: str
+    scan_title: str  # That in words
     diagnoses: list[str]
     title: str  # Those in plain words
     course: str  # Since the last scan, as the doctor signed it, or else empty
@@ -36,6 +38,8 @@ def result_of(report: Report, name: str) -> Result:
     is_grave = course == Course.WORSE or any(one in TOLD_IN_PERSON for one in report.diagnoses)
     in_care = AFTER_WORSE_RESULT if is_grave else AFTER_RESULT
     return Result(
+        modality=report.scan.modality,
+        scan_title=report.scan.title,
         diagnoses=_shown(report),
         title=" · ".join(str(DIAGNOSES[one].title) for one in _shown(report)),
         course=course,
@@ -60,7 +64,7 @@ def _shown(report: Report) -> list[str]:
 def _explanation(report: Report, name: str) -> str:
     said = [
         STAGES[report.stage].of(name)
-        if one == Diagnosis.VIRAL_PNEUMONIA
+        if one == Diagnosis.VIRAL_PNEUMONIA and report.stage
         else str(DIAGNOSES[one].meaning)
         for one in _shown(report)
     ]
@@ -79,8 +83,7 @@ def _holds_more(report: Report) -> bool:
 
 def _shares(report: Report) -> tuple[int | None, int | None]:
     """The picture shades only opacity, so beside any other diagnosis it would look too clean."""
-    found = report.result
-    if not found["whole_lungs"]:
+    if report.scan.is_xray or not (found := report.result)["whole_lungs"]:
         return None, None
     if report.diagnoses == [Diagnosis.NORMAL] and not _holds_more(report):
         return 0, 0

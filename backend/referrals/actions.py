@@ -101,7 +101,9 @@ class SaveDraft(Move, Edit):
     allergies = field_of(Referral, "allergies")
     treatments = field_of(Referral, "treatments")
     laboratory = field_of(Referral, "laboratory")
-    imaging = field_of(Referral, "imaging", help_text=_("The chart's CT goes with it by itself."))
+    imaging = field_of(
+        Referral, "imaging", help_text=_("The chart's CT and X-ray go with it by themselves.")
+    )
     isolation = field_of(Referral, "isolation")
     ceiling = field_of(
         Referral, "ceiling", help_text=_("Comfort care silences alerts about observations.")

@@ -68,7 +68,7 @@ def comment_add(actor: User, referral: Referral, *, text: str) -> Entry:
             problem = _("@%(name)s is not anyone who can see this referral.")
             raise ValidationError({"text": problem % {"name": strangers.pop().username}})
         if set(SCAN_LINK.findall(text.lower())) - scan_ids_of(referral.patient):
-            raise ValidationError({"text": _("That link is to another patient's CT.")})
+            raise ValidationError({"text": _("That link is to another patient's scan.")})
         event = change.happened(Commented(referral, text, named))
         return Entry.objects.create(referral=referral, kind=Entry.Kind.COMMENT, event=event)
 

@@ -12,7 +12,7 @@ from backend.referrals.discussion import participants, scan_ids_of, thread_of
 from backend.referrals.models import SHEET_FIELDS, Opinion, Referral
 from backend.referrals.sheet import changed_since_sent
 from backend.referrals.states import Side
-from backend.reports.selectors import scans_to_list, standing_ct
+from backend.reports.selectors import scans_to_list, standing_ct, standing_xray
 
 READINGS_SHOWN = 3
 
@@ -41,6 +41,7 @@ def referral_page(request: SignedIn, pk: UUID) -> HttpResponse:
         ],
         "tasks": tasks.exclude(referral=referral).select_related("owner"),
         "ct": standing_ct(episode),
+        "xray": standing_xray(episode),
         "scan_ids": scan_ids_of(referral.patient),
         "scans": scans_to_list(user, episode),
         "entries": thread_of(user, referral),

@@ -1,4 +1,4 @@
-"""The referral sheet on paper: as it was sent, what has happened since, and the CT that stands."""
+"""The referral sheet on paper: as it was sent, what has happened since, and the scans."""
 
 from contextlib import suppress
 
@@ -20,16 +20,24 @@ from backend.reports.printing import (
     patient_line,
     signed_sections,
 )
-from backend.reports.selectors import critical_findings, standing_ct
+from backend.reports.selectors import (
+    StandingScans,
+    critical_findings,
+    standing_ct,
+    standing_scans,
+    standing_xray,
+)
 from backend.reports.stages import if_viral
 from backend.reports.wording import measured_scores, summary
+from backend.reports.xray_printing import xray_pictures
 from backend.scans import images
+from backend.scans.modality import Modality
 from backend.scans.models import key_slices
 from inference.writing.rendering import jpeg, render
 
 
 def referral_document(referral: Referral) -> Document:
-    patient, sections = referral.patient, _sheet(referral) + _ct(referral)
+    patient, sections = referral.patient, _sheet(referral) + _scans(referral)
     return Document(_("Referral sheet"), patient_line(patient), footer(patient), sections)
 
 
@@ -47,6 +55,8 @@ def admission_document(referral: Referral) -> Document:
     figures = []
     report = None if ct.is_withdrawn else ct.report
     facts.append((_("Chest CT"), report.headline if report else _("No signed report yet.")))
+    if (xray := standing_xray(episode)).report and not xray.is_withdrawn:
+        facts.append((xray.report.scan.title, xray.report.headline))
     if report and report.is_viral:
         caption = f"{_('Fused map')}, {report.scan.when}: {report.get_stage_display()}"
         with suppress(Lost):  # The CT's own section says so.
@@ -59,7 +69,7 @@ def admission_document(referral: Referral) -> Document:
         Section(alert=about.alert, facts=facts, figures=figures),
         Section(_("Referral"), facts=about.facts),
         *sheet,
-        *_ct(referral),
+        *_scans(referral),
     ]
     return Document(_("Admission sheet"), patient_line(patient), footer(patient), sections)
 
@@ -89,21 +99,33 @@ def _sheet(referral: Referral) -> list[Section]:
     return sections
 
 
-def _ct(referral: Referral) -> list[Section]:
-    ct, sections = standing_ct(referral.episode), []
-    name = _("Earlier chest CT") if ct.is_withdrawn else _("Chest CT")
-    if ct.is_withdrawn:
-        sections.append(Section(_("Chest CT"), alert=_("The latest CT was withdrawn.")))
-    if ct.pending:
-        state = (_("State"), str(ct.pending.status.label))
-        sections.append(Section(f"{_('Chest CT')}, {ct.pending.when}", facts=[state]))
-    if ct.draft and (result := ct.draft.result):
-        scores, said = measured_scores(result), [measured_headline(ct.draft.gist)]
-        said += filter(None, [if_viral(ct.draft.drafted_stage), summary(result, scores)])
+def _scans(referral: Referral) -> list[Section]:
+    stand = (standing_scans(referral.episode, modality) for modality in Modality)
+    return [section for stands in stand for section in _of_one_modality(stands)]
+
+
+def _of_one_modality(stands: StandingScans) -> list[Section]:
+    sections, title = [], str(stands.modality.of_the_chest)
+    earlier = _("Earlier chest CT") if stands.modality is Modality.CT else _("Earlier chest X-ray")
+    name = earlier if stands.is_withdrawn else title
+    if stands.is_withdrawn:
+        sections.append(Section(title, alert=str(stands.modality.was_withdrawn)))
+    if stands.pending:
+        state = (_("State"), str(stands.pending.status.label))
+        sections.append(Section(f"{title}, {stands.pending.when}", facts=[state]))
+    if stands.draft and (result := stands.draft.result):
+        scores, said = measured_scores(result), [measured_headline(stands.draft.gist)]
+        said += filter(None, [if_viral(stands.draft.drafted_stage), summary(result, scores)])
         draft = (_("Draft by the model, not signed"), "\n".join(said))
-        sections.append(Section(f"{name}, {ct.draft.when}", facts=[draft]))
-        sections.append(evidence(ct.draft, ct.draft.correction, scores))
-    if report := ct.report:
+        sections.append(Section(f"{name}, {stands.draft.when}", facts=[draft]))
+        sections.append(evidence(stands.draft, stands.draft.correction, scores))
+    elif stands.draft:
+        unread = (_("State"), _("Not read yet"))
+        sections += [
+            Section(f"{name}, {stands.draft.when}", facts=[unread]),
+            *xray_pictures(stands.draft),
+        ]
+    if report := stands.report:
         signed = (_("Signed by"), f"{report.signed_by}, {moment(report.created_at)}")
         sections += [
             Section(f"{name}, {report.scan.when}", facts=[signed]),

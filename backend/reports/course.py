@@ -1,5 +1,7 @@
 """The course of the disease over all of a patient's scans."""
 
+from uuid import UUID
+
 from django.utils.translation import gettext as _
 
 from backend.core.trend import Trend, trends
@@ -7,6 +9,7 @@ from backend.patients.models import Patient
 from backend.reports.models import Course
 from backend.scans.comparisons import course_of
 from backend.scans.models import Scan
+from backend.scans.xrays.showing import earlier_xray
 from inference.follow_up import Verdict
 from inference.follow_up.comparability import have_same_models
 
@@ -15,6 +18,20 @@ COURSES = {
     Verdict.NO_CLEAR_CHANGE: Course.SAME,
     Verdict.WORSE: Course.WORSE,
 }
+
+
+def baseline_id(scan: Scan) -> UUID | None:
+    """Of the scan that a reader judges this one against, which is of the same modality."""
+    if scan.is_xray:
+        return earlier.pk if (earlier := earlier_xray(scan)) else None
+    comparison = getattr(scan, "comparison", None)
+    return comparison.earlier_id if comparison else None
+
+
+def has_baseline(scan: Scan) -> bool:
+    """Whether a reader can now say how it has changed."""
+    comparison = getattr(scan, "comparison", None)
+    return baseline_id(scan) is not None and not (comparison and comparison.is_withheld)
 
 
 def drafted_course(scan: Scan) -> str:

@@ -14,7 +14,7 @@ class ReportSigned(Happening):
     @classmethod
     def worded(cls, values: dict[str, int]) -> str:
         is_first = values["version"] == 1
-        return str(_("The CT report was signed.") if is_first else _("The CT report was amended."))
+        return str(_("The report was signed.") if is_first else _("The report was amended."))
 
 
 class ReportReleased(Happening):
@@ -27,7 +27,7 @@ class CriticalAcknowledged(Happening):
 
 
 class RecallMade(Happening):
-    code, headline = "recall_make", _("A follow-up was set for a finding on the CT.")
+    code, headline = "recall_make", _("A follow-up was set for a finding on a scan.")
 
 
 class RecallWithdrawn(Happening):

@@ -37,7 +37,7 @@ class Report(Record):
     # Signed with a stage alone, by someone who expected the patient to read only that.
     is_by_stage = models.BooleanField(default=False)
     impression = note(_("impression"))
-    stage = models.CharField(_("stage"), max_length=12, choices=SignedStage)
+    stage = models.CharField(_("stage"), max_length=12, choices=SignedStage)  # An X-ray has none.
     correction = models.ForeignKey(Correction, models.PROTECT, null=True, related_name="+")
     lobe_scores = models.JSONField(null=True)  # As signed, by lobe
     summary = note(_("measurements"))  # Drafted from them, in the signer's language
@@ -107,7 +107,7 @@ class Report(Record):
 
     @property
     def result(self) -> Result:
-        """The measurements as they stood at signing."""
+        """A CT's measurements, as they stood at signing."""
         return self.scan.result_with(self.correction)
 
     @property
@@ -123,7 +123,7 @@ class Report(Record):
         """What every list, page and paper says of it first."""
         viral = gettext("Viral pneumonia (%(stage)s)") % {"stage": self.get_stage_display().lower()}
         return " · ".join(
-            viral if one == Diagnosis.VIRAL_PNEUMONIA else str(Diagnosis(one).label)
+            viral if one == Diagnosis.VIRAL_PNEUMONIA and self.stage else str(Diagnosis(one).label)
             for one in self.diagnoses
         )
 

@@ -17,6 +17,7 @@ from backend.reports.annotations import distances_in_words, key_picture
 from backend.reports.models import Report
 from backend.reports.selectors import current_report
 from backend.reports.wording import LOBE_NAMES, caveats, lobes_of, percent
+from backend.reports.xray_printing import xray_comparison, xray_pictures, xray_technique
 from backend.scans import images
 from backend.scans.models import Correction, Scan, Status, key_slices
 from inference.codes.limits import Limit
@@ -32,12 +33,12 @@ def report_document(report: Report) -> Document:
     warnings = [str(scan.status.label)] if scan.status == Status.HELD else []
     if report != current_report(scan):
         warnings.append(_("This version has been replaced. Do not rely on it."))
-    name, version = _("Chest CT report"), _("Version")
+    name, version = _("Chest X-ray report") if scan.is_xray else _("Chest CT report"), _("Version")
     signed = f"{report.signed_by}, {moment(report.created_at)} · {version} {report.version}"
     about = [
         (_("Question"), "\n".join(one.question for one in scan.requests.all()) or _("None given")),
-        (_("Technique"), _technique(report)),
-        (_("Comparison"), _comparison(report)),
+        (_("Technique"), xray_technique(scan) if scan.is_xray else _technique(report)),
+        (_("Comparison"), xray_comparison(report) if scan.is_xray else _comparison(report)),
         (_("Signed by"), signed),
         *report.written("amendment_reason"),
     ]
@@ -51,6 +52,8 @@ def signed_sections(report: Report) -> list[Section]:
     """What it says, and then its pictures. The lobes and their scores are for a viral pneumonia."""
     facts = [*report.conclusions(), *report.details()]
     critical = report.critical_finding and ": ".join(report.labelled("critical_finding"))
+    if report.scan.is_xray:
+        return [Section(report.headline, alert=critical, facts=facts), *xray_pictures(report.scan)]
     if distances := [words for words, _link in distances_in_words(report)]:
         facts.append((_("Distances"), "\n".join(distances)))
     key = []

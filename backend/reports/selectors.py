@@ -1,4 +1,4 @@
-"""Which CT stands, and what is signed. Every page, sheet, export and alert asks here."""
+"""Which scans stand, and what is signed. Every page, sheet, export and alert asks here."""
 
 from dataclasses import dataclass
 
@@ -7,15 +7,17 @@ from django.db.models import QuerySet
 from backend.accounts.models import User
 from backend.patients.models import Episode, Patient
 from backend.reports.models import Report
-from backend.reports.standing import ct_that_stands, outdates
+from backend.reports.standing import outdates, that_stands
+from backend.scans.modality import Modality
 from backend.scans.models import Scan, with_results
 from backend.scans.time_order import in_time_order
 from backend.scans.validity import counts
 
 
 @dataclass(frozen=True)
-class StandingCt:
-    scan: Scan | None  # The latest taken that has a result
+class StandingScans:
+    modality: Modality
+    scan: Scan | None  # The latest taken that counts
     report: Report | None  # The last signed. If it is not of `scan`, that is a newer draft.
     pending: Scan | None  # Sent since, and without a result
     is_withdrawn: bool  # The one that stood is gone, so `scan` and `report` are only "earlier".
@@ -25,15 +27,41 @@ class StandingCt:
         return self.scan if self.scan and not self.scan.is_signed else None
 
 
-def standing_ct(episode: Episode) -> StandingCt:
-    ct = ct_that_stands(_scans_of(episode))
-    report = current_report(ct.signed) if ct.signed else None
-    return StandingCt(ct.scan, report, ct.pending, ct.is_withdrawn)
+@dataclass(frozen=True)
+class Released:
+    current: list[Report]  # The latest first
+    earlier: list[Report]  # Each in the place of a later one that was withdrawn
+    is_any_withdrawn: bool
 
 
-def released_ct(episode: Episode) -> tuple[Report | None, bool]:
-    """For the patient: which released report stands, and whether a later one was withdrawn."""
-    scans = in_time_order(_scans_of(episode))
+def standing_scans(episode: Episode, modality: Modality) -> StandingScans:
+    stands = that_stands(_scans_of(episode, modality), modality)
+    report = current_report(stands.signed) if stands.signed else None
+    return StandingScans(modality, stands.scan, report, stands.pending, stands.is_withdrawn)
+
+
+def standing_ct(episode: Episode) -> StandingScans:
+    return standing_scans(episode, Modality.CT)
+
+
+def standing_xray(episode: Episode) -> StandingScans:
+    return standing_scans(episode, Modality.XR)
+
+
+def released_reports(episode: Episode) -> Released:
+    """For the patient: which released report stands in each modality."""
+    found = [_released(episode, modality) for modality in Modality]
+    current = [report for report, is_withdrawn in found if report and not is_withdrawn]
+    return Released(
+        current=sorted(current, key=lambda report: report.scan.taken_at, reverse=True),
+        earlier=[report for report, is_withdrawn in found if report and is_withdrawn],
+        is_any_withdrawn=any(is_withdrawn for _report, is_withdrawn in found),
+    )
+
+
+def _released(episode: Episode, modality: Modality) -> tuple[Report | None, bool]:
+    """Which stands, and whether a later one was withdrawn."""
+    scans = in_time_order(_scans_of(episode, modality))
     shown = [scan for scan in scans if any(one.released_at for one in scan.reports.all())]
     still = [s for s in shown if (report := current_report(s)) and report.released_at and counts(s)]
     scan = still[-1] if still else None
@@ -66,6 +94,6 @@ def scans_to_list(user: User, episode: Episode) -> list[Scan]:
     return in_time_order(scans)[::-1]
 
 
-def _scans_of(episode: Episode) -> list[Scan]:
-    scans = with_results(episode.scans.all())
+def _scans_of(episode: Episode, modality: Modality) -> list[Scan]:
+    scans = with_results(episode.scans.filter(modality=modality))
     return list(scans.prefetch_related("reports__signed_by"))

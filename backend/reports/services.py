@@ -15,6 +15,7 @@ from backend.core.text import lines_of, united
 from backend.patients.changes import Change, changing, holding
 from backend.patients.responsibility import answers_for
 from backend.reports import diagnoses, events, recalls
+from backend.reports.course import baseline_id
 from backend.reports.diagnoses import Diagnosis
 from backend.reports.drafting import Text, drafted_text, normal_text
 from backend.reports.models import DraftReport, Report
@@ -92,20 +93,20 @@ def report_sign(
         if last and not content.get("amendment_reason"):
             raise ValidationError({"amendment_reason": _("Say why the report is being amended.")})
         scan.update(correction=scan.draft, is_signed=True)
-        assert scan.result is not None
-        scores = measured_scores(scan.result)
-        scores = scores | lobe_scores if scores and lobe_scores is not None else None
         report = Report(
             scan=scan,
             version=amends + 1,
             signed_by=actor,
             correction=scan.correction,
-            lobe_scores=scores,
-            summary=summary(scan.result, scores),
             **content,
         )
-        comparison = getattr(scan, "comparison", None)
-        report.compared_with_id = comparison.earlier_id if comparison else None
+        if result := scan.result:
+            scores = measured_scores(result)
+            report.lobe_scores = (
+                scores | lobe_scores if scores and lobe_scores is not None else None
+            )
+            report.summary = summary(result, report.lobe_scores)
+        report.compared_with_id = baseline_id(scan)
         report.diagnoses = diagnoses.gravest_first(report.diagnoses)
         report.is_as_drafted = is_as_drafted(scan, Text(report.impression, report.findings))
         report.critical_finding = critical_lines(report.critical_finding, report.diagnoses, last)

@@ -16,7 +16,7 @@ from backend.reports.annotations import (
     KeyImageSerializer,
     Structured,
 )
-from backend.reports.course import drafted_course
+from backend.reports.course import drafted_course, has_baseline
 from backend.reports.diagnoses import Diagnosis
 from backend.reports.drafting import Text, drafted_text, normal_text
 from backend.reports.models import Course, Report
@@ -36,6 +36,7 @@ FILLED_FROM_THEIRS = (
 )
 CARRIED = (*FILLED_FROM_THEIRS, *Text._fields, "diagnoses", "stage", "distances", "key_image")
 SWITCHES = (Diagnosis.EMBOLISM, Diagnosis.PNEUMOTHORAX, Diagnosis.NODULE)  # Each is a field too.
+OF_A_CT = ("rsna_category", "co_rads", "distances", "key_image")
 SCORE_FIELDS = {f"score_{lobe.lower()}": lobe for lobe in LOBE_NAMES}
 
 
@@ -144,10 +145,14 @@ class SignReport(Action):
             "distances": [],
             **_suggesting(stage=stage, course=drafted_course(scan), **self.draft._asdict()),
         }
-        if not hasattr(scan, "comparison") or scan.comparison.is_withheld:
+        if not has_baseline(scan):
             self.fields["course"].widget = forms.HiddenInput()
-        if scan.result["severity_score"] is None:
+        if not scan.result or scan.result["severity_score"] is None:
             for name in SCORE_FIELDS:
+                del self.fields[name]
+        if scan.is_xray:
+            self.fields["stage"].widget = forms.HiddenInput()
+            for name in OF_A_CT:
                 del self.fields[name]
         if self.last:
             self._start_from(self.last)
@@ -157,12 +162,13 @@ class SignReport(Action):
     def _start_from(self, last: Report) -> None:
         """What went by the marks still does. The course is only ever as it was signed."""
         following = {name: self.initial[name] for name in ("stage", *Text._fields)}
-        was = {"stage": last.result["stage"], **drafted_text(last.result)._asdict()}
+        then = None if self.subject.is_xray else last.result
+        was = {"stage": then and then["stage"], **drafted_text(then)._asdict()}
         self.initial.update({name: getattr(last, name) for name in CARRIED})
         for name, now in following.items():
             if now and was[name] and lines_of(getattr(last, name)) == lines_of(was[name]):
                 self.initial[name] = now
-        signed, measured = last.lobe_scores or {}, measured_scores(last.result) or {}
+        signed, measured = last.lobe_scores or {}, (then and measured_scores(then)) or {}
         for name, lobe in SCORE_FIELDS.items():
             self.initial[name] = (
                 signed.get(lobe) if signed.get(lobe) != measured.get(lobe) else None
@@ -227,6 +233,8 @@ class SignReport(Action):
             self._refuse("diagnoses", _("Choose a diagnosis."))
         elif contradiction := diagnoses.contradiction_in(chosen):
             self._refuse("diagnoses", contradiction)
+        elif self.subject.is_xray:  # The stages describe a pattern on CT.
+            values["stage"], is_by_stage = "", False
         elif Diagnosis.VIRAL_PNEUMONIA in chosen and not _is_viral(stage):
             self._refuse("stage", _("Choose the stage of the viral pneumonia."))
         elif not (Diagnosis.VIRAL_PNEUMONIA in chosen or is_by_stage):

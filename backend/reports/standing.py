@@ -1,18 +1,20 @@
-"""Which of an episode's scans stands. It imports no Django."""
+"""Which of an episode's scans of one modality stands. It imports no Django."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Generic, TypeVar
 
+from backend.scans.modality import Modality
 from backend.scans.time_order import ScanFacts, in_time_order, later_of, taken_at
 from backend.scans.validity import counts, has_stopped_counting, is_withdrawn
 
-__all__ = ["COLUMNS", "CtThatStands", "ScanFacts", "ct_that_stands", "outdates"]
+__all__ = ["COLUMNS", "CtThatStands", "ScanFacts", "ct_that_stands", "outdates", "that_stands"]
 
 # The attributes of `ScanFacts`. Each is also a name that `Scan.objects.values()` takes.
 COLUMNS = (
     "episode_id",
+    "modality",
     "created_at",
     "acquired_at",
     "status",
@@ -35,8 +37,12 @@ class CtThatStands(Generic[S]):
 
 
 def ct_that_stands(scans: Iterable[S]) -> CtThatStands[S]:
+    return that_stands(scans, Modality.CT)
+
+
+def that_stands(scans: Iterable[S], modality: str) -> CtThatStands[S]:
     """`scans` are all of one episode's, in any state and any order."""
-    latest_first = in_time_order(scans)[::-1]
+    latest_first = in_time_order(one for one in scans if one.modality == modality)[::-1]
     scan = next((one for one in latest_first if counts(one)), None)
     signed = next((one for one in latest_first if counts(one) and one.is_signed), None)
     waiting = (

@@ -9,7 +9,6 @@ from django.db.models import QuerySet
 from backend.core.wall_clock import CLOCKS_DIFFER_BY
 from backend.scans.models import Scan
 from inference.image.slices import Slice
-from inference.result import SeriesResult
 
 ACQUISITION_LASTS = timedelta(minutes=2)  # So the slices of one can give different times.
 
@@ -24,7 +23,7 @@ def digest_of(slices: Iterable[Slice]) -> str:
 
 def acquired_at(scan: Scan) -> datetime | None:
     """By its files, in the facility's zone unless they give an offset. A future time is no time."""
-    series = _series(scan)
+    series = scan.series
     if not series["acquired_at"]:
         return None
     offset = series.get("utc_offset")
@@ -40,7 +39,7 @@ def is_same_acquisition(one: Scan, other: Scan) -> bool:
     has_same_voxels = bool(one.digest) and one.digest == other.digest
     if not (is_same_series or has_same_voxels):
         return False
-    first, second = (_series(scan)["acquired_at"] for scan in (one, other))
+    first, second = (scan.series["acquired_at"] for scan in (one, other))
     if not (first and second):  # An export or an anonymiser can drop the date.
         return has_same_voxels or first == second
     return abs(datetime.fromisoformat(first) - datetime.fromisoformat(second)) <= ACQUISITION_LASTS
@@ -50,7 +49,7 @@ def adds_nothing(scan: Scan, to: Scan) -> bool:
     """Of one acquisition: it has no more slices, and was not analysed by other models."""
     ours, theirs = scan.result_with(None), to.result_with(None)
     has_more = ours["series"]["slices"] > theirs["series"]["slices"]
-    return not has_more and ours["models"] == theirs["models"]
+    return not has_more and ours.get("models") == theirs.get("models")
 
 
 def on_other_charts(scan: Scan, series_uid: str) -> QuerySet[Scan]:
@@ -60,7 +59,3 @@ def on_other_charts(scan: Scan, series_uid: str) -> QuerySet[Scan]:
     same = Scan.counted().filter(series_uid=series_uid).select_related("episode")
     nearby = same.filter(episode__patient__facility=scan.patient.facility_id)
     return nearby.exclude(episode__patient=scan.patient_pk)
-
-
-def _series(scan: Scan) -> SeriesResult:
-    return scan.result_with(None)["series"]

@@ -1,4 +1,5 @@
 from datetime import timedelta
+from functools import partial
 from typing import Any
 
 from django import forms
@@ -15,7 +16,10 @@ from backend.patients.actions.identity import OtherChart
 from backend.patients.models import Patient
 from backend.patients.severity import Urgency, raised_urgency
 from backend.scans import claims, requesting, services
+from backend.scans.modality import Modality
 from backend.scans.models import CtRequest, Scan
+
+OLDEST = timedelta(days=365 * 60)
 
 
 class DeskAction(Action):
@@ -28,6 +32,23 @@ class ConfirmScan(DeskAction):
     model, slug, title = Scan, "confirm", _("It is this patient's scan")
     button = _("It is this patient's scan")
     service, permitted = services.scan_confirm, services.may_confirm
+
+    taken_at = PastMoment(
+        label=_("When the X-ray was taken"),
+        help_text=_("A photograph does not say. Change this if the film is older."),
+        within=OLDEST,
+        required=False,
+    )
+
+    def prepare(self) -> None:
+        if self.subject.is_photograph and self.subject.acquired_at is None:
+            self.initial = {"taken_at": self.subject.created_at}
+        else:
+            del self.fields["taken_at"]
+
+    def api_defaults(self) -> dict[str, Any]:
+        """Only a person who has seen the suggested time can vouch for it."""
+        return dict.fromkeys(self.fields)
 
 
 class RetractScan(OtherChart, DeskAction):
@@ -52,10 +73,10 @@ class RetractScan(OtherChart, DeskAction):
 
 class DateScan(DeskAction):
     model, slug, title = Scan, "date", _("Say when it was taken")
-    intro = _("Until then it does not take the place of a CT that has a date.")
+    intro = _("Until then it does not take the place of a scan that has a date.")
     service, permitted = services.scan_date, services.may_date
 
-    taken_at = PastMoment(label=_("When it was taken"), within=timedelta(days=365 * 60))
+    taken_at = PastMoment(label=_("When it was taken"), within=OLDEST)
 
 
 class ChooseSeries(Action):
@@ -126,6 +147,12 @@ class RequestCt(Charting):
         self.initial = {"priority": urgency}
 
 
+class RequestXray(RequestCt):
+    slug, title, button = "xray-requests", _("Request an X-ray"), _("Request an X-ray")
+    service = partial(requesting.ct_request, modality=Modality.XR)
+    permitted = partial(requesting.may_request, modality=Modality.XR)
+
+
 class CancelRequest(Action):
     model, slug, title = CtRequest, "cancel", _("Cancel the request")
     button = _("Cancel the request")
@@ -139,6 +166,6 @@ class CancelRequest(Action):
 
 
 class MatchScan(Action):
-    model, slug, title = Scan, "match", _("This is the requested CT")
-    button = _("This is the requested CT")
+    model, slug, title = Scan, "match", _("This is the requested scan")
+    button = _("This is the requested scan")
     service, permitted = requesting.scan_match, requesting.may_match

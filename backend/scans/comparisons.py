@@ -6,6 +6,7 @@ from uuid import UUID
 from backend.core.dispatching import dispatch
 from backend.patients.models import Patient
 from backend.scans.acquisitions import is_same_acquisition
+from backend.scans.modality import Modality
 from backend.scans.models import Comparison, JobState, Scan, with_results
 from backend.scans.time_order import placed_in_time
 from backend.scans.validity import is_superseded
@@ -13,7 +14,9 @@ from backend.scans.validity import is_superseded
 
 def course_of(patient: Patient) -> list[Scan]:
     """The patient's volumes that count, over all episodes, in time order, and each only once."""
-    placed = placed_in_time(with_results(Scan.counted().filter(episode__patient=patient)))
+    placed = placed_in_time(
+        with_results(Scan.counted().filter(episode__patient=patient, modality=Modality.CT))
+    )
     course: list[Scan] = []
     for scan in sorted(placed, key=lambda one: (not one.is_signed, one.created_at)):
         is_repeat = (

@@ -5,15 +5,17 @@ from typing import Any
 
 from django.utils.translation import gettext_lazy as _
 
+from backend.inbox.wording import Notice
 from backend.patients.happenings import Happening
+from backend.scans.modality import Modality
 from backend.scans.models import CtRequest, Scan, Status
 
 OUTCOMES = {
     Status.READY: _("The CT has been analysed."),
-    Status.HELD: _("The CT is held. Check whose scan it is."),
-    Status.REFUSED: _("The CT could not be analysed."),
-    Status.FAILED: _("The analysis of the CT failed."),
-    Status.REPLACED: _("That CT was already on the chart."),
+    Status.HELD: _("The scan is held. Check whose it is."),
+    Status.REFUSED: _("The scan could not be analysed."),
+    Status.FAILED: _("The analysis of the scan failed."),
+    Status.REPLACED: _("That scan was already on the chart."),
 }
 
 
@@ -22,17 +24,19 @@ class AboutScan(Happening):
 
 
 class ScanFiled(AboutScan):
-    code, headline = "scan_file", _("A CT was received.")
+    code, headline = "scan_file", _("A scan was received.")
 
 
 class ScanOutcome(AboutScan):
     """The scan has come to one of `OUTCOMES`, unless it was retracted meanwhile."""
 
     def values(self) -> dict[str, Any]:
-        return {"status": self.subject.status}
+        return {"status": self.subject.status, "modality": self.subject.modality}
 
     @classmethod
     def worded(cls, values: dict[str, Any]) -> str:
+        if (values["status"], values.get("modality")) == (Status.READY, Modality.XR):
+            return str(Notice.XRAY_READY.label)
         return str(OUTCOMES.get(values["status"], ScanRetracted.headline))
 
 
@@ -59,7 +63,7 @@ class ScanRechecked(ScanOutcome):
 class ScanDisputed(AboutScan):
     code, headline = (
         "scan_dispute",
-        _("The same CT has been sent for two patients. Check whose it is."),
+        _("The same scan has been sent for two patients. Check whose it is."),
     )
 
 
@@ -72,7 +76,7 @@ class ScanRetried(AboutScan):
 
 
 class ScanDated(AboutScan):
-    code, headline = "scan_date", _("The time of a CT was entered.")
+    code, headline = "scan_date", _("The time of a scan was entered.")
 
 
 class ScanCorrected(AboutScan):
@@ -84,7 +88,7 @@ class ScanRetracted(AboutScan):
     subject: Scan
     first_of_family: Scan
     code = "scan_retract"
-    headline = _("A CT on this chart was another patient's. Disregard it and its report.")
+    headline = _("A scan on this chart was another patient's. Disregard it and its report.")
 
 
 class ScanClaimed(AboutScan):
@@ -104,8 +108,12 @@ class CtRequested(Happening):
         return {"text": self.subject.cancellation_reason or self.subject.question}
 
 
+class XrayRequested(CtRequested):
+    code, headline = "xray_request", _("An X-ray was requested.")
+
+
 class RequestCancelled(CtRequested):
-    code, headline = "ct_request_cancel", _("The request for a CT was cancelled.")
+    code, headline = "ct_request_cancel", _("The request for a scan was cancelled.")
 
 
 class RequestMatched(Happening):

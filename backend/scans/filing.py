@@ -13,37 +13,45 @@ def scan_file(
     *,
     replaces: Scan | None = None,
     series: int | None = None,
+    visit: int | None = None,
     facility: Facility | None = None,
 ) -> Scan:
     """With no `facility`, it was taken where the patient is."""
     facility = facility or (replaces or change.episode).facility
     scan = Scan(episode=change.episode, facility=facility, upload=upload, filed_by=change.actor)
+    scan.modality = (replaces or upload).modality
     if replaces:
         scan.family, scan.acquired_at = replaces.family, replaces.acquired_at
         if replaces.identity_check == IdentityCheck.CONFIRMED:
             scan.identity_check = IdentityCheck.CONFIRMED
     scan.save()
-    dispatch(Analysis.objects.create(scan=scan, series=series))
+    dispatch(Analysis.objects.create(scan=scan, series=series, visit=visit))
     change.happened(events.ScanFiled(scan))
     return scan
 
 
 def scan_file_again(change: Change, scan: Scan) -> Scan:
     """The same series. `scan` stands until the new one has a result."""
-    series = scan.result_with(None)["series"]["number"]
-    return scan_file(change, scan.upload, replaces=scan, series=series)
+    series = scan.series
+    return scan_file(
+        change, scan.upload, replaces=scan, series=series["number"], visit=series["visit"]
+    )
 
 
 def file_earlier_visits(change: Change, scan: Scan) -> None:
     """Once the upload's first analysis has said which there are."""
     if scan.is_withdrawn or scan.analysis.series or scan.analysis.visit:
         return
-    series = scan.result_with(None)["series"]
+    series = scan.series
     for visit in sorted(
         {one["visit"] for one in series["others"] if one["visit"] > series["visit"]}
     ):
         earlier = Scan.objects.create(
-            episode=scan.episode, facility=scan.facility, upload=scan.upload, filed_by=scan.filed_by
+            episode=scan.episode,
+            facility=scan.facility,
+            upload=scan.upload,
+            filed_by=scan.filed_by,
+            modality=scan.modality,
         )
         dispatch(Analysis.objects.create(scan=earlier, visit=visit))
         change.happened(events.ScanFiled(earlier))

@@ -22,6 +22,7 @@ from backend.patients.changes import changing, holding, publish
 from backend.patients.ordering import most_urgent_first
 from backend.patients.severity import Urgency
 from backend.scans.acquisitions import on_other_charts
+from backend.scans.modality import Modality
 from backend.scans.models import Analysis, CtRequest, Failure, Job, JobState
 from backend.scans.outcomes import note_ending
 
@@ -127,6 +128,8 @@ def finish(
     rivals = list(on_other_charts(scan, uid))
     with holding(scan, *rivals), changing(scan, None) as change:
         ended = {"finished_at": timezone.now(), "lease_until": None}
+        if shown is not None:  # First, since it says how the outcome is to be read
+            scan.update(modality=outcome["result"].get("modality", Modality.CT))
         if not _move(job, _held(job), state, **ended, **outcome):
             return False
         if shown is not None:

@@ -5,7 +5,7 @@ import re
 import shutil
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
@@ -16,7 +16,6 @@ from django.db import transaction
 from backend.core.downloads import BLOCK_BYTES
 from backend.core.storage import open_stored
 from backend.scans.models import OriginalSeries, Scan, Upload
-from inference import Findings
 from inference.reading.archives import Unpacker
 from inference.reading.dicom_headers import Header
 from inference.reading.files import ScanFile
@@ -112,20 +111,17 @@ def unpack(upload: Upload, folder: Path) -> None:
                 shutil.copyfileobj(file.open(), target, BLOCK_BYTES)
 
 
-def index(scan: Scan, findings: Findings) -> None:
-    """Note where each DICOM image is. One without UIDs cannot be asked for, and is left out."""
+def index(scan: Scan, own: list[Header], analysed: Collection[str]) -> None:
+    """Note where each DICOM image is. One without UIDs cannot be asked for, and is left out.
+
+    `analysed` names the files that the report will be of.
+    """
     sent_as = {Path(file["name"]).as_posix(): file["name"] for file in scan.upload.files}
-    analysed = set(findings.scan.series.files)
-    visit = findings.scan.series.visit
-    of_other_visits = {
-        name for one in findings.source.candidates if one.visit != visit for name in one.files
-    }
     by_series: dict[tuple[str, ...], dict[str, Header]] = defaultdict(dict)
-    for header in findings.source.headers:
+    for header in own:
         study, series, instance, _class = uids = tuple(map(header.text, UID_KEYWORDS))
         is_new = instance not in by_series[study, series] or header.file.name in analysed
-        is_own = header.frames and header.file.name not in of_other_visits
-        if is_own and is_new and all(re.fullmatch(UID, uid) for uid in uids):
+        if header.frames and is_new and all(re.fullmatch(UID, uid) for uid in uids):
             by_series[study, series][instance] = header
 
     def entry(uid: str, header: Header) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from backend.patients.changes import Change, changing
 from backend.patients.models import Patient
 from backend.scans import acquisitions, events, identity
 from backend.scans.filing import file_earlier_visits, scan_file_again
+from backend.scans.modality import Modality
 from backend.scans.models import IdentityCheck, JobState, Scan, Status, not_withdrawn
 from backend.scans.validity import counts
 from inference import Limit
@@ -84,7 +85,7 @@ def follow_age(change: Change, *, was_child: bool = False) -> None:
     """Analyse again each draft that took a child for an adult or, if `was_child`, the reverse."""
     is_child = is_childs_age(change.episode.patient.age_years)
     if is_child or was_child:
-        for scan in Scan.unread().filter(episode=change.episode):
+        for scan in Scan.unread().filter(episode=change.episode, modality=Modality.CT):
             as_child = Limit.CHILD in scan.result_with(None)["limit_codes"]
             if as_child != is_child and not scan.successor:
                 scan_file_again(change, scan)

@@ -1,3 +1,4 @@
+from functools import partial
 from uuid import UUID
 
 from django.http import HttpResponse
@@ -11,14 +12,19 @@ from backend.scans import actions
 from backend.scans.uploads import may_upload
 
 
-def upload(request: SignedIn, pk: UUID) -> HttpResponse:
+def upload(request: SignedIn, pk: UUID, template: str = "scans/upload.html") -> HttpResponse:
     episode = find(Episode, request.user, pk)
     require(may_upload(request.user, episode))
-    return render(request, "scans/upload.html", {"episode": episode})
+    return render(request, template, {"episode": episode})
 
 
 urlpatterns = [
     path("episodes/<uuid:pk>/upload/", upload, name="episode-upload"),
+    path(
+        "episodes/<uuid:pk>/upload-xray/",
+        partial(upload, template="scans/upload_xray.html"),
+        name="episode-upload-xray",
+    ),
     action_page(actions.ConfirmScan),
     action_page(actions.RetractScan),
     action_page(actions.DateScan),
@@ -27,6 +33,7 @@ urlpatterns = [
     action_page(actions.ClaimScan),
     action_page(actions.GiveUpClaim),
     action_page(actions.RequestCt),
+    action_page(actions.RequestXray),
     action_page(actions.CancelRequest),
     action_page(actions.MatchScan),
 ]

@@ -1,4 +1,4 @@
-"""Request a CT, and match the scan that arrives to the request."""
+"""Request a CT or an X-ray, and match the scan that arrives to the request."""
 
 from datetime import timedelta
 
@@ -10,7 +10,8 @@ from backend.core.errors import Conflict, Overtaken, require
 from backend.patients.access import may_chart
 from backend.patients.changes import Change, changing
 from backend.patients.models import Episode
-from backend.scans.events import CtRequested, RequestCancelled, RequestMatched
+from backend.scans.events import CtRequested, RequestCancelled, RequestMatched, XrayRequested
+from backend.scans.modality import Modality
 from backend.scans.models import CtRequest, Scan
 from backend.scans.validity import counts, is_superseded
 
@@ -19,8 +20,9 @@ from backend.scans.validity import counts, is_superseded
 TAKEN_BEFORE_AT_MOST = timedelta(hours=24)
 
 
-def may_request(actor: User, episode: Episode) -> bool:
-    return may_chart(actor, episode) and not CtRequest.waiting().filter(episode=episode).exists()
+def may_request(actor: User, episode: Episode, modality: str = Modality.CT) -> bool:
+    waiting = CtRequest.waiting().filter(episode=episode, modality=modality)
+    return may_chart(actor, episode) and not waiting.exists()
 
 
 def may_cancel(actor: User, request: CtRequest) -> bool:
@@ -30,21 +32,25 @@ def may_cancel(actor: User, request: CtRequest) -> bool:
 def may_match(actor: User, scan: Scan) -> bool:
     if not counts(scan) or is_superseded(scan) or not scan.is_handled_by(actor):
         return False
-    is_awaited = CtRequest.waiting().filter(episode=scan.episode_id).exists()
+    is_awaited = (
+        CtRequest.waiting().filter(episode=scan.episode_id, modality=scan.modality).exists()
+    )
     return is_awaited and not scan.requests.exists()
 
 
-def ct_request(actor: User, episode: Episode, *, question: str, priority: str) -> CtRequest:
+def ct_request(
+    actor: User, episode: Episode, *, question: str, priority: str, modality: str = Modality.CT
+) -> CtRequest:
     with changing(episode, actor) as change:
         if episode.closed_at:
             raise Conflict(_("This episode has been closed."))
         require(may_chart(actor, episode))
-        if not may_request(actor, episode):
-            raise Conflict(_("A CT has already been requested for this patient."))
+        if not may_request(actor, episode, modality):
+            raise Conflict(_("That scan has already been requested for this patient."))
         request = episode.ctrequests.create(
-            requested_by=actor, question=question, priority=priority
+            requested_by=actor, question=question, priority=priority, modality=modality
         )
-        change.happened(CtRequested(request))
+        change.happened((XrayRequested if modality == Modality.XR else CtRequested)(request))
     return request
 
 
@@ -60,7 +66,7 @@ def scan_match(actor: User, scan: Scan) -> Scan:
     """For a scan that did not match by itself, because of its date or of when it came."""
     with changing(scan, actor) as change:
         require(may_match(actor, scan))
-        for request in CtRequest.waiting().filter(episode=change.episode):
+        for request in CtRequest.waiting().filter(episode=change.episode, modality=scan.modality):
             _match(change, request, scan)
     return scan
 
@@ -79,7 +85,7 @@ def keep_requests_matched(change: Change) -> None:
 def _answer_to(request: CtRequest) -> Scan | None:
     """The first acquisition that was new to the chart after the request, as last analysed."""
     scans, asked_at = request.episode.scans, request.created_at
-    standing = Scan.counted_once().filter(episode=request.episode_id)
+    standing = Scan.counted_once().filter(episode=request.episode_id, modality=request.modality)
     if request.scan and (kept := standing.filter(family=request.scan.family).first()):
         return kept
     known = scans.filter(created_at__lt=asked_at).values("family")

@@ -62,11 +62,14 @@ def scan_choose_series(actor: User, scan: Scan, *, series: int) -> Scan:
         return scan_file(change, scan.upload, replaces=scan, series=series)
 
 
-def scan_confirm(actor: User, scan: Scan) -> Scan:
+def scan_confirm(actor: User, scan: Scan, *, taken_at: datetime | None = None) -> Scan:
+    """`taken_at` is for a photograph, which never says."""
     with changing(scan, actor) as change:
         if scan.status != Status.HELD:
             raise Conflict(_("Someone else has already dealt with this scan."))
         require(may_confirm(actor, scan))
+        if taken_at:
+            _set_date(scan, taken_at)
         scan.update(identity_check=IdentityCheck.CONFIRMED)
         take_its_place(change, scan)
         change.happened(events.ScanConfirmed(scan))
@@ -77,11 +80,15 @@ def scan_date(actor: User, scan: Scan, *, taken_at: datetime) -> Scan:
     with changing(scan, actor) as change:
         if not may_date(actor, scan):
             raise Conflict(_("Someone else has already dealt with this scan."))
-        if taken_at > scan.created_at + CLOCKS_DIFFER_BY:
-            raise ValidationError({"taken_at": _("It was taken before it was uploaded.")})
-        scan.update(acquired_at=min(taken_at, scan.created_at))
+        _set_date(scan, taken_at)
         change.happened(events.ScanDated(scan))
     return scan
+
+
+def _set_date(scan: Scan, taken_at: datetime) -> None:
+    if taken_at > scan.created_at + CLOCKS_DIFFER_BY:
+        raise ValidationError({"taken_at": _("It was taken before it was uploaded.")})
+    scan.update(acquired_at=min(taken_at, scan.created_at))
 
 
 def scan_retract(actor: User, scan: Scan, *, reason: str, record_number: str = "") -> Scan:
@@ -123,7 +130,7 @@ def scan_retry(actor: User, scan: Scan) -> Scan:
     """An analysis never changes, so one whose slices are lost is made again as a new scan."""
     with changing(scan, actor) as change:
         require(may_retry(actor, scan))
-        if scan.result:
+        if counts(scan):
             return scan_file_again(change, scan)
         analysis_restart(change, scan.analysis)
     return scan

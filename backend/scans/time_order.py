@@ -1,8 +1,8 @@
 """The one order in time of a patient's scans. It imports no Django.
 
 Scans go by when they were taken. One with no date goes by when it was uploaded, unless a dated
-scan was then the latest of its episode. In that case it has no place until someone dates it: it is
-listed as the oldest, and is left out of comparisons and trends.
+scan was then the latest of its episode and modality. In that case it has no place until someone
+dates it: it is listed as the oldest, and is left out of comparisons and trends.
 """
 
 from collections.abc import Iterable
@@ -17,6 +17,8 @@ class ScanFacts(Validity, Protocol):
 
     @property
     def episode_id(self) -> object: ...
+    @property
+    def modality(self) -> str: ...
     @property
     def created_at(self) -> datetime: ...
     @property
@@ -54,9 +56,9 @@ def _parted(scans: Iterable[S]) -> tuple[list[S], list[S]]:
     placed: list[S] = []
     latest: dict[object, S] = {}
     for scan in sorted(scans, key=lambda one: one.created_at):
-        rival = latest.get(scan.episode_id)
+        rival = latest.get(line := (scan.episode_id, scan.modality))
         if counts(scan) and (rival is None or _displaces(scan, rival)):
-            latest[scan.episode_id] = scan
+            latest[line] = scan
         elif counts(scan) and scan.acquired_at is None:
             unplaced.append(scan)
             continue

@@ -24,6 +24,7 @@ from backend.patients.access import is_at_desk
 from backend.patients.changes import changing
 from backend.patients.models import Episode
 from backend.scans.filing import scan_file
+from backend.scans.modality import Modality
 from backend.scans.models import Chunk, Upload
 from inference import Refusal
 from inference.reading.bounds import check_files
@@ -41,7 +42,9 @@ def may_upload(actor: User, episode: Episode) -> bool:
 
 
 @transaction.atomic
-def upload_start(actor: User, episode: Episode, *, files: list[dict[str, Any]]) -> Upload:
+def upload_start(
+    actor: User, episode: Episode, *, files: list[dict[str, Any]], modality: str = Modality.CT
+) -> Upload:
     """Begin an upload, or return the unfinished one of the very same files.
 
     Slices of two patients often share names and sizes, so only files that also give their time
@@ -52,13 +55,18 @@ def upload_start(actor: User, episode: Episode, *, files: list[dict[str, Any]]) 
     _check(files, size)
     fingerprint = hashlib.sha256(json.dumps(files, sort_keys=True).encode()).hexdigest()
     unfinished = Upload.objects.filter(uploaded_by=actor, received__lt=F("size"))
-    same = unfinished.filter(episode=episode, fingerprint=fingerprint).first()
+    same = unfinished.filter(episode=episode, fingerprint=fingerprint, modality=modality).first()
     if same and all(file.get("modified") for file in files):
         return same
     if unfinished.count() >= MOST_UNFINISHED:
         _discard(unfinished.earliest("created_at"))
     upload = Upload.objects.create(
-        episode=episode, uploaded_by=actor, files=files, fingerprint=fingerprint, size=size
+        episode=episode,
+        uploaded_by=actor,
+        files=files,
+        fingerprint=fingerprint,
+        size=size,
+        modality=modality,
     )
     record(actor, "upload_start", upload)
     return upload

@@ -44,7 +44,7 @@ class Validity(Protocol):
 
 
 def counts(scan: Validity) -> bool:
-    """It has a result, and is this patient's."""
+    """It can be read, and is this patient's."""
     return scan.status == Status.READY
 
 

@@ -1,4 +1,4 @@
-"""The two jobs that every scan gets: its analysis, and its comparison with the one before."""
+"""A scan's jobs: reading its files, which for a CT is its analysis, and comparing two CTs."""
 
 import time
 import zipfile
@@ -16,7 +16,9 @@ from backend.scans import analyser, identity, installed, jobs, originals
 from backend.scans.acquisitions import digest_of
 from backend.scans.images import slices_of
 from backend.scans.models import Analysis, Comparison
-from inference import analyse
+from backend.scans.xrays.reading import Xray, read_xray
+from inference import Findings, Refusal, analyse
+from inference.codes.refusals import Cause
 from inference.follow_up import Study, compare
 from inference.parallel import parallel_map
 from inference.radiomics import lung_features
@@ -28,7 +30,29 @@ PROGRESS_EVERY_SECONDS = 0.5
 
 
 @analyser.does(Analysis)
-def analyse_scan(job: Analysis) -> None:
+def read_files(job: Analysis) -> None:
+    """Picture files are what their sender says that they are. DICOM says what it is by itself."""
+    with TemporaryDirectory(dir=settings.SCRATCH_DIR, prefix=f"{job.pk}-") as name:
+        originals.unpack(job.scan.upload, folder := Path(name))
+        if job.scan.is_xray and (xray := read_xray(folder, job.visit)):
+            return _keep_xray(job, xray)
+        try:
+            findings = _analysed(job, folder)
+        except Refusal as refusal:
+            if refusal.code == Cause.NO_AXIAL_CT and (xray := read_xray(folder, job.visit)):
+                return _keep_xray(job, xray)
+            raise
+    return _keep_findings(job, findings)
+
+
+def _keep_xray(job: Analysis, xray: Xray) -> None:
+    originals.index(job.scan, xray.headers, {header.file.name for header in xray.headers})
+    shown = identity.as_json(xray.identity)
+    if jobs.commit(job, xray.record(), xray.save, shown=shown, digest=xray.digest):
+        _mend_family(Analysis.objects.get(pk=job.pk))
+
+
+def _analysed(job: Analysis, folder: Path) -> Findings:
     reported_at = 0.0
 
     def progress(_step: Step, share: float) -> None:
@@ -37,17 +61,23 @@ def analyse_scan(job: Analysis) -> None:
             reported_at = time.monotonic()
             jobs.report_progress(job, round(95 * share))
 
-    with TemporaryDirectory(dir=settings.SCRATCH_DIR, prefix=f"{job.pk}-") as folder:
-        originals.unpack(job.scan.upload, Path(folder))
-        findings = analyse(
-            folder,
-            age_years=job.scan.patient.age_years,
-            series=job.series,
-            visit=job.visit,
-            progress=progress,
-            models=installed.current_models(),
-        )
-    originals.index(job.scan, findings)
+    return analyse(
+        folder,
+        age_years=job.scan.patient.age_years,
+        series=job.series,
+        visit=job.visit,
+        progress=progress,
+        models=installed.current_models(),
+    )
+
+
+def _keep_findings(job: Analysis, findings: Findings) -> None:
+    series, source = findings.scan.series, findings.source
+    of_other_visits = {
+        name for one in source.candidates if one.visit != series.visit for name in one.files
+    }
+    own = [header for header in source.headers if header.file.name not in of_other_visits]
+    originals.index(job.scan, own, set(series.files))
     shown = identity.as_json(findings.identity)
     result = findings.result()
     if result["severity_score"] is not None and (fitted_here := installed.current_cohort_model()):
@@ -64,7 +94,7 @@ def _mend_family(fresh: Analysis) -> None:
     family = Analysis.objects.filter(scan__family=fresh.scan.family, scan__digest=fresh.scan.digest)
     for earlier in family.exclude(pk=fresh.pk).exclude(archive=""):
         results: list[Any] = [earlier.result, fresh.result]
-        is_same = all(results[0][key] == results[1][key] for key in ("models", "slices"))
+        is_same = all(results[0].get(key) == results[1].get(key) for key in ("models", "slices"))
         if is_same and not default_storage.exists(name := str(earlier.archive)):
             with open_stored(fresh.archive) as file:
                 default_storage.save(name, File(file))

@@ -67,6 +67,13 @@ class Cause(Coded):
         "too_many_visits",
         sentence("The files hold more than %(most)s visits. Send one study at a time."),
     )
+    X_RAY_TOO_LARGE = (
+        "x_ray_too_large",
+        sentence(
+            "An X-ray can have %(views)s pictures, each of up to %(most)s megapixels. Send fewer "
+            "or smaller ones."
+        ),
+    )
     TOO_MANY_SLICES = (
         "too_many_slices",
         sentence("The scan has more than %(most)s slices. Send a series with thicker slices."),

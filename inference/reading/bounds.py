@@ -40,16 +40,16 @@ def check_inflated(size: int) -> None:
         )
 
 
-def check_grid(slices: int, rows: int, columns: int) -> None:
+def check_grid(slices: int, rows: int, columns: int, most_side_px: int = MOST_SIDE_PX) -> None:
     if slices > MOST_SLICES:
         raise Refusal(
             Cause.TOO_MANY_SLICES,
             most=f"{MOST_SLICES:,}",
         )
-    if max(rows, columns) > MOST_SIDE_PX:
+    if max(rows, columns) > most_side_px:
         raise Refusal(
             Cause.SLICES_TOO_LARGE,
-            most=MOST_SIDE_PX,
+            most=most_side_px,
         )
     check_files(0, 2 * slices * rows * columns)
 

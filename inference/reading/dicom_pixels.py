@@ -54,11 +54,14 @@ def _dataset(header: Header) -> pydicom.Dataset:
         raise damaged(header.file.name) from error
 
 
-def stored_values(dataset: pydicom.Dataset, frame: Frame) -> NDArray[np.integer]:
+def stored_values(
+    dataset: pydicom.Dataset, frame: Frame, most_side_px: int = bounds.MOST_SIDE_PX
+) -> NDArray[np.integer]:
     try:
         codec = CODECS.get(dataset.file_meta.TransferSyntaxUID)
         if codec is None:
-            bounds.check_grid(int(dataset.get("NumberOfFrames") or 1), *frame.header.shape)
+            frames = int(dataset.get("NumberOfFrames") or 1)
+            bounds.check_grid(frames, *frame.header.shape, most_side_px)
             stored = pixel_array(dataset, index=frame.index)
         else:
             stored = _decompress(dataset, frame, getattr(imagecodecs, codec))

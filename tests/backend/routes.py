@@ -60,6 +60,7 @@ ROUTES = {
         "merge": "merge-detail",
         "scan": """scan scan-details scan-detail scan-slice scan-voxels scan-viewer scan-preview
             scan-preview-labels scan-deidentified scan-features""",
+        "xray": "scan-view scan-view-greys",
         "study": "wado wado-metadata qido-series qido-instances",
         "frame": "wado-frames",
         "resource": "fhir-read",
@@ -90,7 +91,8 @@ ROUTES = {
     },
     f"{DESK} far_triage": {None: "worklist arrivals POST:qido", "study": "POST:wado"},
     DESK: {
-        "episode": "episode-upload episode-uploads episode-pacs-search episode-pulls",
+        "episode": """episode-upload episode-upload-xray episode-uploads episode-pacs-search
+            episode-pulls""",
         "scan": "scan-originals scan-date",
         "two_series": "scan-series",
         "arrival": "arrival-detail arrival-file arrival-discard",
@@ -115,7 +117,7 @@ ROUTES = {
         "earlier_carer": "pass-confirm",
         "message": "message-answer",
         "gone_home": "episode-monitoring-plans",
-        "unreferred": "episode-referrals episode-ct-requests",
+        "unreferred": "episode-referrals episode-ct-requests episode-xray-requests",
         "observation": "observation-strike-out",
         "lab": "labresult-strike-out",
         "reading": "homereading-answer",
@@ -192,6 +194,8 @@ TABLE = {
 EXTRA_ARGUMENTS = {
     "scan-slice": [0, "overlay"],
     "upload-chunk": [0],
+    "scan-view": [0, "small"],
+    "scan-view-greys": [0],
     "attachment-picture": ["small"],
     "scan-voxels": [0],
     "comparison-heat-map": [0],

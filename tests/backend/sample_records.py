@@ -32,6 +32,7 @@ def sample_records(world):
     peer = Peer.objects.create(
         facility=world.home, ae_title="PACS", host="127.0.0.1", port=free_port()
     )
+    xray = world.xray()
     sent = world.refer()
     duplicate, discharged = world.register(), world.register()
     triage.post(f"episodes/{discharged.pk}/close/", outcome="home")
@@ -75,6 +76,7 @@ def sample_records(world):
         "task": review.pk,
         "upload": scan.upload_id,
         "scan": scan.pk,
+        "xray": xray.pk,
         "two_series": two_series.pk,
         "study": slices[0].StudyInstanceUID,
         "frame": [*(slices[0][f"{of}InstanceUID"].value for of in ("Study", "Series", "SOP")), 1],

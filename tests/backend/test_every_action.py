@@ -124,6 +124,7 @@ def bodies(world, records):
         "membership-on-call": {"on_call": False, "keeps_work": True, "leaves_nobody": True},
         "handover-new": {"taker": world.hire("relief", "triage", world.home).user.pk},
         "episode-ct-requests": {"question": "Pneumonia?"},
+        "episode-xray-requests": {"question": "Pneumonia?"},
         "ctrequest-cancel": {"cancellation_reason": "Pregnant"},
         "recall-close": {"outcome": "Booked"},
         **{

@@ -61,7 +61,7 @@ def test_a_group_sees_those_whom_it_reads_for_and_no_others(world):
     scan = world.analysed()
     assert (reader.sees(world.episode), reader.sees(unscanned)) == (True, False)
     assert (queue(reader), world.tasks()) == ([str(scan.pk)], [("read_scan", "reader")])
-    assert reader.unread() == ["A CT is ready to read."]
+    assert reader.unread() == ["A scan is ready to read."]
     assert world.radiologist.unread() == []
 
     world.retract(scan)
@@ -121,8 +121,8 @@ def test_an_unread_urgent_scan_goes_to_the_next_reader_and_its_doctor_is_told(wo
     )
 
     world.wait(minutes=31)
-    assert second.unread() == ["A CT has not been read in time, and is now yours."]
-    assert "Nobody has read an urgent CT yet. Phone radiology." in world.triage.unread()
+    assert second.unread() == ["A scan has not been read in time, and is now yours."]
+    assert "Nobody has read an urgent scan yet. Phone radiology." in world.triage.unread()
 
     world.sign(scan)
     assert [line for line in (*second.unread(), *world.triage.unread()) if "read" in line] == []

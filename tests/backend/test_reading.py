@@ -182,7 +182,7 @@ def test_an_amendment_keeps_overrides_and_tells_all_who_had_the_old_version(worl
     second = world.sign(scan, stage="peak", amends=1, amendment_reason="Denser on review")
     assert (second["lobe_scores"], second["rsna_category"]) == (first["lobe_scores"], "typical")
     for person in (world.triage, world.team, world.lead):
-        assert "The CT report was amended." in person.inbox()
+        assert "The report was amended." in person.inbox()
     assert world.outsider.inbox() == []
     assert "has been replaced" in pdf(world.triage, f"reports/{first['id']}.pdf")[1]
 
@@ -249,7 +249,7 @@ def test_only_a_link_to_a_view_becomes_a_link_and_it_stays_on_this_site(world):
     world.team.post(f"referrals/{referral.pk}/comments/", text=text)
     page = world.triage.page(referral.get_absolute_url())
     assert (
-        f'See <a href="{view.replace("&", "&amp;")}">Open this view of the CT</a>. Not https'
+        f'See <a href="{view.replace("&", "&amp;")}">Open this view of the scan</a>. Not https'
         in page
     )
     assert '<a href="x">' not in page

@@ -65,7 +65,7 @@ def test_a_recall_has_an_owner_through_the_ward_and_home_and_comes_due_on_its_da
     assert not expired(world.home, world.task("recall").due_at).exists()
 
     world.wait(days=11)
-    assert world.triage.unread()[0] == "The follow-up of a finding on a CT is due."
+    assert world.triage.unread()[0] == "The follow-up of a finding on a scan is due."
     assert "ZORRILLA" in world.triage.page("/worklist/")
     world.triage.post(f"recalls/{open_recalls(world)[0]['id']}/close/", outcome="Booked")
     amend(world, scan)

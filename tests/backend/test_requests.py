@@ -27,7 +27,7 @@ def test_a_request_with_no_scan_goes_overdue(world, priority, minutes):
     assert (world.tasks(), world.minutes_left("take_ct")) == ([("take_ct", "triage")], minutes)
 
     world.wait(minutes=minutes + 1)
-    assert world.triage.unread() == ["A requested CT has not arrived. Find out why."]
+    assert world.triage.unread() == ["A requested scan has not arrived. Find out why."]
     assert "ZORRILLA" in world.triage.page("/worklist/?show=overdue")
 
 
@@ -95,4 +95,4 @@ def test_the_ward_requests_and_uploads_a_repeat_ct_and_hears_of_its_report(world
     world.sign(scan)
 
     assert state(world, request)[0] == "taken"
-    assert "The CT report was signed." in world.lead.unread()
+    assert "The report was signed." in world.lead.unread()

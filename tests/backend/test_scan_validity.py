@@ -40,6 +40,7 @@ class Facts:
     is_signed: bool = False
     identity_check: str = "matched"
     replaced_by_id: int | None = None
+    modality: str = "CT"
 
 
 def uploaded_in_turn(days_before):

@@ -81,7 +81,7 @@ def test_the_worker_analyses_an_upload_and_tells_radiology(world, settings):
     assert not analyser.run_next()
 
     assert read(world, scan)["result"]["stage"] == "progression"
-    assert world.radiologist.inbox() == ["A CT is ready to read."]
+    assert world.radiologist.inbox() == ["A scan is ready to read."]
     images = [
         world.triage.api.get(f"/api/v1/scans/{scan.pk}/slices/40/{view}.jpg").content
         for view in ("original", "overlay", "fused")
@@ -153,7 +153,7 @@ def test_a_job_that_kills_its_analyser_three_times_fails_visibly_and_can_be_trie
             expire_leases()
         jobs.blame(process)
     assert jobs.claim() is None
-    assert world.triage.inbox() == ["The analysis of the CT failed."]
+    assert world.triage.inbox() == ["The analysis of the scan failed."]
     assert world.triage.post(f"scans/{scan.pk}/retry/")["status"] == "queued"
     assert jobs.claim().failures == 0
 

@@ -210,7 +210,7 @@ def test_the_team_is_told_of_a_first_report_signed_after_arrival(world):
     scan = world.analysed()
     world.refer(*TO_THE_WARD)
     world.sign(scan)
-    assert "The CT report was signed." in world.team.unread()
+    assert "The report was signed." in world.team.unread()
 
 
 @pytest.mark.parametrize("is_acknowledged", [False, True])

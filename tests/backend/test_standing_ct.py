@@ -214,7 +214,7 @@ def test_the_same_files_uploaded_twice_are_known_again(world):
     files = as_files(datasets(part=FEW))
     first, second = (world.worked(world.upload_files(files)) for _ in range(2))
     assert (second.status, world.chart()["ct"]["scan"]) == ("replaced", str(first.pk))
-    assert "That CT was already on the chart." in world.triage.inbox()
+    assert "That scan was already on the chart." in world.triage.inbox()
 
 
 def test_a_study_sent_again_for_another_patient_is_held_and_both_charts_are_told(world):

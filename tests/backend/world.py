@@ -30,6 +30,7 @@ from inference import Stage
 from inference.writing.slice_archive import save_slices
 from tests.backend.page_forms import PageForm
 from tests.scans import IDENTITY, encoded, phantom_findings
+from tests.xrays import xray_dataset
 
 PASSWORD = "correct horse battery"
 NORMAL = {
@@ -288,10 +289,16 @@ class World:
     def upload(self, content=b"scan", episode=None, name="scan.zip"):
         return self.upload_files({name: content}, episode)
 
-    def upload_files(self, contents, episode=None):
+    def xray(self, episode=None, **changes):
+        """A DICOM one, ready to be read."""
+        return self.worked(self.upload(encoded(xray_dataset(**changes)), episode, "chest.dcm"))
+
+    def upload_files(self, contents, episode=None, **said):
         files = [{"name": name, "size": len(content)} for name, content in contents.items()]
         content = b"".join(contents.values())
-        upload = self.triage.post(f"episodes/{(episode or self.episode).pk}/uploads/", files=files)
+        upload = self.triage.post(
+            f"episodes/{(episode or self.episode).pk}/uploads/", files=files, **said
+        )
         for at in range(0, len(content), 2**23):
             answer = self.put(upload, at, content[at : at + 2**23])
         return Scan.objects.get(pk=answer.json()["scan"])

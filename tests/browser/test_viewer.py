@@ -141,7 +141,7 @@ def test_a_link_in_the_discussion_opens_the_very_slice_and_view(people, admitted
     press(reader, "Post")
 
     team = people.staff("team", referral)
-    press(team, "Open this view of the CT")
+    press(team, "Open this view of the scan")
     is_showing(team, "coronal 159 exact")
     assert team.locator("slice-viewer").evaluate(seen) == view
 

@@ -52,7 +52,7 @@ def request_and_upload(page, question, stage):
     fill(page, question=question)
     page.get_by_label("Urgent").check()
     press(page, "Request a CT")
-    shows(page, "Take a requested CT")
+    shows(page, "Take a requested scan")
 
     press(page, "Upload a CT")
     content = zipped(phantom_files(stage))
@@ -62,7 +62,7 @@ def request_and_upload(page, question, stage):
     page.wait_for_url("**/scans/*/")
     shows(page, "Draft by the model")
     page.goto(chart)
-    expect(page.locator("main")).not_to_contain_text("Take a requested CT")
+    expect(page.locator("main")).not_to_contain_text("Take a requested scan")
 
 
 def read_and_refer(reader, colleague):

@@ -252,7 +252,7 @@ def test_the_upgrade_alerts_nobody_and_quietens_only_what_has_been_dealt_with(ol
         (row["label"].partition("(")[2].rstrip(")"), row["text"], row["read_at"] is None)
         for row in notices(new.answers).values()
     ]
-    critical = "The CT has a critical finding. Read it and acknowledge it now."
+    critical = "The scan has a critical finding. Read it and acknowledge it now."
     assert sorted(unread for _, text, unread in lines if text == critical) == [0, 0, 1, 1]
     assert {
         ("at home", "A reading from home needs a call today.", False),

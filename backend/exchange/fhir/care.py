@@ -6,7 +6,8 @@ from backend.patients.models import Patient, Sex
 from backend.referrals.models import SHEET_FIELDS, Referral
 from backend.referrals.sheet import changed_since_sent
 from backend.referrals.states import State
-from backend.reports.selectors import standing_ct
+from backend.reports.selectors import standing_scans
+from backend.scans.modality import Modality
 
 GENDERS: dict[str, str] = {Sex.FEMALE: "female", Sex.MALE: "male", Sex.UNKNOWN: "unknown"}
 PRIORITIES = {"routine": "routine", "urgent": "urgent", "emergency": "stat"}
@@ -79,9 +80,14 @@ def care_team(row: Team) -> Json:
 
 
 def service_request(row: Referral) -> Json:
-    """From the latest of its sheets that the reader may see, with the CT that stands."""
-    ct = standing_ct(row.episode)
-    scans = [] if ct.is_withdrawn else filter(None, (ct.draft, ct.report and ct.report.scan))
+    """From the latest of its sheets that the reader may see, with the scans that stand."""
+    scans = [
+        scan
+        for modality in Modality
+        if not (stands := standing_scans(row.episode, modality)).is_withdrawn
+        for scan in (stands.draft, stands.report and stands.report.scan)
+        if scan
+    ]
     notes = [": ".join(row.labelled(name)) for name in SHEET_FIELDS if getattr(row, name)]
     notes += [f"{label}, since it was sent: {now}" for label, now in changed_since_sent(row)]
     return resource(

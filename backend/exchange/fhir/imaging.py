@@ -20,12 +20,13 @@ from backend.reports.models import Report
 from backend.reports.selectors import current_report
 from backend.reports.stages import if_viral
 from backend.reports.wording import caveats, measured_scores, summary
+from backend.scans.modality import LOINC_CODES
 from backend.scans.models import Scan, Status
 from inference.result import SHARES, Result
 
 DICOM_CODES = "http://dicom.nema.org/resources/ontology/DCM"
 SNOMED = "http://snomed.info/sct"
-CHEST_CT = concept(LOINC, "24627-2", text="CT Chest")
+FILM = "RG"  # DICOM's modality for what a photograph shows
 # Of a scan with no result: its ImagingStudy's status, and its DiagnosticReport's.
 WITHOUT_RESULT: dict[str, str] = {
     **dict.fromkeys((Status.QUEUED, Status.RUNNING, Status.HELD), "registered"),
@@ -34,8 +35,15 @@ WITHOUT_RESULT: dict[str, str] = {
 }
 
 
+def examination(modality: str) -> Json:
+    code, name = LOINC_CODES[modality]
+    return concept(LOINC, code, text=name)
+
+
 def imaging_study(scan: Scan) -> Json:
-    series = list(scan.original_series.all()) if scan.result else []
+    series = list(scan.original_series.all()) if scan.counts else []
+    of_images = sorted({one.attributes["Modality"] for one in series if not one.archive})
+    modalities = (of_images or [FILM] * scan.counts) if scan.is_xray else ["CT"]
     return resource(
         "ImagingStudy",
         scan.pk,
@@ -44,7 +52,7 @@ def imaging_study(scan: Scan) -> Json:
             for uid in sorted({one.study_uid for one in series})
         ],
         status=WITHOUT_RESULT.get(scan.status, "available"),
-        modality=[{"system": DICOM_CODES, "code": "CT"}],
+        modality=[{"system": DICOM_CODES, "code": code} for code in modalities],
         subject=reference("Patient", scan.patient_pk),
         started=scan.acquired_at,
         numberOfSeries=len(series) or None,
@@ -63,17 +71,17 @@ def imaging_study(scan: Scan) -> Json:
 
 def diagnostic_report(scan: Scan) -> Json:
     report = current_report(scan)
-    if report and scan.result:
+    if report and scan.counts:
         found = _signed(report)
     elif scan.result:
         found = _draft(scan, scan.result)
     else:
-        found = {"status": WITHOUT_RESULT[scan.status]}
+        found = {"status": WITHOUT_RESULT.get(scan.status, "registered")}  # Or an unread X-ray
     return resource(
         "DiagnosticReport",
         scan.pk,
         category=[concept(f"{HL7}/v2-0074", "RAD")],
-        code=CHEST_CT,
+        code=examination(scan.modality),
         subject=reference("Patient", scan.patient_pk),
         effectiveDateTime=scan.acquired_at,
         basedOn=[reference("ServiceRequest", one.pk) for one in scan.requests.all()],
@@ -90,7 +98,9 @@ def _signed(report: Report) -> Json:
         for one in report.scan.reports.all()
         if one.awaits_acknowledgement and one.alarm_of_id == one.pk != report.alarm_of_id
     ]
-    found = _findings(report.scan, report.result, report.lobe_scores, status, lines)
+    found: Json = {"conclusion": "\n".join(lines)}
+    if not report.scan.is_xray:
+        found = _findings(report.scan, report.result, report.lobe_scores, status, lines)
     found["conclusionCode"] = [
         *map(_diagnosis, report.diagnoses),
         *(

@@ -7,7 +7,7 @@ from django.urls import reverse
 from backend.core.printing import PDF
 from backend.exchange.fhir.care import PRIORITIES
 from backend.exchange.fhir.elements import LOCAL, LOINC, Json, concept, named, reference, resource
-from backend.exchange.fhir.imaging import CHEST_CT
+from backend.exchange.fhir.imaging import examination
 from backend.home.models import Letter, Message, MonitoringPlan
 from backend.home.schedule import end_of_day
 from backend.meetings.models import Case
@@ -29,7 +29,7 @@ def ct_request(row: CtRequest) -> Json:
         status={"waiting": "active", "taken": "completed", "cancelled": "revoked"}[row.state],
         intent="order",
         priority=PRIORITIES[row.priority],
-        code=CHEST_CT,
+        code=examination(row.modality),
         subject=reference("Patient", row.patient_pk),
         authoredOn=row.created_at,
         requester=named(row.requested_by),

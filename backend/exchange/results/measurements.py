@@ -35,11 +35,14 @@ def structured_report(
     observer = hd.sr.ObserverContext(
         codes.DCM.Person, hd.sr.PersonObserverIdentifyingAttributes(signer)
     )
-    groups: list[Any] = [_lungs(report), *_diagnoses(report), *_lobes(report)]
+    if report.scan.is_xray:
+        groups: list[Any] = [_chest(report), *_diagnoses(report)]
+    else:
+        groups = [_lungs(report), *_diagnoses(report), *_lobes(report)]
     groups += _findings(study, report, masks) if masks else []
     content = hd.sr.MeasurementReport(
         hd.sr.ObservationContext(observer_person_context=observer),
-        codes.LN.CTChestReport,
+        study.procedure,
         groups,
         title=codes.DCM.ImagingMeasurementReport,
     )
@@ -91,7 +94,18 @@ def _lungs(report: Report) -> hd.sr.MeasurementsAndQualitativeEvaluations:
             for name, (label, code, meaning) in report.categories().items()
         ],
     )
-    texts = [*report.in_lines(), *caveats(report.result)]
+    return _with_comments(group, [*report.in_lines(), *caveats(report.result)])
+
+
+def _chest(report: Report) -> hd.sr.MeasurementsAndQualitativeEvaluations:
+    """An X-ray has only its words."""
+    tracked = hd.sr.TrackingIdentifier(derived_uid(report.scan_id, "chest"), "Chest")
+    return _with_comments(hd.sr.MeasurementsAndQualitativeEvaluations(tracked), report.in_lines())
+
+
+def _with_comments(
+    group: hd.sr.MeasurementsAndQualitativeEvaluations, texts: list[str]
+) -> hd.sr.MeasurementsAndQualitativeEvaluations:
     group[0].ContentSequence.extend(
         hd.sr.TextContentItem(codes.DCM.Comment, text, "CONTAINS") for text in texts
     )

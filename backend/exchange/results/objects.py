@@ -33,7 +33,7 @@ def objects_of(scan: Scan, report: Report | None) -> Objects:
     pointed_to = study or study_without_images(scan)
     objects = _report(pointed_to, report) if report else _retraction(pointed_to)
     if report and not study:
-        objects |= dict.fromkeys((uid.SegmentationStorage, uid.Comprehensive3DSRStorage))
+        objects |= dict.fromkeys(pointed_to.pointing_objects.values())
     for dataset in filter(None, objects.values()):
         dataset.update(pointed_to.shared)
     return objects
@@ -55,12 +55,11 @@ def _report(study: Study, report: Report) -> Objects:
     pdf = _made(_pdf, study, report.pk, report.version, title, report_document(report))
     if not study.sources:
         return {uid.EncapsulatedPDFStorage: pdf}
-    masks = _made(segmentation, study, report)
-    return {
-        uid.EncapsulatedPDFStorage: pdf,
-        uid.SegmentationStorage: masks,
-        uid.Comprehensive3DSRStorage: _made(structured_report, study, report, masks),
-    }
+    objects: Objects = {uid.EncapsulatedPDFStorage: pdf}
+    if "SEG" in study.pointing_objects:
+        objects[uid.SegmentationStorage] = _made(segmentation, study, report)
+    masks = objects.get(uid.SegmentationStorage)
+    return objects | {uid.Comprehensive3DSRStorage: _made(structured_report, study, report, masks)}
 
 
 def _retraction(study: Study) -> Objects:
@@ -80,7 +79,7 @@ def _retraction(study: Study) -> Objects:
 
 def _rejection_note(study: Study) -> Dataset:
     scan = study.scan
-    kinds = ("DOC", "SEG", "SR") if scan.original_series.exists() else ("DOC",)
+    kinds = ("DOC", *study.pointing_objects) if scan.original_series.exists() else ("DOC",)
     rejected = [reference(study, report, kind) for report in scan.reports.all() for kind in kinds]
     return hd.ko.KeyObjectSelectionDocument(
         rejected,
@@ -103,7 +102,7 @@ def _pdf(study: Study, about: UUID, number: int, title: str, document: Document)
     dataset.ContentDate, dataset.ContentTime = DA(now.date()), TM(now.time())
     dataset.ConversionType, dataset.BurnedInAnnotation = "WSD", "YES"
     dataset.AcquisitionDateTime, dataset.DocumentTitle = "", title
-    dataset.ConceptNameCodeSequence = [hd.sr.CodedConcept.from_code(codes.LN.CTChestReport)]
+    dataset.ConceptNameCodeSequence = [hd.sr.CodedConcept.from_code(study.procedure)]
     dataset.MIMETypeOfEncapsulatedDocument = PDF
     dataset.EncapsulatedDocument = content + b"\0" * (len(content) % 2)
     dataset.EncapsulatedDocumentLength = len(content)

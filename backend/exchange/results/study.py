@@ -7,13 +7,15 @@ from importlib.metadata import version
 from typing import Any
 from uuid import UUID
 
-from pydicom import Dataset
+from pydicom import Dataset, uid
+from pydicom.sr.codedict import codes
 from pydicom.sr.coding import Code
 from pydicom.valuerep import DA, DS, TM
 
 from backend.exchange.results import MANUFACTURER, derived_uid
 from backend.patients.models import Sex
 from backend.scans import identity, originals
+from backend.scans.modality import LOINC_CODES
 from backend.scans.models import IdentityCheck, Scan
 from inference.reading.dicom_headers import Frame, Header, read_header
 
@@ -32,6 +34,17 @@ class Study:
     def images(self) -> list[Dataset]:
         return [header.dataset for header in self.sources]
 
+    @property
+    def procedure(self) -> Code:
+        code, name = LOINC_CODES[self.scan.modality]
+        return Code(code, "LN", name) if self.scan.is_xray else codes.LN.CTChestReport
+
+    @property
+    def pointing_objects(self) -> dict[str, str]:
+        """By modality, the classes of a report's objects that need images to point to."""
+        masks = {} if self.scan.is_xray else {"SEG": uid.SegmentationStorage}
+        return {**masks, "SR": uid.Comprehensive3DSRStorage}
+
     def new_object(self, about: UUID, modality: str, number: int = 1) -> dict[str, Any]:
         """Arguments for any highdicom class. The UIDs follow from what the object is about."""
         return {
@@ -47,20 +60,25 @@ class Study:
 
 
 def study_of(scan: Scan) -> Study:
-    result = scan.result_with(None)
     sources, series = [], list(scan.original_series.filter(archive=""))
     with originals.opened(scan.upload) as files:
         for one in series:
             sources += [read_header(files.instance(i)) for i in one.instances if i["analysed"]]
     shared = _shared(scan, sources[0].text if sources else None)
-    is_placed = result["input"] == "volume" and all(h.text("FrameOfReferenceUID") for h in sources)
-    if not is_placed or len(sources) != result["series"]["files"]:
+    if not (scan.is_xray or _is_whole_volume(scan, sources)):
         return Study(scan, shared, [])
     for header in sources:
         header.dataset.decode()
         header.dataset.update(shared)
-        _give_geometry(header, sources[0].frames[0])
+        if not scan.is_xray:
+            _give_geometry(header, sources[0].frames[0])
     return Study(scan, shared, sources)
+
+
+def _is_whole_volume(scan: Scan, sources: list[Header]) -> bool:
+    result = scan.result_with(None)
+    is_placed = result["input"] == "volume" and all(h.text("FrameOfReferenceUID") for h in sources)
+    return is_placed and len(sources) == result["series"]["files"]
 
 
 def study_without_images(scan: Scan) -> Study:

@@ -74,7 +74,8 @@ def tell_of_outcome(change: Change, event: events.ScanOutcome) -> None:
         people = _witnesses(scan, scan.created_at)
         notices.send(change, people, Notice.SCAN_HELD, scan, urgent=True, even_to_actor=True)
         return
-    notices.send(change, [_uploader(scan)], OUTCOMES[scan.status], scan)
+    notice = Notice.XRAY_READY if scan.radiograph else OUTCOMES[scan.status]
+    notices.send(change, [_uploader(scan)], notice, scan)
     if scan.is_signed:
         return
     retracted = Report.objects.filter(scan__upload=scan.upload_id, scan__status=Status.RETRACTED)

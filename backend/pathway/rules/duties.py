@@ -104,7 +104,8 @@ def _urgency_to_read(state: Snapshot, episode: Episode, scan: Scan) -> str:
     An earlier scan rises with neither the patient nor what it shows.
     """
     stands, urgency = state.standing_of(episode), Urgency.ROUTINE.value
-    is_earlier = scan.id != stands.scan_id and scan.acquired_at is not None  # Undated may be new.
+    is_latest = scan.id in (stands.scan_id, stands.xray_id)
+    is_earlier = not is_latest and scan.acquired_at is not None  # Undated may be new.
     if episode.closed_at is None:
         requests = (one for one in state.waiting if one.kind == TaskKind.TAKE_CT)
         urgency = most_urgent(urgency, *(one.grade for one in requests if one.scan_id == scan.id))

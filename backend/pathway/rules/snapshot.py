@@ -15,6 +15,7 @@ from zoneinfo import ZoneInfo
 from backend.accounts.roster import Party, Roster
 from backend.patients.episode_states import Outcome
 from backend.patients.severity import Urgency
+from backend.scans.modality import Modality
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,9 @@ class Standing:
     referral_id: UUID | None = None
     plan_id: UUID | None = None
     desk_id: UUID | None = None
+    xray_id: UUID | None = None
+    xray_report_id: UUID | None = None
+    xray_pending_id: UUID | None = None
 
 
 @dataclass(frozen=True)
@@ -194,6 +198,7 @@ class Scan:
     large_finding: str = ""
     report_id: UUID | None = None  # The last version
     signed_at: datetime | None = None
+    modality: str = Modality.CT
 
 
 @dataclass(frozen=True)

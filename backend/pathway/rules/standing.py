@@ -11,7 +11,8 @@ from backend.patients.severity import Judgements, Severity, assess, raised_urgen
 from backend.patients.task_kinds import TaskKind
 from backend.patients.vitals import latest_by_sign
 from backend.referrals.states import OPEN, UNDER_WAY
-from backend.reports.standing import ct_that_stands
+from backend.reports.standing import that_stands
+from backend.scans.modality import Modality
 from inference.reading.identity import age_on
 
 
@@ -76,7 +77,8 @@ def _judgements(state: Snapshot, episode: Episode, at: datetime) -> Judgements:
 
 def _standing(state: Snapshot, episode: Episode, now: datetime) -> Standing:
     severity = severity_of(state, episode, now)
-    ct = ct_that_stands([scan for scan in state.scans if scan.episode_id == episode.id])
+    scans = [scan for scan in state.scans if scan.episode_id == episode.id]
+    ct, xray = that_stands(scans, Modality.CT), that_stands(scans, Modality.XR)
     is_observed = episode.closed_at is None and episode.ceiling != Ceiling.COMFORT
     plan = state.plan if state.plan and state.plan.episode_id == episode.id else None
     desk_id = None
@@ -94,6 +96,9 @@ def _standing(state: Snapshot, episode: Episode, now: datetime) -> Standing:
         report_id=ct.signed.report_id if ct.signed else None,
         pending_id=ct.pending.id if ct.pending else None,
         is_withdrawn=ct.is_withdrawn,
+        xray_id=xray.scan.id if xray.scan and not xray.is_withdrawn else None,
+        xray_report_id=xray.signed.report_id if xray.signed and not xray.is_withdrawn else None,
+        xray_pending_id=xray.pending.id if xray.pending else None,
         has_critical_finding=any(one.kind == TaskKind.CRITICAL for one in state.waiting),
         referral_id=next((one.id for one in state.referrals if one.episode_id == episode.id), None),
         plan_id=plan.id if plan else None,

@@ -21,8 +21,8 @@ def with_view_links(text: str, scan_ids: set[str]) -> str:
 
     def link(found: re.Match[str]) -> str:
         if found["scan"] not in scan_ids:
-            return escape(gettext("(a link to a CT that is not on this chart)"))
-        name = escape(gettext("Open this view of the CT"))
+            return escape(gettext("(a link to a scan that is not on this chart)"))
+        name = escape(gettext("Open this view of the scan"))
         return f'<a href="/scans/{found["scan"]}/{found["view"]}">{name}</a>'
 
     return mark_safe(VIEW_LINK.sub(link, linebreaksbr(text)))

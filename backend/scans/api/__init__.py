@@ -1,3 +1,3 @@
-from backend.scans.api import images, scans, uploads
+from backend.scans.api import images, scans, uploads, xrays
 
-urlpatterns = [*uploads.urlpatterns, *scans.urlpatterns, *images.urlpatterns]
+urlpatterns = [*uploads.urlpatterns, *scans.urlpatterns, *images.urlpatterns, *xrays.urlpatterns]

@@ -43,8 +43,10 @@ class ScanSerializer(serializers.ModelSerializer[Scan]):
     percent = serializers.IntegerField(source="analysis.percent")
     result = ResultField(
         allow_null=True,
-        help_text="As in result.json, and once signed as it was then. Null until `ready`.",
+        help_text="As in result.json, and once signed as it was then. Null until `ready`, "
+        "and for an X-ray.",
     )
+    views = serializers.SerializerMethodField(help_text="An X-ray's pictures, once it is `ready`.")
     draft_result = serializers.SerializerMethodField(help_text="With strokes made since signing.")
     retraction_reason = serializers.SerializerMethodField(help_text="For the patient's facility.")
     machine_result = serializers.SerializerMethodField(help_text="Set once there is a correction.")
@@ -62,12 +64,15 @@ class ScanSerializer(serializers.ModelSerializer[Scan]):
             *("id", "created_at", "episode", "filed_by", "acquired_at", "status", "percent"),
             *("result", "draft_result", "machine_result", "correction_version", "is_signed"),
             *("problem", "identity", "identity_check", "retracted_at", "retraction_reason"),
-            *("replaced_by", "problem_code", "claimed_by", "claimed_until"),
+            *("replaced_by", "problem_code", "claimed_by", "claimed_until", "modality", "views"),
         ]
 
     def get_draft_result(self, scan: Scan) -> dict[str, Any] | None:
         result = scan.draft_result
         return worded(result) if result and scan.draft_id != scan.correction_id else None
+
+    def get_views(self, scan: Scan) -> list[dict[str, Any]] | None:
+        return [dict(view) for view in scan.radiograph["views"]] if scan.radiograph else None
 
     def get_claimed_by(self, scan: Scan) -> UUID | None:
         return scan.claimed_by_id if scan.claimed_by_id and scan.reader else None
@@ -171,7 +176,7 @@ class CtRequestSerializer(serializers.ModelSerializer[CtRequest]):
         model = CtRequest
         fields = [
             *("id", "created_at", "episode", "requested_by", "question", "priority", "state"),
-            *("scan", "cancelled_at", "cancellation_reason"),
+            *("scan", "cancelled_at", "cancellation_reason", "modality"),
         ]
 
 
@@ -196,7 +201,7 @@ class Comparisons(VisibleViewSet):
 def correct(request: Any, pk: UUID) -> Response:
     """Paint and erase lesions and fluid, and measure again. Send every stroke that should stand."""
     scan = find(Scan, request.user, pk)
-    require(may_read(request.user, scan))
+    require(may_read(request.user, scan) and scan.result is not None)
     given = CorrectionSerializer(data=request.data)
     given.is_valid(raise_exception=True)
     strokes = [Stroke(**stroke) for stroke in given.validated_data["strokes"]]
@@ -222,6 +227,7 @@ urlpatterns = [
     *collection(Comparisons),
     *collection(CtRequests),
     action_endpoint(actions.RequestCt, CtRequestSerializer),
+    action_endpoint(actions.RequestXray, CtRequestSerializer),
     action_endpoint(actions.CancelRequest, CtRequestSerializer),
     action_endpoint(actions.MatchScan, ScanSerializer),
 ]

@@ -17,6 +17,7 @@ from backend.core.downloads import ZIP, blocks_of, streamed, zip_blocks
 from backend.core.errors import require
 from backend.core.pages import find
 from backend.patients.models import Episode
+from backend.scans.modality import Modality
 from backend.scans.models import Scan, Status, Upload
 from backend.scans.originals import opened
 from backend.scans.uploads import MOST_CHUNK_BYTES, may_upload, upload_append, upload_start
@@ -33,6 +34,11 @@ class FileSerializer(serializers.Serializer[Any]):
 
 class FileListSerializer(serializers.Serializer[Any]):
     files = FileSerializer(many=True, min_length=1, max_length=2 * MOST_FILES)  # type: ignore[call-arg]
+    modality = serializers.ChoiceField(
+        Modality.choices,
+        default=Modality.CT,
+        help_text="Send `XR` with a photograph of an X-ray. DICOM says what it is by itself.",
+    )
 
 
 class UploadSerializer(serializers.ModelSerializer[Upload]):
@@ -58,7 +64,7 @@ def start_upload(request: Any, pk: UUID) -> Response:
     require(may_upload(request.user, episode))
     listing = FileListSerializer(data=request.data)
     listing.is_valid(raise_exception=True)
-    start = partial(upload_start, request.user, episode, files=listing.validated_data["files"])
+    start = partial(upload_start, request.user, episode, **listing.validated_data)
     return once(request, start, UploadSerializer, status=201)
 
 

@@ -5,12 +5,14 @@ from backend.accounts.models import User
 from backend.core.models import note
 from backend.patients.models import CHOSEN_URGENCIES, EpisodeRecord
 from backend.scans.models.scan import Scan
+from backend.scans.models.upload import modality_field
 
 
 class CtRequest(EpisodeRecord):
-    """`pathway` gives it its scan when that arrives, and takes it back if it is retracted."""
+    """For a CT or an X-ray. `pathway` gives it its scan, and takes that back if it is retracted."""
 
     requested_by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    modality = modality_field()
     question = note(_("question for the radiologist"), blank=False)
     priority = models.CharField(_("priority"), max_length=12, choices=CHOSEN_URGENCIES)
     scan = models.ForeignKey(Scan, models.SET_NULL, null=True, related_name="requests")

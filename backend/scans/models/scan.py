@@ -17,12 +17,14 @@ from backend.patients.models import EpisodeRecord, Patient
 from backend.patients.responsibility import reads_for
 from backend.scans import time_order, validity
 from backend.scans.gist import LargeFinding, gist_of, large_finding_in
+from backend.scans.modality import Modality
 from backend.scans.models.states import Failure, JobState, StatusField
-from backend.scans.models.upload import Upload
+from backend.scans.models.upload import Upload, modality_field
+from backend.scans.radiograph import PHOTOGRAPH, Radiograph
 from backend.scans.validity import IS_THEIRS, WITHDRAWN, IdentityCheck, Status
 from inference.codes.refusals import Cause, Refusal
 from inference.image.slices import Plane
-from inference.result import Result
+from inference.result import Result, SeriesResult
 from inference.segmentation.corrections import Stroke
 
 STROKES = ("strokes", "painters")  # Fields of a `Correction`
@@ -34,6 +36,7 @@ class Scan(EpisodeRecord):
     """A complete upload, filed under one episode."""
 
     upload = models.ForeignKey(Upload, models.PROTECT, related_name="scans")
+    modality = modality_field()  # Its upload's, until the files have been read
     # That sent it, or where the patient then was. Its clock dated it, and reading it is its work.
     facility = models.ForeignKey(Facility, models.PROTECT, related_name="+")
     # None when a scanner sent it, and it matched the chart.
@@ -87,7 +90,7 @@ class Scan(EpisodeRecord):
 
     @classmethod
     def counted(cls) -> models.QuerySet["Scan"]:
-        """The scans that count: each has a result, and is its patient's."""
+        """The scans that count: each can be read, and is its patient's."""
         return cls._default_manager.filter(counting())
 
     @classmethod
@@ -141,7 +144,7 @@ class Scan(EpisodeRecord):
     @property
     def has_lost_slices(self) -> bool:
         """It asks the store, so it is not for lists."""
-        if not self.result:
+        if not self.counts:
             return False
         files = [self.analysis.archive, *([self.draft.masks] if self.draft else [])]
         return any(not file or is_lost(file) for file in files)
@@ -160,11 +163,40 @@ class Scan(EpisodeRecord):
 
     @property
     def result(self) -> Result | None:
-        """The only way to the findings: none are shown while they may be someone else's."""
-        return self.result_with(self.correction) if validity.counts(self) else None
+        """The only way to the findings: none are shown while they may be someone else's.
+
+        An X-ray never has any.
+        """
+        return self.result_with(self.correction) if self.counts and not self.is_xray else None
+
+    @property
+    def radiograph(self) -> Radiograph | None:
+        """What an X-ray that counts has in place of a `result`."""
+        return cast("Radiograph", self.analysis.result) if self.counts and self.is_xray else None
+
+    @property
+    def is_xray(self) -> bool:
+        return self.modality == Modality.XR
+
+    @property
+    def is_photograph(self) -> bool:
+        return self.is_xray and bool(self.analysis.result) and self.series["format"] == PHOTOGRAPH
+
+    @property
+    def counts(self) -> bool:
+        return validity.counts(self)
+
+    @property
+    def series(self) -> SeriesResult:
+        """What the files that were read say of themselves. An X-ray's have no geometry."""
+        return self.result_with(None)["series"]
+
+    @property
+    def title(self) -> str:
+        return str(Modality(self.modality).of_the_chest)
 
     def result_with(self, correction: "Correction | None") -> Result:
-        """Of an analysed scan, whoever's it is. With no correction it is the model's own."""
+        """Of an analysed CT, whoever's it is. With no correction it is the model's own."""
         return cast("Result", (correction or self.analysis).result)
 
     @property

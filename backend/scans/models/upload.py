@@ -3,6 +3,11 @@ from django.db import models
 from backend.accounts.models import User
 from backend.core.models import Record
 from backend.patients.models import EpisodeRecord
+from backend.scans.modality import Modality
+
+
+def modality_field() -> "models.CharField[str, str]":
+    return models.CharField(max_length=2, choices=Modality.choices, default=Modality.CT.value)
 
 
 class Upload(EpisodeRecord):
@@ -13,6 +18,7 @@ class Upload(EpisodeRecord):
     fingerprint = models.CharField(max_length=64)  # The same files again resume this upload.
     size = models.PositiveBigIntegerField()
     received = models.PositiveBigIntegerField(default=0)
+    modality = modality_field()  # As its sender says. DICOM files can prove otherwise.
 
     @classmethod
     def visible_to(cls, user: User) -> models.QuerySet["Upload"]:

@@ -54,7 +54,7 @@ async function send(chosen) {
   showSending(true);
   try {
     const key = newKey();
-    let upload = await patiently(() => api("POST", text.url, { files }, { key }));
+    let upload = await patiently(() => api("POST", text.url, { files, modality: text.modality }, { key }));
     while (!upload.scan) {
       showProgress(upload);
       const chunk = await stream.slice(upload.received, upload.received + CHUNK_BYTES).arrayBuffer();

@@ -1,0 +1,22 @@
+"""Who is shown an X-ray's pictures, and beside which earlier one."""
+
+from backend.accounts.models import User
+from backend.scans.modality import Modality
+from backend.scans.models import Scan, Status, with_results
+from backend.scans.radiograph import Radiograph
+from backend.scans.time_order import placed_in_time
+
+
+def radiograph_for(user: User, scan: Scan) -> Radiograph | None:
+    """While it is held, those who must say whose it is see it: the name may be on the film."""
+    if scan.is_xray and scan.status == Status.HELD and scan.is_handled_by(user):
+        held: Radiograph | None = scan.analysis.result
+        return held
+    return scan.radiograph
+
+
+def earlier_xray(scan: Scan) -> Scan | None:
+    """The patient's last before this one, in any episode. None if it has no place in time."""
+    theirs = Scan.counted_once().filter(episode__patient=scan.patient_pk, modality=Modality.XR)
+    ordered = placed_in_time([scan, *with_results(theirs).exclude(family=scan.family)])
+    return next(reversed(ordered[: ordered.index(scan)]), None) if scan in ordered else None
