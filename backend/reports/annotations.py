@@ -1,25 +1,29 @@
-"""What a radiologist marks on the images for the report: distances, and one key image."""
+"""What a radiologist marks on the images for the report: distances, regions and a key image."""
 
-from math import dist
+from contextlib import suppress
+from dataclasses import replace
+from math import dist, floor
 from typing import Any
 
-import cv2
 import numpy as np
 from django import forms
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from rest_framework import serializers
 
+from backend.reports.key_pictures import KeyPicture
 from backend.reports.models import Report
 from backend.scans import images
 from backend.scans.api.images import PlaceSerializer
 from backend.scans.api.scans import Coordinate
+from backend.scans.models import Scan
 from inference.image.slices import Plane
-from inference.reading.thin import slab_depth
-from inference.writing.rendering import fitted, jpeg, original, overlay
+from inference.writing.rendering import jpeg, original, overlay
 
-MOST_DISTANCES = 50
-KEY_IMAGE_PX, RULER_COLOUR, BLACK = 640, (255, 216, 61), (0, 0, 0)
+Mark = dict[str, Any]  # A distance or a region, as its serializer gives it
+
+MOST_DISTANCES, MOST_REGIONS = 50, 20
+MOST_ZOOM, MIDDLE = 12, [0.5, 0.5]
 PLANE_NAMES = {
     Plane.AXIAL: gettext_lazy("Axial"),
     Plane.CORONAL: gettext_lazy("Coronal"),
@@ -31,16 +35,32 @@ def _pair(child: serializers.Field[Any, Any, Any, Any], **options: Any) -> seria
     return serializers.ListField(child=child, min_length=2, max_length=2, **options)
 
 
-class DistanceSerializer(serializers.Serializer[Any]):
+class MarkSerializer(serializers.Serializer[Any]):
     plane = serializers.ChoiceField([plane.value for plane in Plane])
     index = Coordinate(min_value=-0.5, help_text="In analysed slices. A thin one is a fraction.")
+    thin = serializers.BooleanField(default=False, help_text="Made on the scan's own slices.")
+
+
+class DistanceSerializer(MarkSerializer):
     ends_mm = _pair(_pair(Coordinate()), help_text="Across and down, from the top left corner.")
+    across_mm = _pair(_pair(Coordinate()), required=False, help_text="The ends of a second axis.")
+
+
+class RegionSerializer(MarkSerializer):
+    centre_mm = _pair(Coordinate(), help_text="Across and down, from the top left corner.")
+    radius_mm = Coordinate(min_value=1, max_value=250)
+    mean_hu = serializers.IntegerField(required=False, help_text="The server measures it.")
+    sd_hu = serializers.IntegerField(required=False, help_text="The server measures it.")
 
 
 class KeyImageSerializer(PlaceSerializer):
     index = serializers.IntegerField(min_value=0)
     window = _pair(serializers.IntegerField(min_value=-1024, max_value=4096), default=[-600, 1500])
     overlay = serializers.BooleanField(default=True)
+    zoom = Coordinate(min_value=1, max_value=MOST_ZOOM, default=1)
+    centre = _pair(
+        Coordinate(min_value=0, max_value=1), default=MIDDLE, help_text="Shares across and down."
+    )
 
 
 class Structured(forms.JSONField):
@@ -62,43 +82,97 @@ class Structured(forms.JSONField):
         return given.validated_data if value else [] if self.listed else None
 
 
-def distances_in_words(report: Report) -> list[tuple[str, str]]:
-    """For each, what it says and the end of a link to it."""
+def measured_regions(scan: Scan, regions: list[Mark]) -> list[Mark]:
+    """Each with its HU from the voxels, whatever was sent. Raises `ValidationError` if it has none.
+
+    One that was signed before keeps its figures, so an amendment needs no slices.
+    """
+    signed = scan.reports.values_list("regions", flat=True) if regions else ()
+    known = {_outline_of(one): one for earlier in signed for one in earlier}
+    return [known.get(_outline_of(one)) or one | _densities(scan, one) for one in regions]
+
+
+def measurements_in_words(report: Report) -> list[tuple[str, str]]:
+    """For each distance and region, what it says and the end of a link to it."""
+    said = [(" × ".join(_lengths(one)) + " mm", one) for one in report.distances]  # noqa: RUF001
+    for one in report.regions:
+        figures = {"mean": one["mean_hu"], "sd": one["sd_hu"], "mm": round(2 * one["radius_mm"])}
+        said.append((_("Mean %(mean)s HU, SD %(sd)s, in a %(mm)s mm circle") % figures, one))
     worded = []
-    for one in report.distances:
-        plane, index = Plane(one["plane"]), one["index"]
-        at = ",".join(str(index) if other is plane else "-1" for other in Plane)
-        where = {"plane": PLANE_NAMES[plane], "slice": round(index) + 1}
-        text = _("%(plane)s, slice %(slice)s") % where
-        worded.append((f"{round(dist(*one['ends_mm']))} mm ({text})", f"#plane={plane}&at={at}"))
+    for words, one in said:
+        where = _cut_of(report.scan, one)
+        at = ",".join(str(one["index"]) if other is where.plane else "-1" for other in Plane)
+        named = {"plane": PLANE_NAMES[where.plane], "slice": where.index + 1}
+        is_counted_thin = where.thin and where.plane is Plane.AXIAL
+        place = (
+            _("%(plane)s, thin slice %(slice)s")
+            if is_counted_thin
+            else _("%(plane)s, slice %(slice)s")
+        )
+        link = f"#plane={where.plane}&at={at}&thin={int(where.thin)}"
+        worded.append((f"{words} ({place % named})", link))
     return worded
 
 
 def key_picture(report: Report) -> bytes:
-    """With the marks as they were signed, and any distance that was measured on that slice."""
+    """As it was zoomed, with its number, the marks as signed, and what was measured on it."""
     key, scan = report.key_image, report.scan
     assert key is not None
     where = images.Cut.of(key)
     plane = images.cut(scan, report.correction, where)
     level, width = key["window"]
     window_hu = (level - max(width, 2) // 2, level + max(width, 2) // 2)
-    picture = fitted(
-        (overlay if key["overlay"] else original)(plane, window_hu), plane, KEY_IMAGE_PX
-    )
-    depth = slab_depth(report.result["series"]) if where.thin and where.plane is Plane.AXIAL else 1
-    px_per_mm = picture.shape[1] / (plane.hu.shape[1] * plane.pixel_mm_yx[1])
-    for one in report.distances:
-        if one["plane"] == where.plane and round(one["index"]) == where.index // depth:
-            start, end = np.rint(np.multiply(one["ends_mm"], px_per_mm)).astype(int).tolist()
-            _draw_ruler(picture, start, end, f"{round(dist(*one['ends_mm']))} mm")
-    return jpeg(picture)
+    whole = (overlay if key["overlay"] else original)(plane, window_hu)
+    picture = KeyPicture(whole, plane, key.get("zoom", 1), key.get("centre", MIDDLE))
+
+    def is_here(one: Mark) -> bool:
+        is_thin = where.thin and one.get("thin")
+        level = where.index // where.steps_in(scan)
+        is_level = (
+            _cut_of(scan, one).index == where.index if is_thin else round(one["index"]) == level
+        )
+        return bool(one["plane"] == where.plane and is_level)
+
+    for one in filter(is_here, report.distances):
+        picture.lines(_axes(one), " x ".join(_lengths(one)) + " mm")
+    for one in filter(is_here, report.regions):
+        picture.circle(one["centre_mm"], one["radius_mm"], f"{one['mean_hu']} HU")
+    picture.number(f"{where.index + 1} / {where.count_in(scan)}")
+    return jpeg(picture.pixels)
 
 
-def _draw_ruler(picture: Any, start: list[int], end: list[int], label: str) -> None:
-    """On black, since soft tissue is white in a lung window."""
-    (width, height), _baseline = cv2.getTextSize(label, 0, 0.7, 2)
-    x, y = min(end[0] + 8, picture.shape[1] - width), max(end[1], height)
-    cv2.line(picture, start, end, BLACK, 4, cv2.LINE_AA)
-    cv2.line(picture, start, end, RULER_COLOUR, 2, cv2.LINE_AA)
-    cv2.rectangle(picture, (x - 3, y + 4), (x + width + 3, y - height - 3), BLACK, cv2.FILLED)
-    cv2.putText(picture, label, (x, y), 0, 0.7, RULER_COLOUR, 2)
+def _axes(distance: Mark) -> list[list[list[float]]]:
+    return [ends for name in ("ends_mm", "across_mm") if (ends := distance.get(name))]
+
+
+def _lengths(distance: Mark) -> list[str]:
+    """The longer first."""
+    return [
+        str(mm) for mm in sorted((round(dist(*ends)) for ends in _axes(distance)), reverse=True)
+    ]
+
+
+def _cut_of(scan: Scan, mark: Mark) -> images.Cut:
+    """The slice that the reader saw."""
+    where = images.Cut(Plane(mark["plane"]), 0, thin=mark.get("thin", False))
+    return replace(where, index=round((mark["index"] + 0.5) * where.steps_in(scan) - 0.5))
+
+
+def _outline_of(region: Mark) -> str:
+    return repr([region[name] for name in ("plane", "index", "thin", "centre_mm", "radius_mm")])
+
+
+def _densities(scan: Scan, region: Mark) -> dict[str, int]:
+    """Of the pixels whose middles lie in the circle."""
+    is_volume = scan.result is not None and scan.result["input"] == "volume"
+    if is_volume and (where := _cut_of(scan, region)).exists_in(scan):
+        with suppress(FileNotFoundError):  # The thin slices cannot be read.
+            plane = images.cut(scan, None, where)
+            rows, columns = np.indices(plane.hu.shape)
+            (x_mm, y_mm), (row_mm, column_mm) = region["centre_mm"], plane.pixel_mm_yx
+            squares = ((rows + 0.5) * row_mm - y_mm) ** 2 + (
+                (columns + 0.5) * column_mm - x_mm
+            ) ** 2
+            if (hu := plane.hu[squares <= region["radius_mm"] ** 2]).size:
+                return {"mean_hu": floor(hu.mean() + 0.5), "sd_hu": round(float(hu.std()))}
+    raise forms.ValidationError(_("A region lies where this scan has no densities to measure."))

@@ -16,7 +16,12 @@ from backend.core.pages import find
 from backend.core.printing import PAPER, PDF, pdf_response
 from backend.patients.models import Task
 from backend.reports import actions
-from backend.reports.annotations import DistanceSerializer, KeyImageSerializer, key_picture
+from backend.reports.annotations import (
+    DistanceSerializer,
+    KeyImageSerializer,
+    RegionSerializer,
+    key_picture,
+)
 from backend.reports.diagnoses import Diagnosis
 from backend.reports.display import captions
 from backend.reports.models import Recall, Report
@@ -42,6 +47,7 @@ class ReportSerializer(serializers.ModelSerializer[Report]):
     embolism, pneumothorax, nodule = IsDiagnosed(), IsDiagnosed(), IsDiagnosed()
     severity_score = serializers.IntegerField(allow_null=True)
     distances = DistanceSerializer(many=True)
+    regions = RegionSerializer(many=True)
     key_image = KeyImageSerializer(allow_null=True)
 
     class Meta:
@@ -51,7 +57,7 @@ class ReportSerializer(serializers.ModelSerializer[Report]):
             *("stage", "lobe_scores", "severity_score", "summary", "rsna_category", "co_rads"),
             *("findings", "critical_finding", "patient_message", "amendment_reason"),
             *("released_at", "acknowledged_by", "acknowledged_at"),
-            *("course", "distances", "key_image", "embolism", "pneumothorax", "nodule"),
+            *("course", "distances", "regions", "key_image", "embolism", "pneumothorax", "nodule"),
             *(
                 "follow_up",
                 "follow_up_on",

@@ -57,7 +57,8 @@ class Report(Record):
     amendment_reason = models.CharField(_("reason for amending"), max_length=300, blank=True)
     course = models.CharField(_("since the last scan"), max_length=6, choices=Course, blank=True)
     compared_with_id = models.UUIDField(null=True)  # That scan
-    distances = models.JSONField(default=list)  # As in `annotations`, like the next
+    distances = models.JSONField(default=list)  # As in `annotations`, like the next two
+    regions = models.JSONField(default=list)
     key_image = models.JSONField(null=True)
 
     # The version that raised the alarm for its critical finding: itself, unless it repeats one.

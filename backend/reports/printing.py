@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 from backend.core.printing import Document, Figure, Section
 from backend.core.storage import Lost
 from backend.patients.models import Patient
-from backend.reports.annotations import distances_in_words, key_picture
+from backend.reports.annotations import key_picture, measurements_in_words
 from backend.reports.models import Report
 from backend.reports.selectors import current_report
 from backend.reports.wording import LOBE_NAMES, caveats, lobes_of, percent
@@ -54,8 +54,8 @@ def signed_sections(report: Report) -> list[Section]:
     critical = report.critical_finding and ": ".join(report.labelled("critical_finding"))
     if report.scan.is_xray:
         return [Section(report.headline, alert=critical, facts=facts), *xray_pictures(report.scan)]
-    if distances := [words for words, _link in distances_in_words(report)]:
-        facts.append((_("Distances"), "\n".join(distances)))
+    if measured := [words for words, _link in measurements_in_words(report)]:
+        facts.append((_("Measured on the images"), "\n".join(measured)))
     key = []
     with suppress(Lost):  # `evidence` says so.
         key = [Figure(key_picture(report), "jpg", _("Key image"))] if report.key_image else []

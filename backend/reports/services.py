@@ -44,6 +44,7 @@ class ReportContent(TypedDict, total=False):
     patient_message: str
     amendment_reason: str
     distances: list[dict[str, object]]
+    regions: list[dict[str, object]]
     key_image: dict[str, object] | None
 
 

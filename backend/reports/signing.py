@@ -12,9 +12,12 @@ from backend.core.text import lines_of, united
 from backend.reports import diagnoses, services
 from backend.reports.annotations import (
     MOST_DISTANCES,
+    MOST_REGIONS,
     DistanceSerializer,
     KeyImageSerializer,
+    RegionSerializer,
     Structured,
+    measured_regions,
 )
 from backend.reports.course import drafted_course, has_baseline
 from backend.reports.diagnoses import Diagnosis
@@ -34,9 +37,10 @@ FILLED_FROM_THEIRS = (
     *("rsna_category", "co_rads", "patient_message"),
     *("follow_up", "follow_up_on", "why_no_follow_up"),
 )
-CARRIED = (*FILLED_FROM_THEIRS, *Text._fields, "diagnoses", "stage", "distances", "key_image")
+ON_THE_IMAGES = ("distances", "regions", "key_image")
+CARRIED = (*FILLED_FROM_THEIRS, *Text._fields, "diagnoses", "stage", *ON_THE_IMAGES)
 SWITCHES = (Diagnosis.EMBOLISM, Diagnosis.PNEUMOTHORAX, Diagnosis.NODULE)  # Each is a field too.
-OF_A_CT = ("rsna_category", "co_rads", "distances", "key_image")
+OF_A_CT = ("rsna_category", "co_rads", *ON_THE_IMAGES)
 SCORE_FIELDS = {f"score_{lobe.lower()}": lobe for lobe in LOBE_NAMES}
 
 
@@ -94,6 +98,9 @@ class SignReport(Action):
     distances = Structured(
         DistanceSerializer, "A list: see the API's guide.", many=True, max_length=MOST_DISTANCES
     )
+    regions = Structured(
+        RegionSerializer, "A list: see the API's guide.", many=True, max_length=MOST_REGIONS
+    )
     key_image = Structured(KeyImageSerializer, "An object: see the API's guide.")
     score_rul, score_rml, score_rll, score_lul, score_lll = map(score_of, LOBE_NAMES)
     rsna_category = field_of(Report, "rsna_category", widget=forms.Select)
@@ -143,6 +150,7 @@ class SignReport(Action):
             "correction": scan.correction_version,
             "asks_diagnosis": True,
             "distances": [],
+            "regions": [],
             **_suggesting(stage=stage, course=drafted_course(scan), **self.draft._asdict()),
         }
         if not has_baseline(scan):
@@ -191,6 +199,9 @@ class SignReport(Action):
         """Those that most reports leave alone."""
         names = (*SCORE_FIELDS, "rsna_category", "co_rads")
         return [self[name] for name in names if name in self.fields]
+
+    def clean_regions(self) -> Any:
+        return measured_regions(self.subject, self.cleaned_data["regions"])
 
     def clean_key_image(self) -> Any:
         if (key := self.cleaned_data["key_image"]) and not Cut.of(key).exists_in(self.subject):

@@ -13,12 +13,14 @@ from backend.reports.models import DraftReport
 from backend.scans.models import Scan
 from inference import Stage
 from inference.image.slices import Plane
+from tests.backend.test_damage import lose
 from tests.backend.test_reading import DAB, correct, pdf, upright, voxels
 from tests.scans import as_nifti, phantom
 
 pytestmark = pytest.mark.slow
 
 DISTANCE = {"plane": "axial", "index": 50, "ends_mm": [[100, 100], [130, 140]]}
+REGION = {"plane": "axial", "index": 50, "centre_mm": [150, 160], "radius_mm": 10}
 
 
 @pytest.mark.any_database
@@ -80,12 +82,57 @@ def test_distances_and_the_key_image_are_signed_printed_and_kept_by_an_amendment
         assert list(refused.json()) == list(wrong)
     world.sign(scan, distances=[DISTANCE], key_image={"index": 50, "window": [40, 400]})
     report = world.sign(scan, amends=1, amendment_reason="Words")
-    picture = world.triage.download(f"/api/v1/reports/{report['id']}/key-image.jpg")
-    blue, green, red = cv2.imdecode(np.frombuffer(picture, "u1"), 1)[213, 204].tolist()  # Midway
+    blue, green, red = key_picture(world, report)[213, 204]  # Midway
     assert min(red, green) > blue + 100
     words = pdf(world.triage, f"reports/{report['id']}.pdf")[1]
     assert "50 mm (Axial, slice 51)" in words
     assert "Key image" in words
+
+
+def key_picture(world, report):
+    content = world.triage.download(f"/api/v1/reports/{report['id']}/key-image.jpg")
+    return cv2.imdecode(np.frombuffer(content, "u1"), 1).astype(int)
+
+
+def test_a_key_image_keeps_its_zoom_and_draws_both_axes_and_regions_in_their_places(world):
+    both = DISTANCE | {"across_mm": [[123, 114], [107, 126]]}
+    key = {"index": 50, "zoom": 4, "centre": [0.375, 0.375], "overlay": False}  # 90 to 180 mm
+    scan = world.analysed()
+    report = world.sign(scan, distances=[both], regions=[REGION], key_image=key)
+    picture, px_per_mm = key_picture(world, report), 640 / 90
+    for x_mm, y_mm in ((106, 108), (121, 115.5), (150, 170)):
+        blue, green, red = picture[round((y_mm - 90) * px_per_mm), round((x_mm - 90) * px_per_mm)]
+        assert min(red, green) > blue + 100
+    assert "50 × 20 mm (Axial, slice 51)" in pdf(world.triage, f"reports/{report['id']}.pdf")[1]  # noqa: RUF001
+
+    bare = world.sign(scan, amends=1, amendment_reason="Bare", distances=[], regions=[])
+    part = ((voxels(world, scan, 50)[0][72:144, 72:144] + 1350) * 255 / 1500).clip(0, 255)
+    picture = key_picture(world, bare)[..., 0]
+    shrunk = cv2.resize(picture.astype("f4"), (72, 72), interpolation=cv2.INTER_AREA)
+    assert np.median(abs(shrunk - part)) < 3
+    assert np.ptp(picture[8:24, 540:632]) > 200  # The slice's number, in white on black
+
+
+def test_a_regions_density_is_the_servers_own_and_an_amendment_keeps_it_without_the_slices(
+    world, settings
+):
+    scan = world.analysed()
+    for wrong in ({"index": 96}, {"centre_mm": [-50, 0]}, {"radius_mm": 0}):
+        sent = {"stage": "peak", "regions": [REGION | wrong]}
+        assert list(world.radiologist.attempt(f"scans/{scan.pk}/sign/", **sent).json()) == [
+            "regions"
+        ]
+    report = world.sign(scan, regions=[REGION | {"mean_hu": 999}])
+    y_mm, x_mm = (np.indices((288, 288)) + 0.5) * 1.25
+    hu = voxels(world, scan, 50)[0][np.hypot(x_mm - 150, y_mm - 160) <= 10]
+    (region,) = report["regions"]
+    assert (region["mean_hu"], region["sd_hu"]) == (round(hu.mean()), round(hu.std()))
+    said = f"Mean {region['mean_hu']} HU, SD {region['sd_hu']}, in a 20 mm circle (Axial, slice 51)"
+    assert said in pdf(world.triage, f"reports/{report['id']}.pdf")[1].replace("\u2212", "-")
+
+    put_back = lose(scan.analysis.archive, settings)
+    assert world.sign(scan, amends=1, amendment_reason="Words")["regions"] == [region]
+    put_back()
 
 
 def test_the_patient_reads_the_course_that_was_signed_for_as_long_as_its_baseline_is_theirs(world):

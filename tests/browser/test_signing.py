@@ -75,6 +75,8 @@ def test_the_stage_follows_the_marks_and_signed_marks_change_only_by_amendment(p
     assert strokes_shown(page) == [53, 55, 57, 59]
     fill(page, amendment_reason="It was the diaphragm")
     diagnose(page, release=True)
+    page.get_by_role("button", name="Undo").click()
+    shows(page, "Undo again")
     with page.expect_navigation(url="**/sign/"), measuring_held(page):
         for _ in range(3):
             page.get_by_role("button", name="Undo").click()

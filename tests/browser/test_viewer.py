@@ -1,12 +1,25 @@
 import re
+from dataclasses import replace
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
 from inference import Stage
 from tests.browser.people import PHONE, field, fill, press, shows
-from tests.browser.viewer import SIDE_MM, SIDE_PX, admit, at, canvas, choose, drag, is_showing, pane
-from tests.scans import phantom
+from tests.browser.viewer import (
+    SIDE_MM,
+    SIDE_PX,
+    admit,
+    at,
+    canvas,
+    choose,
+    diagnose,
+    drag,
+    is_showing,
+    pane,
+)
+from tests.scans import as_nifti, phantom
 from tests.server import eventually
 
 
@@ -115,6 +128,7 @@ def test_distances_a_key_image_and_words_follow_the_reader_to_another_desk(peopl
     expect(elsewhere.locator("#annotations a")).to_have_text(
         ["Key image (Axial 51)", f"{length} (Axial 51)"]
     )
+    diagnose(elsewhere, "Viral pneumonia", release=False)
     press(elsewhere, "Sign")
     shows(elsewhere, "A mass")
     elsewhere.get_by_role("link", name=f"{length} (Axial, slice 51)").click()
@@ -132,6 +146,7 @@ def test_a_link_in_the_discussion_opens_the_very_slice_and_view(people, admitted
     for key in ("ArrowUp", "+"):
         canvas(reader).press(key)
     is_showing(reader, "coronal 159 exact")
+    reader.get_by_title("More tools").click()
     reader.get_by_role("button", name="Copy a link to this view").click()
     shows(reader, "Link copied")
     link, seen = reader.evaluate("navigator.clipboard.readText()"), "(viewer) => viewer.state"
@@ -177,12 +192,17 @@ def test_painting_moves_the_measurements_survives_a_lost_connection_and_can_be_u
     expect(consolidation).to_have_text("0.0%")
     shows(page, "Saved, and measured again.")
 
+    drag(page, (20, 20), (30, 20))
+    expect(pane(page).get_by_role("status")).to_contain_text("A stroke changed nothing")
+    expect(page.get_by_role("button", name="Undo")).to_be_disabled()
+
     choose(page, "Fluid")
     drag(page, (85, 110), (85, 170))
     fluid = page.get_by_role("row", name=re.compile("^Pleural fluid")).locator("td")
     expect(fluid).to_have_text([re.compile(r"^1\d$"), re.compile(r"^1\d$"), "0"])
     is_showing(page, "axial 55 exact")
     page.wait_for_function(IS_GREEN, arg=[85 / SIDE_PX, 140 / SIDE_PX])
+    diagnose(page, "Pleural effusion", release=True)
     press(page, "Sign")
     shows(page, "Pleural fluid: right 1")
     shows(page, "Typed before painting")
@@ -198,6 +218,8 @@ def test_two_scans_scroll_together_beside_their_heat_map(people, admitted):
     choose(page, "Earlier scan")
     page.get_by_role("slider", name="Slice").fill("40")
     expect(pane(page, "earlier")).to_have_attribute("data-shown", "axial 40 exact")
+    today, before = (pane(page, role).bounding_box()["width"] for role in ("main", "earlier"))
+    assert today > before > 300
     press(page, "Change since the last scan")
     expect(page.locator(".verdict")).to_have_text("Worse")
     page.get_by_role("slider").fill("30")
@@ -205,3 +227,135 @@ def test_two_scans_scroll_together_beside_their_heat_map(people, admitted):
     page.locator(".triptych").hover()
     page.mouse.wheel(0, -100)
     expect(page.locator(".triptych .number")).to_have_text(["32"] * 3)
+
+
+def strokes_on(page):
+    return page.locator("slice-viewer").evaluate("(v) => v.strokes.all.map((one) => one.slice)")
+
+
+def test_undo_takes_back_the_last_thing_in_sight_and_keys_outlive_a_click(people, demo):
+    _, url = admit(demo, Stage.EARLY)
+    page = people.staff("radiologist")
+    page.goto(f"{url}#at=55,0,0")
+    is_showing(page, "axial 55 exact")
+    page.keyboard.press("d")
+    drag(page, (85, 110), (85, 170))
+    shows(page, "Saved, and measured again.")
+    for key in ("PageDown", "r"):
+        page.keyboard.press(key)
+    is_showing(page, "axial 45 exact")
+    drag(page, (100, 100), (100, 120))
+    listed, date = page.locator("#annotations a"), field(page, "follow_up_on")
+    page.get_by_text("Ask for a follow-up").click()
+    date.press("Control+z")
+    expect(listed).to_have_count(1)
+
+    page.get_by_role("link", name="Left lower").first.click()
+    level = demo.get("triage", url[1:])["result"]["lobes"]["LLL"]["place_zyx"][0]
+    is_showing(page, f"axial {level} ")
+    for key in ("ArrowUp", "2"):
+        page.keyboard.press(key)
+    is_showing(page, f"axial {level + 1} ")
+    expect(pane(page).locator(".levels")).to_have_text("40 / 400")
+    diagnose(page, "Viral pneumonia", release=False)
+    page.keyboard.press("ArrowUp")
+    is_showing(page, f"axial {level + 2} ")
+    expect(page.get_by_label("Release now")).not_to_be_checked()
+    page.keyboard.press("Control+z")
+    is_showing(page, "axial 45 ")
+    assert (listed.count(), strokes_on(page)) == (0, [55])
+
+    page.reload()
+    expect(page.get_by_role("button", name="Undo")).to_be_enabled()
+    page.keyboard.press("Control+z")
+    is_showing(page, "axial 55 ")
+    shows(page, "Undo again")
+    assert strokes_on(page) == [55]
+    page.keyboard.press("Control+z")
+    shows(page, "Saved, and measured again.")
+    assert strokes_on(page) == []
+
+
+def test_two_axes_and_a_region_on_a_thin_slice_are_signed_as_the_reader_saw_them(people, demo):
+    thick = phantom(Stage.EARLY).volume
+    hu, halved = np.repeat(thick.hu, 2, 2), thick.lps_from_ijk @ np.diag([1, 1, 0.5, 1])
+    hu[..., ::2] += 7
+    volume = as_nifti(replace(thick, hu=hu, lps_from_ijk=halved)).to_bytes()
+    scan = demo.upload(demo.register()["episode"], volume)
+    demo.settled_scans()
+    demo.request("triage", "POST", f"scans/{scan}/confirm/")
+    page = people.staff("radiologist")
+    page.goto(f"/scans/{scan}/#at=49.75,0,0&thin=1")
+    is_showing(page, "axial 100 exact")
+    choose(page, "Two axes")
+    drag(page, (80, 100), (80, 132))
+    shows(page, "Now drag across it")
+    drag(page, (72, 116), (88, 125))
+    choose(page, "Mean HU")
+    drag(page, (144, 130), (152, 130))
+    for key in "++k":
+        page.keyboard.press(key)
+    listed = page.locator("#annotations a")
+    expect(listed).to_have_text(
+        ["Key image (Axial 101)", "40 × 20 mm (Axial 101)", re.compile(r"Ø 20 mm \(Axial 101")]  # noqa: RUF001
+    )
+    seen = int(listed.last.inner_text().split()[0])
+
+    diagnose(page, "Viral pneumonia", release=False)
+    press(page, "Sign")
+    shows(page, "20 mm (Axial, thin slice 101)")
+    (report,) = demo.get("triage", f"reports/?scan={scan}")["results"]
+    assert (report["regions"][0]["mean_hu"], report["key_image"]["zoom"]) == (seen, 2.25)
+    x_px, y_px = np.indices(hu.shape[:2])
+    within = hu[..., 100][np.hypot(x_px - 144, y_px - 130) <= 8]
+    assert seen == pytest.approx(within.mean(), abs=2)
+    page.goto(f"/scans/{scan}/#at=10,0,0&thin=0")
+    page.get_by_role("link", name=f"Mean {seen} HU").click()
+    is_showing(page, "axial 100 exact")
+
+
+NOTE_WORDS = """() => {
+  const fillText = CanvasRenderingContext2D.prototype.fillText;
+  CanvasRenderingContext2D.prototype.fillText = function (text, x, y) {
+    window.written = { text, end: x + this.measureText(text).width };
+    fillText.call(this, text, x, y);
+  };
+}"""
+
+
+def test_tools_take_one_row_at_a_desk_and_on_a_phone_make_way_for_what_matters(people, admitted):
+    desk = people.staff("radiologist", admitted[1], viewport={"width": 1280, "height": 800})
+    for label in ("Soft tissue", "Fused map", "Fluid"):
+        choose(desk, label)
+    expect(desk.locator(".picker .chosen")).to_have_text(["Axial", "Soft tissue", "Fused map"])
+    assert desk.locator(".controls").bounding_box()["height"] < 2 * 32
+
+    phone = people.staff("radiologist", admitted[1], viewport=PHONE)
+    is_showing(phone, "exact")
+    for part in (canvas(phone), phone.get_by_label("Erase")):
+        expect(part).to_be_in_viewport(ratio=1)
+    phone.evaluate(NOTE_WORDS)
+    choose(phone, "Measure")
+    drag(phone, (195, 144), (275, 144))
+    written = phone.wait_for_function("window.written?.text === '100 mm' && written").json_value()
+    assert written["end"] <= pane(phone).locator(".end").bounding_box()["x"]
+
+    clinician = people.staff("triage", admitted[1], viewport=PHONE)
+    verdict = clinician.locator("h2.verdict").bounding_box()
+    assert verdict["y"] + verdict["height"] < clinician.locator(".places").bounding_box()["y"]
+    expect(clinician.locator(".controls")).to_be_hidden()
+    choose(clinician, "Tools")
+    choose(clinician, "Coronal")
+    is_showing(clinician, "coronal")
+
+
+def test_scrolling_fetches_slices_in_runs_and_shows_each_in_its_place(people, admitted):
+    page, asked = people.staff("radiologist", viewport=PHONE), []
+    page.on("request", lambda request: "/voxels" in request.url and asked.append(request.url))
+    page.goto(f"{admitted[1]}#at=30,0,0")
+    hu, shown = phantom(Stage.PROGRESSION).volume.hu, "(v) => v.panes[0].slice.hu[130 * 288 + 85]"
+    for z in (*range(30, 60), *range(29, 20, -1)):
+        page.get_by_role("slider", name="Slice").fill(str(z))
+        is_showing(page, f"axial {z} exact")
+        assert page.locator("slice-viewer").evaluate(shown) == hu[85, 130, z]
+    assert len(asked) < 15

@@ -19,7 +19,7 @@ from tests.browser.people import (
     shows,
     untouched,
 )
-from tests.browser.viewer import canvas, diagnose, is_showing
+from tests.browser.viewer import canvas, choose, diagnose, is_showing
 from tests.scans import IDENTITY, phantom_files, zipped
 from tests.server import LUNGLINE, Demo
 
@@ -98,7 +98,7 @@ def meet(doctor, nurse):
         shows(nurse, "Home with an oximeter?")
         expect(nurse.locator("#banner")).to_contain_text(NAME)
         is_showing(doctor, "exact")
-        doctor.get_by_label("Coronal").check()
+        choose(doctor, "Coronal")
         canvas(doctor).press("ArrowUp")
         number = doctor.locator("[data-role=main] .number")
         expect(doctor).to_have_url(re.compile("plane=coronal"))

@@ -49,7 +49,12 @@ def drag(page, start, end, button="left"):
 
 
 def choose(page, label):
-    page.locator("slice-viewer").get_by_label(label, exact=True).last.check()
+    """From its menu, if it is in one."""
+    switch = page.locator("slice-viewer input").and_(page.get_by_label(label, exact=True)).last
+    menu = switch.locator("xpath=ancestor::details[not(@open)]/summary")
+    if menu.count():
+        menu.click()
+    switch.check()
 
 
 def diagnose(page, *diagnoses, release=None):

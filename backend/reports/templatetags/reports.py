@@ -2,7 +2,7 @@ from django import template
 from django.utils.translation import gettext, gettext_lazy
 
 from backend.patients.models import Patient
-from backend.reports.annotations import distances_in_words
+from backend.reports.annotations import measurements_in_words
 from backend.reports.drafting import measured_headline
 from backend.reports.loose_ends import loose_ends
 from backend.reports.models import Report
@@ -20,7 +20,7 @@ register.filter(if_viral)
 register.filter(measured_headline)
 register.filter(loose_ends)
 register.filter(not_looked_for)
-register.filter(distances_in_words)
+register.filter(measurements_in_words)
 
 CHANGE_NAMES = {
     Verdict.BETTER: gettext_lazy("Better"),

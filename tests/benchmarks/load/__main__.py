@@ -36,6 +36,8 @@ async def run(mode, site, series):
         await sockets.one_change_to_all(bench)
         analysed = scans.analysed(bench, scan_zip)
         await scans.readers(bench, analysed)
+        for plane in ("axial", "coronal"):
+            await scans.scrolling_readers(bench, analysed, plane)
         await scans.corrections(bench, analysed[0])
         scans.large_transfer(bench)
     return bench.missed

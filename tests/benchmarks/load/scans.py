@@ -13,6 +13,7 @@ from tests.benchmarks.load.bench import CHUNK_BYTES, in_chunks
 from tests.browser.people import chromium
 
 READERS, SCANS, SLICES_EACH = 10, 3, 40
+SLICES_A_SECOND, NEAR, RUN = 20, 6, 8  # A quick wheel, and as in the viewer's slices.js
 NO_SLOWER = 1.15  # Two medians of the same page differ by about this much.
 
 
@@ -38,6 +39,35 @@ async def readers(bench, scans):
     bench.judge_p95(
         f"a coronal slice with {READERS} readers", [s for one in taken for s in one], 150
     )
+
+
+async def scrolling_readers(bench, scans, plane):
+    """Each scrolls steadily and fetches as the viewer does. It waits for a slice that is late."""
+    person = bench.site.facilities[0]["radiologist"][0]
+
+    async def scroll(scan, start):
+        def fetch(first, last):
+            path = f"/api/v1/scans/{scan}/slices/{first}/voxels?plane={plane}&fluid=true&to={last}"
+            request = asyncio.create_task(bench.fetch(person, path))
+            return dict.fromkeys(range(first, last + 1), request)
+
+        await asyncio.sleep(random.random())
+        asked, waits = fetch(start, start), []
+        for index in range(start, start + SLICES_EACH):
+            if (first := max(asked) + 1) <= index + NEAR:
+                asked |= fetch(first, first + RUN - 1)
+            due = time.perf_counter()
+            await asked[index]
+            waits.append(time.perf_counter() - due)
+            await asyncio.sleep(1 / SLICES_A_SECOND)
+        await asyncio.gather(*asked.values())
+        return waits
+
+    first = 0 if plane == "axial" else 200
+    each = enumerate(islice(cycle(scans), READERS))
+    taken = await asyncio.gather(*(scroll(scan, first + n) for n, scan in each))
+    what = f"the next {plane} slice with {READERS} readers scrolling"
+    bench.judge_p95(what, [s for one in taken for s in one], 100)
 
 
 async def corrections(bench, scan):

@@ -1,15 +1,4 @@
-// The viewer's switches, buttons and keys.
-const MOVES = {
-  ArrowUp: (viewer) => viewer.scroll(1),
-  ArrowDown: (viewer) => viewer.scroll(-1),
-  PageUp: (viewer) => viewer.scroll(10),
-  PageDown: (viewer) => viewer.scroll(-10),
-  ShiftArrowUp: (viewer) => viewer.shiftWindow(-25, 0),
-  ShiftArrowDown: (viewer) => viewer.shiftWindow(25, 0),
-  ShiftArrowLeft: (viewer) => viewer.shiftWindow(0, -50),
-  ShiftArrowRight: (viewer) => viewer.shiftWindow(0, 50),
-  "=": (viewer) => viewer.zoomBy(1.5),
-};
+// The viewer's switches, buttons and menus.
 const BUTTONS = {
   closer: (viewer) => viewer.zoomBy(1.5),
   further: (viewer) => viewer.zoomBy(1 / 1.5),
@@ -24,7 +13,7 @@ const SETTINGS = {
   view: ({ value }) => ({ view: value }),
   preset: ({ value }) => ({ window: value.split(",").map(Number) }),
   opacity: ({ value }) => ({ opacity: Number(value) }),
-  three: ({ checked }) => ({ three: checked }),
+  three: ({ checked }) => ({ three: checked, earlier: false }),
   earlier: ({ checked }) => ({ earlier: checked, ...(checked && { plane: "axial" }) }),
   thin: ({ checked }) => ({ thin: Number(checked) }),
   mip: ({ checked }) => ({ slab: checked ? "mip" : "" }),
@@ -41,7 +30,7 @@ export function connect(viewer, signal) {
     else viewer.set(SETTINGS[target.name]?.(target) ?? {});
   });
   viewer.addEventListener("click", ({ target }) => BUTTONS[target.closest("button")?.name]?.(viewer));
-  document.addEventListener("keydown", (event) => obey(viewer, event), { signal });
+  foldMenus(viewer, signal);
 
   const keys = viewer.querySelector(".keys");
   for (const control of viewer.querySelectorAll("[aria-keyshortcuts]")) {
@@ -50,31 +39,34 @@ export function connect(viewer, signal) {
   }
 }
 
+/** A menu closes on Escape, on a click elsewhere, and on a click that has made its one choice. */
+function foldMenus(viewer, signal) {
+  const closeAllBut = (inside) => {
+    for (const menu of viewer.querySelectorAll("details[open]")) menu.open = menu.contains(inside);
+  };
+  document.addEventListener("click", ({ target, detail }) => {
+    const isChoice = target.matches("[type=radio]");
+    if (detail) closeAllBut(isChoice ? null : target);
+  }, { signal });
+  viewer.addEventListener("keydown", ({ key, target }) => {
+    if (key !== "Escape" || target.closest("dialog")) return;
+    target.closest("details")?.querySelector("summary").focus();
+    closeAllBut(null);
+  });
+}
+
 export function reflect(viewer, { index, count }, hasEarlier) {
   const { state, controls } = viewer;
   Object.assign(controls.index, { max: count - 1, value: index });
-  for (const name of ["plane", "view", "opacity"]) controls[name].value = state[name];
+  for (const name of ["plane", "view", "opacity"]) if (controls[name]) controls[name].value = state[name];
   for (const preset of controls.preset) preset.checked = preset.value === String(state.window);
-  const ticks = { three: state.three, earlier: state.earlier, thin: state.thin, mip: state.slab === "mip", minip: state.slab === "minip" };
+  const ticks = { three: viewer.hasAttribute("data-has-three"), earlier: state.earlier, thin: state.thin, mip: state.slab === "mip", minip: state.slab === "minip" };
   for (const [name, isOn] of Object.entries(ticks)) if (controls[name]) controls[name].checked = Boolean(isOn);
   if (controls.slab_mm) Object.assign(controls.slab_mm, { value: state.slabmm, hidden: !state.slab });
   if (controls.earlier) controls.earlier.labels[0].hidden = !hasEarlier;
-  if (controls.undo) controls.undo.disabled = !viewer.strokes.lastOwn;
-}
-
-/** Keys work wherever the focus is, short of the report and of a control that has its own use for them. */
-function obey(viewer, event) {
-  const { target, key } = event;
-  if (target.matches("textarea, input[type=text], select") || event.altKey || document.querySelector("dialog[open]")) return;
-  let move;
-  if (event.ctrlKey || event.metaKey) {
-    move = !event.shiftKey && key.toLowerCase() === "z" && BUTTONS.undo;
-  } else if (!target.closest(".report")) {
-    const control = [...viewer.querySelectorAll("[aria-keyshortcuts]")].find((one) => one.ariaKeyShortcuts === key.toUpperCase());
-    const own = target.matches("[type=range]") ? undefined : ((event.shiftKey && MOVES[`Shift${key}`]) || MOVES[key]);
-    move = control ? () => control.click() : own; // Left and right still move among the radio buttons.
+  controls.undo.disabled = !viewer.canUndo;
+  for (const picker of viewer.querySelectorAll(".picker")) {
+    const chosen = picker.querySelector(":checked");
+    picker.querySelector(".chosen").textContent = chosen ? labelOf(chosen) : state.window.join(" / ");
   }
-  if (!move) return;
-  event.preventDefault();
-  move(viewer);
 }

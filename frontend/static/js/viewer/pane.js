@@ -1,7 +1,7 @@
 // One plane on one canvas, with what is drawn over it and written in its corners.
-import { lengthOf } from "./annotations.js";
 import { Drawing } from "./drawing.js";
 import { listen } from "./gestures.js";
+import { sizeOf } from "./measures.js";
 import { PLANES } from "./slices.js";
 
 const MARK_MM = 14;
@@ -57,18 +57,25 @@ export class Pane {
 
   #drawMarks() {
     const { drawing, viewer, cut } = this;
-    const { state, making, controls, spacing, counts } = viewer;
+    const { state, making, annotations, controls, spacing, counts } = viewer;
     for (const stroke of [...viewer.landing.filter((one) => viewer.strokes.all.includes(one)), making?.stroke]) {
       if (stroke?.slice === cut.level && !this.axis) drawing.stroke(stroke, this.slice);
     }
-    for (const one of [...viewer.annotations.distances, making?.distance]) {
-      if (one?.plane === cut.plane && Math.round(one.index) === cut.level) drawing.ruler(one.ends_mm, `${Math.round(lengthOf(one))} mm`);
+    const isHere = (one) => one && annotations.isOn(cut, one);
+    const distances = annotations.all("distances").slice(0, making?.isLast ? -1 : undefined);
+    for (const one of [...distances, making?.distance].filter(isHere)) {
+      for (const ends of [one.ends_mm, one.across_mm].filter(Boolean)) drawing.ruler(ends);
+      drawing.label(sizeOf(one), [...one.ends_mm, ...(one.across_mm ?? [])]);
+    }
+    for (const { centre_mm: [x, y], radius_mm, mean_hu } of [...annotations.all("regions"), making?.region].filter(isHere)) {
+      drawing.ring([x, y], radius_mm);
+      if (Number.isFinite(mean_hu)) drawing.label(`${mean_hu} HU`, [[x - radius_mm, y], [x + radius_mm, y], [x, y - radius_mm]]);
     }
     const [down, across] = this.#axes();
     const row = down ? state.at[down] : counts[0] - 1 - state.at[0];
     const here = [(state.at[across] + 0.5) * spacing[across], (row + 0.5) * spacing[down]];
     if (state.mark) drawing.ring(here, MARK_MM);
-    else if (state.three) drawing.cross(here);
+    else if (viewer.hasAttribute("data-has-three")) drawing.cross(here);
     if (this.#pointer && viewer.isPainting && this.role === "main") drawing.ring(this.#pointer, controls.brush.value / 2);
     else if (this.#pointer && matchMedia("(pointer: coarse)").matches) drawing.ring(this.#pointer, 5 * drawing.screenPx);
   }

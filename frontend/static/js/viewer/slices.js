@@ -1,16 +1,19 @@
 // Gets slices from the server. Until the exact one is here, a small copy of the volume stands in.
 export const PLANES = ["axial", "coronal", "sagittal"];
 
-const PREFETCH = [1, -1, 2, -2, 3, -3, 4, -4];
+const NEAR = 6; // A gap this close to the slice in view is filled,
+const RUN = 8; // with up to this many slices in one request.
 const MOST_KEPT = 160; // About 120 MB, in memory only: the server lets no browser cache a scan.
-const MOST_AT_ONCE = 3; // So that on a slow line the slice in view never queues behind others.
+const MOST_AT_ONCE = 3; // Requests. At most two are runs, so the slice in view never queues behind them.
+const HEADER_BYTES = 16;
 const PREVIEW = { px: 128, columns: 16, huStep: 5, lowestHu: -1024 };
 
 export class Slices {
   #kept = new Map();
   #loading = new Set();
   #failed = new Set();
-  #wanted = [];
+  #requests = 0;
+  #runs = 0;
   #preview;
   #isPreviewDue = false;
 
@@ -21,21 +24,17 @@ export class Slices {
 
   /** The best that is here now for each of `cuts`, or nothing. It never waits. The first matters most. */
   get(cuts) {
-    const path = ({ plane, index, thin, slab, slabmm, machine }, name) => {
-      const query = new URLSearchParams({ plane, thin: Boolean(thin), ...(slab && { slab, slab_mm: slabmm }), draft: this.draft, machine });
-      return `slices/${index}/${name}${query}`;
-    };
-    const voxels = (cut) => path(cut, "voxels?fluid=true&");
-    const map = (cut) => cut.fused && path(cut, "fused.jpg?");
-    const near = PREFETCH.map((step) => ({ ...cuts[0], index: cuts[0].index + step })).filter(({ index, count }) => index >= 0 && index < count);
+    const map = (cut) => cut.fused && this.#path(cut, "fused.jpg?");
     // The preview comes before any exact slice but the one in view, since it serves them all.
-    const wanted = this.#isPreviewDue ? cuts.slice(0, 1) : [...cuts, ...near];
-    this.#wanted = wanted.flatMap((cut) => [voxels(cut), cuts.includes(cut) && map(cut)]).filter(Boolean);
-    this.#fetchMore();
+    const [wanted, most] = this.#isPreviewDue ? [cuts.slice(0, 1), 1] : [cuts, MOST_AT_ONCE];
+    for (const path of wanted.flatMap((cut) => [this.#path(cut), map(cut)])) {
+      if (path && this.#isNeeded(path) && this.#requests < most) this.#fetch(path, [path]);
+    }
+    if (!this.#isPreviewDue) for (const step of [1, -1]) this.#fetchRun(cuts[0], step);
     return cuts.map((cut) => {
-      const exact = this.#kept.get(voxels(cut));
+      const exact = this.#kept.get(this.#path(cut));
       const slice = exact ?? (cut.machine ? undefined : this.#rough(cut.plane, cut.level));
-      return { slice, map: this.#kept.get(map(cut)), failed: !exact && this.#failed.has(voxels(cut)) };
+      return { slice, map: this.#kept.get(map(cut)), failed: !exact && this.#failed.has(this.#path(cut)) };
     });
   }
 
@@ -69,28 +68,64 @@ export class Slices {
     this.onChange();
   }
 
-  #fetchMore() {
-    const isNeeded = (path) => ![this.#kept, this.#loading, this.#failed].some((store) => store.has(path));
-    for (const path of this.#wanted.filter(isNeeded)) {
-      if (this.#loading.size >= (this.#isPreviewDue ? 1 : MOST_AT_ONCE)) return;
-      this.#fetch(path);
-    }
+  #path({ plane, index, thin, slab, slabmm, machine }, name = "voxels?fluid=true&") {
+    const query = new URLSearchParams({ plane, thin: Boolean(thin), ...(slab && { slab, slab_mm: slabmm }), draft: this.draft, machine });
+    return `slices/${index}/${name}${query}`;
   }
 
-  async #fetch(path) {
+  #isNeeded(path) {
+    return ![this.#kept, this.#loading, this.#failed].some((store) => store.has(path));
+  }
+
+  /** The first gap near `cut`, on the side that `step` leads to. */
+  async #fetchRun(cut, step) {
+    if (this.#requests >= MOST_AT_ONCE || this.#runs >= MOST_AT_ONCE - 1) return;
+    const pathOf = (index) => this.#path({ ...cut, index });
+    const isMissing = (index) => index >= 0 && index < cut.count && this.#isNeeded(pathOf(index));
+    const first = Array.from({ length: NEAR }, (_, n) => cut.index + step * (n + 1)).find(isMissing);
+    if (first === undefined) return;
+    const run = [first];
+    while (run.length < RUN && isMissing(run.at(-1) + step)) run.push(run.at(-1) + step);
+    this.#runs++;
+    await this.#fetch(`${pathOf(first)}&to=${run.at(-1)}`, run.map(pathOf));
+    this.#runs--;
+  }
+
+  /** The answer to `request` holds what each of `paths` would, in turn. */
+  async #fetch(request, paths) {
     const { generation } = this;
-    this.#loading.add(path);
-    const answer = await this.#read(path).catch(() => null);
-    this.#loading.delete(path);
-    if (!answer) this.#failed.add(path);
-    else if (generation === this.generation) this.#kept.set(path, path.includes(".jpg") ? answer : unpack(answer));
-    if (this.#kept.size > MOST_KEPT) this.#kept.delete(this.#kept.keys().next().value);
+    const due = [...paths];
+    const keep = (answer) => {
+      const path = due.shift();
+      this.#loading.delete(path);
+      if (generation === this.generation) this.#kept.set(path, answer);
+      if (this.#kept.size > MOST_KEPT) this.#kept.delete(this.#kept.keys().next().value);
+      this.onChange();
+    };
+    for (const path of paths) this.#loading.add(path);
+    this.#requests++;
+    try {
+      if (request.includes(".jpg")) keep(await this.#read(request));
+      else for await (const slice of slicesIn(await this.#ask(request))) keep(slice);
+    } catch {
+      // Whatever is still due has failed.
+    }
+    this.#requests--;
+    for (const path of due) {
+      this.#loading.delete(path);
+      this.#failed.add(path);
+    }
     this.onChange();
   }
 
-  async #read(path) {
+  async #ask(path) {
     const response = await fetch(this.url + path);
     if (!response.ok) throw new Error(`HTTP ${response.status}`);
+    return response;
+  }
+
+  async #read(path) {
+    const response = await this.#ask(path);
     return path.includes(".jpg") ? createImageBitmap(await response.blob()) : response.arrayBuffer();
   }
 
@@ -124,11 +159,30 @@ export class Slices {
   }
 }
 
-/** The layout is in docs/api.md. */
-function unpack(buffer) {
-  const [rows, columns, mmY, mmX] = new Float32Array(buffer, 0, 4);
+/** Each as soon as it has come, since on a slow line a run takes seconds. The layout is in docs/api.md. */
+async function* slicesIn(response) {
+  const reader = response.body.getReader();
+  let chunk = new Uint8Array();
+  const take = async (count) => {
+    const bytes = new Uint8Array(count);
+    for (let filled = 0; filled < count; ) {
+      if (!chunk.length) chunk = (await reader.read()).value;
+      if (!chunk) return undefined;
+      const part = chunk.subarray(0, count - filled);
+      bytes.set(part, filled);
+      filled += part.length;
+      chunk = chunk.subarray(part.length);
+    }
+    return bytes;
+  };
+  for (let header; (header = await take(HEADER_BYTES)); ) {
+    const shape = new Float32Array(header.buffer);
+    yield unpack(shape, await take(4 * shape[0] * shape[1]));
+  }
+}
+
+function unpack([rows, columns, mmY, mmX], bytes) {
   const size = rows * columns;
-  const bytes = new Uint8Array(buffer, 16);
   const hu = new Int16Array(size);
   for (let at = 0, value = 0; at < size; at++) {
     const zigzag = bytes[at] | (bytes[size + at] << 8);

@@ -46,9 +46,8 @@ export class Strokes {
     this.#saveSoon();
   }
 
-  undo() {
-    if (!this.lastOwn) return;
-    this.all.splice(this.all.indexOf(this.lastOwn), 1);
+  remove(stroke) {
+    this.all = this.all.filter((other) => other !== stroke);
     this.#saveSoon();
   }
 

@@ -1,6 +1,8 @@
 // The slice viewer. An element of its own, so that it also works when it arrives live.
 import { Annotations } from "./annotations.js";
 import { connect, labelOf, reflect } from "./controls.js";
+import { History } from "./history.js";
+import { listenToKeys } from "./keys.js";
 import { fromHash, toHash } from "./link.js";
 import { Pane } from "./pane.js";
 import { PLANES, Slices } from "./slices.js";
@@ -14,7 +16,9 @@ const UPDATE_ADDRESS_MS = 300;
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
 class SliceViewer extends HTMLElement {
-  making; // The stroke or distance under way
+  making; // The stroke, distance or region under way
+  history = new History();
+  #mayUndoEarlier = false;
   landing = []; // Strokes that the slices do not show yet
   #earlier;
   #frame;
@@ -35,7 +39,7 @@ class SliceViewer extends HTMLElement {
     this.panes = [...this.querySelectorAll(".pane")].map((element) => new Pane(element, this));
     this.slices = new Slices(url, draft, this.counts, this.spacing, () => this.redraw());
     this.strokes = new Strokes(url, draft, (changed) => this.#marksChanged(changed), (status) => this.say(status));
-    this.annotations = new Annotations((plane) => this.nameOf(plane), this.depth, () => this.redraw());
+    this.annotations = new Annotations((plane) => this.nameOf(plane), this.depth, this.history, () => this.redraw());
     this.#listen();
     // The picture in the page comes first, on a slow line.
     this.querySelector("img").decode().catch(() => {}).then(() => {
@@ -53,6 +57,15 @@ class SliceViewer extends HTMLElement {
 
   get isPainting() {
     return this.controls.tool.value in BRUSHES;
+  }
+
+  get canUndo() {
+    return Boolean(this.history.last ?? this.#earlierStroke);
+  }
+
+  /** The reader's last stroke from before this visit, if they may change the marks now. */
+  get #earlierStroke() {
+    return this.controls.brush && this.strokes.lastOwn;
   }
 
   nameOf(planeOrSlab) {
@@ -86,6 +99,8 @@ class SliceViewer extends HTMLElement {
 
   scroll(step, axis = PLANES.indexOf(this.state.plane)) {
     if (this.making) return;
+    if (!this.strokes.isDirty) this.say("");
+    this.#mayUndoEarlier = false;
     this.set({ at: this.state.at.with(axis, this.state.at[axis] + step / this.#stepsPerSlice(axis)), mark: 0 });
   }
 
@@ -106,9 +121,26 @@ class SliceViewer extends HTMLElement {
     this.set({ zoom: 1, window: LUNG_WINDOW });
   }
 
+  paint(stroke) {
+    const { strokes, state } = this;
+    const place = { plane: "axial", index: state.at[0], thin: state.thin };
+    this.landing.push(stroke);
+    this.history.note(place, () => strokes.remove(stroke), () => strokes.all.includes(stroke));
+    strokes.add(stroke);
+  }
+
+  /** Nothing is taken back out of sight. Before the strokes of an earlier visit it stops once, and asks. */
   undo() {
-    if (this.controls.undo) this.strokes.undo();
-    this.redraw();
+    if (this.making || !this.canUndo) return;
+    if (this.history.last) {
+      this.#mayUndoEarlier = false;
+      return this.#goTo(this.history.undoLast());
+    }
+    const stroke = this.#earlierStroke;
+    this.#goTo({ plane: "axial", index: stroke.slice, thin: false });
+    if (this.#mayUndoEarlier) this.strokes.remove(stroke);
+    else this.say("undoAgain");
+    this.#mayUndoEarlier = true;
   }
 
   makeKeyImage() {
@@ -139,6 +171,13 @@ class SliceViewer extends HTMLElement {
     });
   }
 
+  #goTo({ plane, index, thin }) {
+    const { state } = this;
+    const at = state.at.with(PLANES.indexOf(plane), index);
+    const isInView = plane === state.plane && at.every((place, axis) => Math.abs(place - state.at[axis]) < 0.01);
+    this.set({ plane, at, thin, ...(isInView || { zoom: 1 }) });
+  }
+
   #stepsPerSlice(axis) {
     return axis === 0 && this.state.thin ? this.depth : 1;
   }
@@ -146,6 +185,7 @@ class SliceViewer extends HTMLElement {
   #listen() {
     const { signal } = this.#page;
     connect(this, signal);
+    listenToKeys(this, signal);
     new ResizeObserver(() => this.redraw()).observe(this.panes[0].element);
     addEventListener("hashchange", () => this.#followLink(), { signal });
     addEventListener("refreshed", () => this.#catchUp(), { signal });
@@ -201,10 +241,11 @@ class SliceViewer extends HTMLElement {
     const { state } = this;
     const [main, earlier, ...small] = this.panes;
     const showsEarlier = Boolean(state.earlier && this.#earlier && state.plane === "axial");
-    for (const [name, isOn] of Object.entries({ "has-three": state.three, "has-earlier": showsEarlier, "is-painting": this.isPainting })) {
+    const showsThree = state.three && !showsEarlier;
+    for (const [name, isOn] of Object.entries({ "has-three": showsThree, "has-earlier": showsEarlier, "is-painting": this.isPainting })) {
       this.toggleAttribute(`data-${name}`, isOn);
     }
-    const shown = [main, ...(state.three ? small : [])];
+    const shown = [main, ...(showsThree ? small : [])];
     const planes = [state.plane, ...PLANES.filter((plane) => plane !== state.plane)];
     const found = this.slices.get(shown.map((pane, at) => (pane.cut = this.cutOf(planes[at]))));
     shown.forEach((pane, at) => pane.show(found[at]));

@@ -1,0 +1,70 @@
+"""Draw a report's key image: a part of one slice, with what was measured on it."""
+
+from typing import Any
+
+import cv2
+import numpy as np
+
+from inference.image.slices import Slice
+from inference.writing.rendering import Rgb, fitted
+
+LONGEST_PX, GAP_PX = 640, 8
+RULER_COLOUR, WHITE, BLACK = (255, 216, 61), (255, 255, 255), (0, 0, 0)
+FONT, FONT_SCALE, FONT_WEIGHT = cv2.FONT_HERSHEY_SIMPLEX, 0.7, 2
+# Lines and words are on black, since soft tissue is white in a lung window.
+PENS = ((BLACK, 4), (RULER_COLOUR, 2))
+
+
+class KeyPicture:
+    """Places are in mm from the slice's top left corner. Words must be ASCII."""
+
+    def __init__(self, whole: Rgb, plane: Slice, zoom: float, centre: list[float]) -> None:
+        """`centre` is in shares of the slice, across and down."""
+        self.pixels = fitted(whole, plane, LONGEST_PX)
+        size, pixel_mm = np.array(self.pixels.shape[1::-1]), np.array(plane.pixel_mm_yx[::-1])
+        extent_mm = pixel_mm * plane.hu.shape[::-1]
+        self._corner_mm = (np.clip(centre, 0.5 / zoom, 1 - 0.5 / zoom) - 0.5 / zoom) * extent_mm
+        self._px_per_mm = zoom * size / extent_mm
+        if zoom > 1:
+            first_pixel = (pixel_mm / 2 - self._corner_mm) * self._px_per_mm - 0.5
+            matrix = np.column_stack([np.diag(pixel_mm * self._px_per_mm), first_pixel])
+            part = cv2.warpAffine(whole, matrix, size.tolist(), borderMode=cv2.BORDER_REPLICATE)
+            self.pixels = np.asarray(part, np.uint8)
+
+    def lines(self, lines_mm: list[list[list[float]]], words: str) -> None:
+        lines = self._in_px(lines_mm)
+        for colour, width in PENS:
+            cv2.polylines(self.pixels, list(lines), False, colour, width, cv2.LINE_AA)
+        self._label(words, lines.reshape(-1, 2))
+
+    def circle(self, centre_mm: list[float], radius_mm: float, words: str) -> None:
+        (x, y), radius = self._in_px(centre_mm).tolist(), round(radius_mm * self._px_per_mm[0])
+        for colour, width in PENS:
+            cv2.circle(self.pixels, (x, y), radius, colour, width, cv2.LINE_AA)
+        self._label(words, np.array([[x + radius, y], [x - radius, y], [x, y - radius]]))
+
+    def number(self, words: str) -> None:
+        self._write(words, self.pixels.shape[1], 0, WHITE)
+
+    def _in_px(self, places_mm: Any) -> Any:
+        return np.rint((places_mm - self._corner_mm) * self._px_per_mm - 0.5).astype(np.int32)
+
+    def _label(self, words: str, points: Any) -> None:
+        """Beside the points if there is room, and else above. Not if they are out of view."""
+        size = self.pixels.shape[1::-1]
+        if (points.max(0) < 0).any() or (points.min(0) > size).any():
+            return
+        x, y = points[points[:, 0].argmax()].tolist()
+        width = cv2.getTextSize(words, FONT, FONT_SCALE, FONT_WEIGHT)[0][0]
+        has_room = x + 2 * GAP_PX + width <= size[0]
+        base = y + GAP_PX if has_room else int(points[:, 1].min()) - GAP_PX
+        self._write(words, x + GAP_PX, base, RULER_COLOUR)
+
+    def _write(self, words: str, x: int, y: int, colour: tuple[int, int, int]) -> None:
+        """Moved as little as keeps it whole."""
+        (width, height), _baseline = cv2.getTextSize(words, FONT, FONT_SCALE, FONT_WEIGHT)
+        x = max(GAP_PX, min(x, self.pixels.shape[1] - width - GAP_PX))
+        y = max(height + GAP_PX, min(y, self.pixels.shape[0] - GAP_PX))
+        corners = (x - 3, y + 4), (x + width + 3, y - height - 3)
+        cv2.rectangle(self.pixels, *corners, BLACK, cv2.FILLED)
+        cv2.putText(self.pixels, words, (x, y), FONT, FONT_SCALE, colour, FONT_WEIGHT, cv2.LINE_AA)
