@@ -81,7 +81,8 @@ addEventListener("refreshed", () => {
 
 function follow({ elements }, name, drafted) {
   const [field, suggested] = [elements[name], elements[`drafted_${name}`]];
-  const isLeftAlone = !(name in kept.typed) && field.type !== "hidden" && field.value.trim() === suggested.value.trim();
+  const isUnanswered = name === "stage" && !field.value; // Clear lungs suggest a stage that is not among the choices.
+  const isLeftAlone = !(name in kept.typed) && field.type !== "hidden" && (isUnanswered || field.value.trim() === suggested.value.trim());
   if (isLeftAlone) field.value = suggested.value = drafted;
 }
 
