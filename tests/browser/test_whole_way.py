@@ -19,7 +19,7 @@ from tests.browser.people import (
     shows,
     untouched,
 )
-from tests.browser.viewer import canvas, is_showing
+from tests.browser.viewer import canvas, choose, diagnose, is_showing
 from tests.scans import IDENTITY, phantom_files, zipped
 from tests.server import LUNGLINE, Demo
 
@@ -52,7 +52,7 @@ def request_and_upload(page, question, stage):
     fill(page, question=question)
     page.get_by_label("Urgent").check()
     press(page, "Request a CT")
-    shows(page, "Take a requested CT")
+    shows(page, "Take a requested scan")
 
     press(page, "Upload a CT")
     content = zipped(phantom_files(stage))
@@ -62,7 +62,7 @@ def request_and_upload(page, question, stage):
     page.wait_for_url("**/scans/*/")
     shows(page, "Draft by the model")
     page.goto(chart)
-    expect(page.locator("main")).not_to_contain_text("Take a requested CT")
+    expect(page.locator("main")).not_to_contain_text("Take a requested scan")
 
 
 def read_and_refer(reader, colleague):
@@ -71,8 +71,7 @@ def read_and_refer(reader, colleague):
     with untouched(colleague):
         press(reader, "I will read this")
         shows(colleague, "Dr Wen Sorensen (fictional) is reading it")
-    reader.get_by_label("Nodule").check()
-    reader.get_by_text("Ask for a follow-up").click()
+    diagnose(reader, "Viral pneumonia", "Nodule", release=True)
     fill(
         reader,
         follow_up="CT for the nodule",
@@ -99,7 +98,7 @@ def meet(doctor, nurse):
         shows(nurse, "Home with an oximeter?")
         expect(nurse.locator("#banner")).to_contain_text(NAME)
         is_showing(doctor, "exact")
-        doctor.get_by_label("Coronal").check()
+        choose(doctor, "Coronal")
         canvas(doctor).press("ArrowUp")
         number = doctor.locator("[data-role=main] .number")
         expect(doctor).to_have_url(re.compile("plane=coronal"))
@@ -146,6 +145,7 @@ def test_a_patient_goes_from_a_ct_request_to_a_missed_reading_that_reaches_a_nam
     request_and_upload(doctor, "Clearing?", Stage.EARLY)
     reader.goto("/reading/next/")
     shows(reader, "Colleagues see that you are reading this.")
+    diagnose(reader, "Viral pneumonia")
     press(reader, "Sign and next")
     shows(reader, "Nothing to read.")
 

@@ -49,4 +49,17 @@ def drag(page, start, end, button="left"):
 
 
 def choose(page, label):
-    page.locator("slice-viewer").get_by_label(label, exact=True).last.check()
+    """From its menu, if it is in one."""
+    switch = page.locator("slice-viewer input").and_(page.get_by_label(label, exact=True)).last
+    menu = switch.locator("xpath=ancestor::details[not(@open)]/summary")
+    if menu.count():
+        menu.click()
+    switch.check()
+
+
+def diagnose(page, *diagnoses, release=None):
+    """With no `release`, that is left as the page has it."""
+    for label in diagnoses:
+        page.locator("form.sign").get_by_label(label, exact=True).check()
+    if release is not None:
+        page.get_by_label("Release now" if release else "Hold: someone tells them first").check()

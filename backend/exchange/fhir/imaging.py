@@ -14,15 +14,19 @@ from backend.exchange.fhir.elements import (
     reference,
     resource,
 )
+from backend.reports.diagnoses import SNOMED_CT, Diagnosis
+from backend.reports.drafting import measured_headline
 from backend.reports.models import Report
 from backend.reports.selectors import current_report
-from backend.reports.stages import SignedStage
+from backend.reports.stages import if_viral
 from backend.reports.wording import caveats, measured_scores, summary
+from backend.scans.modality import LOINC_CODES
 from backend.scans.models import Scan, Status
 from inference.result import SHARES, Result
 
 DICOM_CODES = "http://dicom.nema.org/resources/ontology/DCM"
-CHEST_CT = concept(LOINC, "24627-2", text="CT Chest")
+SNOMED = "http://snomed.info/sct"
+FILM = "RG"  # DICOM's modality for what a photograph shows
 # Of a scan with no result: its ImagingStudy's status, and its DiagnosticReport's.
 WITHOUT_RESULT: dict[str, str] = {
     **dict.fromkeys((Status.QUEUED, Status.RUNNING, Status.HELD), "registered"),
@@ -31,8 +35,15 @@ WITHOUT_RESULT: dict[str, str] = {
 }
 
 
+def examination(modality: str) -> Json:
+    code, name = LOINC_CODES[modality]
+    return concept(LOINC, code, text=name)
+
+
 def imaging_study(scan: Scan) -> Json:
-    series = list(scan.original_series.all()) if scan.result else []
+    series = list(scan.original_series.all()) if scan.counts else []
+    of_images = sorted({one.attributes["Modality"] for one in series if not one.archive})
+    modalities = (of_images or [FILM] * scan.counts) if scan.is_xray else ["CT"]
     return resource(
         "ImagingStudy",
         scan.pk,
@@ -41,7 +52,7 @@ def imaging_study(scan: Scan) -> Json:
             for uid in sorted({one.study_uid for one in series})
         ],
         status=WITHOUT_RESULT.get(scan.status, "available"),
-        modality=[{"system": DICOM_CODES, "code": "CT"}],
+        modality=[{"system": DICOM_CODES, "code": code} for code in modalities],
         subject=reference("Patient", scan.patient_pk),
         started=scan.acquired_at,
         numberOfSeries=len(series) or None,
@@ -60,17 +71,17 @@ def imaging_study(scan: Scan) -> Json:
 
 def diagnostic_report(scan: Scan) -> Json:
     report = current_report(scan)
-    if report and scan.result:
+    if report and scan.counts:
         found = _signed(report)
     elif scan.result:
         found = _draft(scan, scan.result)
     else:
-        found = {"status": WITHOUT_RESULT[scan.status]}
+        found = {"status": WITHOUT_RESULT.get(scan.status, "registered")}  # Or an unread X-ray
     return resource(
         "DiagnosticReport",
         scan.pk,
         category=[concept(f"{HL7}/v2-0074", "RAD")],
-        code=CHEST_CT,
+        code=examination(scan.modality),
         subject=reference("Patient", scan.patient_pk),
         effectiveDateTime=scan.acquired_at,
         basedOn=[reference("ServiceRequest", one.pk) for one in scan.requests.all()],
@@ -87,14 +98,15 @@ def _signed(report: Report) -> Json:
         for one in report.scan.reports.all()
         if one.awaits_acknowledgement and one.alarm_of_id == one.pk != report.alarm_of_id
     ]
-    found = _findings(report.scan, report.result, report.stage, report.lobe_scores, status, lines)
-    found["conclusionCode"] += [
-        concept(LOCAL, code, text=f"{label}: {value}")
-        for name, (label, code, value) in report.categories().items()
-        if name != "stage"
-    ]
-    found["conclusionCode"] += [
-        concept(LOCAL, name, text=report.labelled(name)[0]) for name in report.seen
+    found: Json = {"conclusion": "\n".join(lines)}
+    if not report.scan.is_xray:
+        found = _findings(report.scan, report.result, report.lobe_scores, status, lines)
+    found["conclusionCode"] = [
+        *map(_diagnosis, report.diagnoses),
+        *(
+            concept(LOCAL, code, text=value if name == "stage" else f"{label}: {value}")
+            for name, (label, code, value) in report.categories().items()
+        ),
     ]
     return found | {
         "status": status,
@@ -104,20 +116,27 @@ def _signed(report: Report) -> Json:
     }
 
 
+def _diagnosis(code: str) -> Json:
+    coded = concept(LOCAL, code, text=Diagnosis(code).label)
+    if code in SNOMED_CT:
+        number, term = SNOMED_CT[code]
+        coded["coding"].insert(0, {"system": SNOMED, "code": number, "display": term})
+    return coded
+
+
 def _draft(scan: Scan, result: Result) -> Json:
-    scores = measured_scores(result)
-    lines = ["A draft by a model. No clinician has signed it.", summary(result, scores)]
-    found = _findings(scan, result, scan.drafted_stage, scores, "preliminary", lines)
-    return found | {"status": "partial", "issued": scan.analysis.finished_at}
+    scores, stage = measured_scores(result), scan.drafted_stage
+    lines = ["A draft by a model. No clinician has signed it.", measured_headline(scan.gist)]
+    found = _findings(scan, result, scores, "preliminary", [*lines, summary(result, scores)])
+    return found | {
+        "status": "partial",
+        "issued": scan.analysis.finished_at,
+        "conclusionCode": [stage and concept(LOCAL, stage, text=if_viral(stage))],
+    }
 
 
 def _findings(
-    scan: Scan,
-    result: Result,
-    stage: str,
-    scores: dict[str, int] | None,
-    status: str,
-    lines: list[str],
+    scan: Scan, result: Result, scores: dict[str, int] | None, status: str, lines: list[str]
 ) -> Json:
     seen = "" if result["whole_lungs"] else "-of-lung-seen"
     values: dict[str, Json] = {
@@ -139,6 +158,5 @@ def _findings(
             for code, value in values.items()
         ],
         "result": [{"reference": f"#{code}"} for code in values],
-        "conclusionCode": [stage and concept(LOCAL, stage, text=SignedStage(stage).label)],
         "conclusion": "\n".join([*lines, *caveats(result)]),
     }

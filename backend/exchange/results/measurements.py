@@ -17,6 +17,7 @@ from backend.exchange.results.segmentation import (
     tracking,
 )
 from backend.exchange.results.study import SCHEME, Study, local_code, person_name
+from backend.reports.diagnoses import SNOMED_CT, Diagnosis
 from backend.reports.models import Report
 from backend.reports.wording import LOBE_NAMES, caveats, lobes_of
 from inference.image.labels import Side
@@ -34,11 +35,14 @@ def structured_report(
     observer = hd.sr.ObserverContext(
         codes.DCM.Person, hd.sr.PersonObserverIdentifyingAttributes(signer)
     )
-    groups: list[Any] = [_lungs(report), *_lobes(report)]
+    if report.scan.is_xray:
+        groups: list[Any] = [_chest(report), *_diagnoses(report)]
+    else:
+        groups = [_lungs(report), *_diagnoses(report), *_lobes(report)]
     groups += _findings(study, report, masks) if masks else []
     content = hd.sr.MeasurementReport(
         hd.sr.ObservationContext(observer_person_context=observer),
-        codes.LN.CTChestReport,
+        study.procedure,
         groups,
         title=codes.DCM.ImagingMeasurementReport,
     )
@@ -90,11 +94,32 @@ def _lungs(report: Report) -> hd.sr.MeasurementsAndQualitativeEvaluations:
             for name, (label, code, meaning) in report.categories().items()
         ],
     )
-    texts = [*report.in_lines(), *caveats(report.result)]
+    return _with_comments(group, [*report.in_lines(), *caveats(report.result)])
+
+
+def _chest(report: Report) -> hd.sr.MeasurementsAndQualitativeEvaluations:
+    """An X-ray has only its words."""
+    tracked = hd.sr.TrackingIdentifier(derived_uid(report.scan_id, "chest"), "Chest")
+    return _with_comments(hd.sr.MeasurementsAndQualitativeEvaluations(tracked), report.in_lines())
+
+
+def _with_comments(
+    group: hd.sr.MeasurementsAndQualitativeEvaluations, texts: list[str]
+) -> hd.sr.MeasurementsAndQualitativeEvaluations:
     group[0].ContentSequence.extend(
         hd.sr.TextContentItem(codes.DCM.Comment, text, "CONTAINS") for text in texts
     )
     return group
+
+
+def _diagnoses(report: Report) -> Iterator[hd.sr.MeasurementsAndQualitativeEvaluations]:
+    for name in report.diagnoses:
+        label = str(Diagnosis(name).label)
+        number, term = SNOMED_CT.get(name, ("", ""))
+        yield hd.sr.MeasurementsAndQualitativeEvaluations(
+            hd.sr.TrackingIdentifier(derived_uid(report.scan_id, name), label),
+            finding_type=Code(number, "SCT", term) if number else local_code(name, label),
+        )
 
 
 def _lobes(report: Report) -> list[hd.sr.MeasurementsAndQualitativeEvaluations]:
@@ -111,6 +136,9 @@ def _lobes(report: Report) -> list[hd.sr.MeasurementsAndQualitativeEvaluations]:
 def _findings(
     study: Study, report: Report, masks: Dataset
 ) -> Iterator[hd.sr.VolumetricROIMeasurementsAndQualitativeEvaluations]:
+    """Only those that are there, and none under a diagnosis of normal."""
+    if Diagnosis.NORMAL in report.diagnoses:
+        return
     source = hd.sr.SourceSeriesForSegmentation(study.images[0].SeriesInstanceUID)
 
     def of_segment(
@@ -129,12 +157,13 @@ def _findings(
 
     result = report.result
     for lesion, number in SEGMENT_NUMBERS.items():
-        yield of_segment(number, FINDINGS[lesion], volume_ml(result, lesion.name.lower()))
-    if fluid_ml := result["effusion_ml"]:
-        for side, number in FLUID_NUMBERS.items():
+        if round(ml := volume_ml(result, lesion.name.lower()), 1):
+            yield of_segment(number, FINDINGS[lesion], ml)
+    for side, number in FLUID_NUMBERS.items():
+        if round(ml := (result["effusion_ml"] or {}).get(side.name.lower(), 0), 1):
             laterality = codes.SCT.Right if side is Side.RIGHT else codes.SCT.Left
             site = hd.sr.FindingSite(codes.SCT.Pleura, laterality=laterality)
-            yield of_segment(number, EFFUSION, fluid_ml[side.name.lower()], site)
+            yield of_segment(number, EFFUSION, ml, site)
 
 
 def _measurements(

@@ -15,6 +15,7 @@ from zoneinfo import ZoneInfo
 from backend.accounts.roster import Party, Roster
 from backend.patients.episode_states import Outcome
 from backend.patients.severity import Urgency
+from backend.scans.modality import Modality
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,9 @@ class Standing:
     referral_id: UUID | None = None
     plan_id: UUID | None = None
     desk_id: UUID | None = None
+    xray_id: UUID | None = None
+    xray_report_id: UUID | None = None
+    xray_pending_id: UUID | None = None
 
 
 @dataclass(frozen=True)
@@ -191,20 +195,22 @@ class Scan:
     replaced_by_id: UUID | None = None
     claimed_by_id: UUID | None = None
     claimed_until: datetime | None = None
+    large_finding: str = ""
     report_id: UUID | None = None  # The last version
     signed_at: datetime | None = None
+    modality: str = Modality.CT
 
 
 @dataclass(frozen=True)
 class Waiting:
-    """A critical finding, CT request, recall, reading or message that asks something of someone."""
+    """A report, CT request, recall, reading or message that asks something of someone."""
 
     kind: str  # Of the task that it calls for
     subject: Subject
     episode_id: UUID
     grade: str = ""  # A request's priority, or a reading's advice
     person_id: UUID | None = None  # Who signed the finding, or asked for the CT
-    scan_id: UUID | None = None  # Of the finding, or the unread one that answered the request
+    scan_id: UUID | None = None  # Of the report, or the unread one that answered the request
     due_on: date | None = None
 
 
