@@ -141,7 +141,8 @@ class SignReport(Action):
     removes_finding = Question(label=_("Yes, take it out"))
 
     def prepare(self) -> None:
-        scan, stage = self.subject, self.subject.drafted_stage
+        scan = self.subject
+        stage = scan.drafted_stage if _is_viral(scan.drafted_stage) else ""
         self.last, self.draft = current_report(scan), drafted_text(scan.draft_result)
         self.fields["stage"].widget.choices = [
             (one, one.label) for one in SignedStage if _is_viral(one)

@@ -35,6 +35,7 @@ INTENDED = {
     ("twin", "worklist"),  # They lie on a ward, and only a task had kept them on triage's list.
     ("transferred", "emergency_number"),  # Of where they lie
     ("not dead", "died_at"),
+    ("busy", "result"),  # It says that the report holds more.
     # One of two plans has ended.
     *(("monitoring-plans", key) for key in ("ended_at", "ending", "reading_due_at")),
     ("monitoring-plans", "home_emergency_spo2"),
@@ -164,6 +165,12 @@ def test_old_slips_open_the_current_episode_with_only_its_own_letter(old, new):
     assert "STOP warfarin" in paper.pages[0].extract_text()
     back = new.get("slip of returned", "my/")
     assert (back["letter"], len(back["earlier"])) == (None, 1)
+
+
+def test_reports_get_their_diagnoses_from_their_stages_and_a_held_one_becomes_a_task(new):
+    reports = rows(new.answers, "triage", "reports").values()
+    assert {tuple(report["diagnoses"]) for report in reports} == {("viral_pneumonia",)}
+    assert ("tell_result", "") in tasks(new, "critical")
 
 
 def test_the_upgrade_alerts_nobody(old, new):

@@ -72,7 +72,7 @@ addEventListener("refreshed", () => {
   if (!form || "isWaiting" in form.dataset || form.elements.keeps_stage) return;
   const { draftedStage, draftedCourse, draftedImpression, draftedFindings } =
     document.getElementById("measurements").dataset;
-  if (draftedStage) follow(form, "stage", draftedStage);
+  if ([...form.elements.stage].some((choice) => choice.value === draftedStage)) follow(form, "stage", draftedStage);
   if (draftedCourse !== undefined) follow(form, "course", draftedCourse);
   follow(form, "impression", draftedImpression);
   follow(form, "findings", draftedFindings);
