@@ -72,7 +72,7 @@ def normal_text() -> Text:
 
 
 def _found(gist: Gist) -> list[str]:
-    found = [_("Possible free air")] if gist["has_free_air"] else []
+    found = []
     if gist["kind"]:
         share = "" if gist["percent"] is None else f", {gist['percent']}%"
         found.append(_opacity(gist) + share)
@@ -107,15 +107,14 @@ def _lungs(result: Result) -> list[str]:
 
 
 def _pleura(result: Result) -> list[str]:
-    said = [_("Possible pneumothorax.")] if gist_of(result)["has_free_air"] else []
     if not (fluid := result["effusion_ml"]):  # It was not measured.
-        return said
+        return []
     if Limit.SIDES_UNKNOWN in limits_of(result):
         sides = {"": sum(fluid.values())}
     else:
         sides = {_("on the right"): fluid["right"], _("on the left"): fluid["left"]}
     effusions = [_effusion(side, ml) for side, ml in sides.items() if round(ml)]
-    return said + (effusions or [_("No effusion.")])
+    return effusions or [_("No effusion.")]
 
 
 def _effusion(side: str, ml: float) -> str:

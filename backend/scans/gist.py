@@ -18,13 +18,11 @@ class Gist(TypedDict):
     place: str  # A lobe's code, right, left or both. Empty if that is not known.
     percent: int | None  # Of the whole lungs, if they were seen
     fluid_ml: int
-    has_free_air: bool
 
 
 class LargeFinding(models.TextChoices):
     """Why a scan is read sooner than its patient's urgency asks."""
 
-    FREE_AIR = "free_air", _("Moved up: possible free air")
     OPACITY = "opacity", _("Moved up: over a quarter of the lungs is opaque")
     FLUID = "fluid", _("Moved up: 500 mL of fluid or more")
 
@@ -38,18 +36,14 @@ def gist_of(result: Result) -> Gist:
         place=_place(result) if is_marked else "",
         percent=round(opacity) if result["whole_lungs"] else None,
         fluid_ml=round(sum((result["effusion_ml"] or {}).values())),
-        has_free_air=any((dict(result).get("free_air_ml") or {}).values()),  # type: ignore[attr-defined]
     )
 
 
 def large_finding_in(result: Result) -> str:
     """Empty if there is none."""
-    gist = gist_of(result)
-    if gist["has_free_air"]:
-        return LargeFinding.FREE_AIR
     if (result["opacity_percent"] or 0) > LARGE_OPACITY_PERCENT:
         return LargeFinding.OPACITY
-    return LargeFinding.FLUID if gist["fluid_ml"] >= LARGE_FLUID_ML else ""
+    return LargeFinding.FLUID if gist_of(result)["fluid_ml"] >= LARGE_FLUID_ML else ""
 
 
 def _place(result: Result) -> str:

@@ -241,7 +241,6 @@ def test_an_unsigned_result_is_headed_by_what_was_measured_and_where():
         ({"opacity_percent": 25.0, "effusion_ml": {"right": 250, "left": 249}}, ""),
         ({"opacity_percent": 25.1}, "opacity"),
         ({"opacity_percent": 2, "effusion_ml": {"right": 250, "left": 250}}, "fluid"),
-        ({"opacity_percent": 2, "free_air_ml": {"right": 0, "left": 80}}, "free_air"),
     ],
 )
 def test_what_counts_as_a_large_finding(changes, why):

@@ -18,7 +18,6 @@ class Migration(migrations.Migration):
             field=models.CharField(
                 blank=True,
                 choices=[
-                    ("free_air", "Moved up: possible free air"),
                     ("opacity", "Moved up: over a quarter of the lungs is opaque"),
                     ("fluid", "Moved up: 500 mL of fluid or more"),
                 ],
