@@ -196,6 +196,10 @@ class SignReport(Action):
     def for_the_browser(self) -> dict[str, Any]:
         return {"normal": normal_text()._asdict(), "toldInPerson": diagnoses.TOLD_IN_PERSON}
 
+    def speaks_of_follow_up(self) -> bool:
+        fields = (self[name] for name in ("follow_up", "follow_up_on", "why_no_follow_up"))
+        return any(field.value() or field.errors for field in fields)
+
     def folded_fields(self) -> list[Any]:
         """Those that most reports leave alone."""
         names = (*SCORE_FIELDS, "rsna_category", "co_rads")

@@ -29,6 +29,11 @@ document.addEventListener("input", ({ target }) => {
   saveSoon(SAVE_AFTER_MS);
 });
 
+// The next page may be drawn before a save that is under way arrives, and then needs this tab's copy.
+let isLeaving = false;
+addEventListener("beforeunload", () => (isLeaving = true));
+addEventListener("input", () => (isLeaving = false));
+
 function saveSoon(delay) {
   clearTimeout(timer);
   timer = setTimeout(() => (saving = saving.then(save)), delay);
@@ -38,7 +43,7 @@ async function save() {
   const [text, sent] = [currentForm().dataset, JSON.stringify(kept)];
   try {
     await api("POST", text.save, kept);
-    if (sent !== JSON.stringify(kept)) return;
+    if (isLeaving || sent !== JSON.stringify(kept)) return;
     sessionStorage.removeItem(key);
     say(text.saved);
   } catch (error) {
