@@ -90,7 +90,9 @@ def sample_records(world):
         "pull": triage.post(f"episodes/{episode.pk}/pulls/", study_uid="1.2")["id"],
         "held": held.pk,
         "failed": failed.pk,
-        "report": world.sign(scan, critical_finding="Pneumothorax", key_image={"index": 50})["id"],
+        "report": world.sign(
+            scan, critical_finding="Pneumothorax", key_image={"index": 50}, release=False
+        )["id"],
         "comparison": Comparison.objects.earliest("created_at").pk,
         "draft": world.draft(world.register()).pk,
         "sent": sent.pk,

@@ -107,6 +107,8 @@ def bodies(world, records):
             "removes_finding": True,
             "nodule": True,
             "release": True,
+            "diagnoses": [],
+            "asks_diagnosis": False,
             "needs_no_follow_up": True,
         },
         "arrival-file": other,
