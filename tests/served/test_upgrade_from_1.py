@@ -31,6 +31,8 @@ INTENDED = {
     *(("notifications", key) for key in ("read_at", "url", "text")),
     *((name, "urgency") for name in ("half sets", "single 3", "child", "scale 2")),
     ("half sets", "news2"),
+    ("entries", "headline"),  # They say "scan" for "CT".
+    *((name, "result") for name in ("busy", "followed")),  # Each says that its report holds more.
     ("scale 2", "who"),
     *(("amended", key) for key in ("result", "viewer", "overlay")),  # Painted after signing
     ("retracted", "retraction_reason"),  # Which the team may not read
@@ -121,7 +123,7 @@ def test_each_deadline_goes_on_as_a_task_with_an_owner_who_still_works_here(old,
         row for (who, path, _), row in new.answers.items() if (who, path) == ("triage", "scans")
     )
     unread = [scan["id"] for scan in scans if scan["result"] and not scan["is_signed"]]
-    subjects = [task["subject_id"] for task in tasks.values()]
+    subjects = [task["subject_id"] for task in tasks.values() if task["kind"] != "tell_result"]
     assert sorted(subjects) == sorted([new.named["routine referral"], *unread])
 
 

@@ -29,6 +29,7 @@ OF_A_TEAM = ("ward", "at-home", "board", "beds", "cases", "meetings", "handovers
 # The only answers that may differ: of any record of a kind, and of the record with a name.
 INTENDED = {
     *(("tasks", key) for key in ("due_at", "is_overdue", "closed_at")),  # Each has a test below.
+    ("tasks", "title"),  # It says "scan" for "CT".
     ("referrals", "owner"),  # After arrival it is the lead clinician, to whom they were handed.
     ("passes", "expires_at"),  # They run from the end of the care.
     ("notifications", "text"),  # A meeting's decision is in the line.
@@ -127,7 +128,8 @@ def test_a_missed_task_has_its_first_due_time_again_and_the_others_keep_theirs(o
         assert new.tasks[pk]["is_overdue"]
     for name in ("Repeat the gases", "Ring the surgery", "Weigh"):
         assert new.tasks[new.named[name]]["due_at"] == before[new.named[name]]["due_at"]
-    assert {new.tasks[pk]["kind"] for pk in new.tasks.keys() - before.keys()} == {"observations"}
+    opened = {new.tasks[pk]["kind"] for pk in new.tasks.keys() - before.keys()}
+    assert opened == {"observations", "tell_result"}
 
 
 def test_each_task_that_had_ended_says_how(new):
