@@ -64,12 +64,12 @@ def kin_with_their_own_number(name: str, ours: Patient, theirs: Patient) -> Any:
 
 
 def a_death_that_stands(name: str, ours: Patient, theirs: Patient) -> Any:
-    """An episode that began after it shows that it was a mistake."""
-    died_at = the_earlier(name, ours, theirs)
-    lives_on = died_at and any(
-        one.episodes.filter(created_at__gt=died_at) for one in (ours, theirs)
-    )
-    return None if lives_on else died_at
+    """An episode that began after one shows that it was a mistake. The other may still be true."""
+    charts = (ours, theirs)
+    for died_at in sorted(filter(None, (getattr(one, name) for one in charts))):
+        if not any(one.episodes.filter(created_at__gt=died_at) for one in charts):
+            return died_at
+    return None
 
 
 PATIENT: dict[str, Rule | Elsewhere] = {

@@ -25,7 +25,7 @@ from backend.portal import actions, installing, phones
 from backend.portal.models import Phone
 from backend.portal.offline import advice_kit
 from backend.portal.overview import overview_of
-from backend.portal.printing import follow_up_in_words
+from backend.portal.printing import follow_up_in_words, still_to_come
 
 RECEIPT_SHOWN_FOR = timedelta(hours=12)
 MESSAGES_SHOWN = 10
@@ -65,7 +65,10 @@ def portal(request: SignedIn) -> HttpResponse:
     context = {
         "patient": held.patient,
         "overview": overview,
-        "follow_ups": list(map(follow_up_in_words, overview.follow_ups)),
+        "follow_ups": [
+            *still_to_come(overview.episode),
+            *map(follow_up_in_words, overview.follow_ups),
+        ],
         "thread": [one for one in messages if one.episode == episode],
         "earlier_thread": [one for one in messages if one.episode != episode],
         "phones": Phone.visible_to(request.user),

@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from backend.core.printing import Document, Figure, Section
 from backend.core.text import lines_of
 from backend.home.models import Letter, MonitoringPlan
-from backend.patients.models import Patient
+from backend.patients.models import Episode, Patient
 from backend.patients.responsibility import responsible_for
 from backend.portal.overview import Overview
 from backend.portal.results import Result, result_of
@@ -82,9 +82,7 @@ def letter_document(letter: Letter) -> Document:
         facts.append(
             (result.scan_title, f"{result.scan_when}: {result.title}. {result.explanation}")
         )
-    if has_result_to_come(episode):
-        words = _("A scan result is still to come. Ring us if you hear nothing within 3 days.")
-        facts.append((_("Still to come"), words))
+    facts += [(_("Still to come"), words) for words in still_to_come(episode)]
     facts += [(_("Follow-up"), follow_up_in_words(on)) for on in dates_for_patient(patient)]
     facts.append((_("Written by"), f"{letter.author}, {episode.stay.place.name}"))
     sections = [Section(alert=_standing_of(letter), facts=facts)]
@@ -120,6 +118,13 @@ def _standing_of(letter: Letter) -> str:
         return _("This letter is from an earlier illness. Its medicines may no longer be right.")
     corrected = _("This letter was corrected on %(day)s. It replaces any earlier copy.")
     return corrected % {"day": day(letter.created_at)} if letter.version > 1 else ""
+
+
+def still_to_come(episode: Episode | None) -> list[str]:
+    """For a patient who has left with a scan unread, or its result held back."""
+    if not (episode and episode.closed_at and has_result_to_come(episode)):
+        return []
+    return [_("A scan result is still to come. Ring us if you hear nothing within 3 days.")]
 
 
 def follow_up_in_words(on: date) -> str:

@@ -35,8 +35,10 @@ def result_of(report: Report, name: str) -> Result:
     """`name` is the patient's, if the reader is a carer."""
     assert report.released_at is not None
     course, (right, left) = report.standing_course, _shares(report)
-    is_grave = course == Course.WORSE or any(one in TOLD_IN_PERSON for one in report.diagnoses)
-    in_care = AFTER_WORSE_RESULT if is_grave else AFTER_RESULT
+    then = AFTER_WORSE_RESULT if course == Course.WORSE else AFTER_RESULT
+    then = AFTER_RESULT_AT_HOME if report.episode.closed_at else then
+    if any(one in TOLD_IN_PERSON for one in _shown(report)):
+        then = AFTER_WORSE_RESULT
     return Result(
         modality=report.scan.modality,
         scan_title=report.scan.title,
@@ -44,7 +46,7 @@ def result_of(report: Report, name: str) -> Result:
         title=" · ".join(str(DIAGNOSES[one].title) for one in _shown(report)),
         course=course,
         headline=str(COURSES[Course(course)]) if course else "",
-        next_step=(AFTER_RESULT_AT_HOME if report.episode.closed_at else in_care).of(name),
+        next_step=then.of(name),
         explanation=_explanation(report, name),
         message=report.patient_message,
         doctor=report.signed_by.name,

@@ -1,9 +1,10 @@
-"""What imaging has left open, which must not be forgotten when a patient leaves."""
+"""What is still open, which must not be forgotten when a patient leaves."""
 
 from django.utils.formats import localize
 from django.utils.translation import gettext as _
 
 from backend.patients.models import Episode
+from backend.patients.severity import is_urgent
 from backend.reports.diagnoses import SUSPECTED
 from backend.reports.models import Recall, Report
 from backend.scans.models import Scan, Status
@@ -13,7 +14,9 @@ STILL_TO_BE_READ = (Status.QUEUED, Status.RUNNING, Status.HELD, Status.READY)
 
 def loose_ends(episode: Episode) -> list[str]:
     """In words, for whoever ends the episode."""
-    ends = []
+    ends, urgency = [], episode.severity().urgency
+    if is_urgent(urgency):
+        ends.append(_("Urgency by the last observations: %(urgency)s") % {"urgency": urgency.label})
     for report in Report.in_force().filter(scan__episode=episode).select_related("scan"):
         if report.released_at is None:
             words = _("%(diagnosis)s (%(when)s). The patient has not been given this result.")

@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 from backend.accounts.models import User
 from backend.core.models import Record, note
 from backend.patients.models import Episode, EpisodeRecord, Patient
-from backend.reports.diagnoses import Diagnosis
+from backend.reports.diagnoses import TOLD_IN_PERSON, Diagnosis
 from backend.reports.stages import SignedStage
 from backend.scans.models import Correction, Scan, counting, counting_once, not_withdrawn
 from inference.result import Result
@@ -120,6 +120,12 @@ class Report(Record):
         return Diagnosis.VIRAL_PNEUMONIA in self.diagnoses
 
     @property
+    def is_of_the_unmeasured(self) -> bool:
+        """It is about what no model looks for, so the models' figures and slices would mislead."""
+        is_grave = any(one in TOLD_IN_PERSON for one in self.diagnoses)
+        return is_grave and not (self.is_viral or self.is_by_stage)
+
+    @property
     def headline(self) -> str:
         """What every list, page and paper says of it first."""
         viral = gettext("Viral pneumonia (%(stage)s)") % {"stage": self.get_stage_display().lower()}
@@ -141,7 +147,8 @@ class Report(Record):
         """What follows the conclusions, where it is shown whole."""
         course = ["course"] if self.standing_course else []
         findings = ["findings"] if self.impression else []
-        return self.written(*course, *findings, "rsna_category", "co_rads", "summary")
+        summary = [] if self.is_of_the_unmeasured else ["summary"]
+        return self.written(*course, *findings, "rsna_category", "co_rads", *summary)
 
     def categories(self) -> dict[str, tuple[str, str, str]]:
         """Those that were signed, each with its label, and its value's code and meaning."""

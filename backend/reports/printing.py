@@ -62,6 +62,8 @@ def signed_sections(report: Report) -> list[Section]:
     shown = evidence(report.scan, report.correction, report.lobe_scores)
     if not report.lobe_scores:
         shown = replace(shown, heading="", table=[], figures=[] if key else shown.figures)
+    if report.is_of_the_unmeasured:
+        shown = replace(shown, figures=[], notes=caveats(report.result))
     return [Section(report.headline, alert=critical, facts=facts), Section(figures=key), shown]
 
 

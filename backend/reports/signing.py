@@ -1,5 +1,6 @@
 """The form with which a radiologist signs or amends a report."""
 
+import re
 from typing import Any
 
 from django import forms
@@ -41,6 +42,11 @@ ON_THE_IMAGES = ("distances", "regions", "key_image")
 CARRIED = (*FILLED_FROM_THEIRS, *Text._fields, "diagnoses", "stage", *ON_THE_IMAGES)
 SWITCHES = (Diagnosis.EMBOLISM, Diagnosis.PNEUMOTHORAX, Diagnosis.NODULE)  # Each is a field too.
 OF_A_CT = ("rsna_category", "co_rads", *ON_THE_IMAGES)
+# In English or Spanish. It only prompts a question, so "no mass" may match too.
+OF_CANCER = re.compile(
+    r"\b(c[aá]ncer\w*|\w*carcinom\w*|malign\w*|tumou?r\w*|neopl\w*|met[aá]st\w*|mass(es)?|masas?)\b",
+    re.IGNORECASE,
+)
 SCORE_FIELDS = {f"score_{lobe.lower()}": lobe for lobe in LOBE_NAMES}
 
 
@@ -138,6 +144,7 @@ class SignReport(Action):
 
     keeps_stage = Question(label=_("Yes, sign this stage"))
     needs_no_follow_up = Question(label=_("Yes, it needs no follow-up"))
+    suspects_no_cancer = Question(label=_("Yes, no cancer is suspected"))
     removes_finding = Question(label=_("Yes, take it out"))
 
     def prepare(self) -> None:
@@ -224,6 +231,7 @@ class SignReport(Action):
         self._clean_suggestions()
         self._clean_follow_up(is_by_stage=is_by_stage)
         self._clean_release()
+        self._ask_about_cancer()
         if self.last and values.get("amends") == self.last.version:
             typed = values.get("critical_finding", self.last.critical_finding)
             kept = services.critical_lines(typed, values["diagnoses"], self.last)
@@ -306,6 +314,18 @@ class SignReport(Action):
                 "needs_no_follow_up", str(_("The nodule has no follow-up. Is that meant?"))
             )
 
+    def _ask_about_cancer(self) -> None:
+        """Only the diagnosis reaches lists, recalls and a discharge. Words alone do not."""
+        values, known = self.cleaned_data, list(normal_text())
+        known += (getattr(self.last, name, "") for name in Text._fields)
+        typed = united(*(values.get(name, "") for name in Text._fields), without=known)
+        is_unticked = values["diagnoses"] and Diagnosis.SUSPECTED_CANCER not in values["diagnoses"]
+        if is_unticked and (word := OF_CANCER.search(typed)):
+            question = _(
+                "The report says “%(word)s”, but Suspected cancer is not ticked. Is that meant?"
+            )
+            self.confirms("suspects_no_cancer", question % {"word": word[0]})
+
     def _clean_release(self) -> None:
         """An answer that the page chose, and not the radiologist, holds only for a plain result."""
         values = self.cleaned_data
@@ -359,7 +379,8 @@ class SignReport(Action):
 
     def api_defaults(self) -> dict[str, object]:
         """A signature states its own diagnosis, versions and release. Words left out are kept."""
-        stated = {"amends": 0, "correction": None, "release": False, "removes_finding": True}
+        stated = {"amends": 0, "correction": None, "release": False}
+        stated |= {"removes_finding": True, "suspects_no_cancer": True}
         unsaid = ["diagnoses", "stage", "asks_diagnosis", "drafted_stage"]
         unsaid += (f"drafted_{name}" for name in Text._fields)
         text = {name: getattr(self.last, name, "") for name in Text._fields}

@@ -90,9 +90,11 @@ def caveats(result: Result) -> list[str]:
 
 def not_looked_for(result: Result | None) -> str:
     unseen = (
-        _("Not looked for by the models: embolism, pneumothorax and nodules.")
+        _("Not looked for by the models: embolism, pneumothorax, masses and nodules.")
         if result and result["effusion_ml"]
-        else _("Not looked for by the models: embolism, pneumothorax, effusion and nodules.")
+        else _(
+            "Not looked for by the models: embolism, pneumothorax, effusion, masses and nodules."
+        )
     )
     caution = _(
         "The models cannot tell COVID-19 from other causes of opacity. The stage is not the "

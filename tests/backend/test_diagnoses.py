@@ -63,6 +63,8 @@ def test_a_suspected_cancer_is_the_headline_everywhere_and_is_held_recalled_and_
     letter = patient.pdf("my/letter.pdf")
     assert ("checked again by" in letter, "still to come" in letter) == (True, True)
     assert "cancer" not in letter
+    assert "still to come" in patient.page("/my/")
+    assert "Opacity fills" not in world.triage.pdf(f"reports/{report['id']}.pdf")
     assert "tell_result" in dict(world.tasks())
 
 
@@ -117,7 +119,7 @@ def test_a_preselected_release_holds_only_for_a_diagnosis_that_allows_it(world, 
 @pytest.mark.parametrize("typed", ["impression", "findings", "critical_finding"])
 def test_words_of_ones_own_mean_that_the_radiologist_is_asked_about_release(world, typed):
     scan = world.analysed()
-    form = form_of(world, scan).fill(diagnoses=["viral_pneumonia"], **{typed: "A 6 cm mass."})
+    form = form_of(world, scan).fill(diagnoses=["viral_pneumonia"], **{typed: "A rib fracture."})
 
     asked = form.refused(**PRESELECTED)
     assert "Say whether the patient may read this now" in asked.response.text
@@ -287,3 +289,23 @@ def test_on_a_scan_whose_identity_differs_the_main_button_is_wrong_patient(world
 
     (main,) = re.findall(r'class="button primary[^>]*>(.*?)</', page, re.DOTALL)
     assert main.strip() == "Wrong patient"
+
+
+@pytest.mark.parametrize(
+    "words", ["6 cm MASS, suspicious", "Sospecha de cáncer", "Adenocarcinoma?"]
+)
+def test_words_of_cancer_without_that_diagnosis_are_questioned(world, words):
+    scan = world.analysed(stage=Stage.NONE)
+    form = form_of(world, scan).fill(diagnoses=["no_pneumonia"], release="False")
+
+    asked = form.refused(impression=words)
+
+    assert "Suspected cancer is not ticked" in asked.response.text
+    assert asked.send(diagnoses=["suspected_cancer"]).status_code == 302
+
+
+def test_the_discharge_form_says_so_when_the_patient_is_still_an_emergency(world):
+    url = f"/episodes/{world.episode.pk}/discharge/"
+    assert "by the last observations" not in world.triage.page(url)
+    world.observe(NEWS2_OF_8)
+    assert "Urgency by the last observations: Emergency" in world.triage.page(url)

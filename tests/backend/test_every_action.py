@@ -109,6 +109,8 @@ def bodies(world, records):
             "release": True,
             "diagnoses": [],
             "asks_diagnosis": False,
+            "impression": "No mass.",
+            "suspects_no_cancer": True,
             "needs_no_follow_up": True,
         },
         "arrival-file": other,

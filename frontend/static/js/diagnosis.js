@@ -38,6 +38,10 @@ function useNormalText(form, isNormal) {
   }
 }
 
+export function showFollowUp(form) {
+  if (ticked(form).some((one) => FOLLOWED_UP.test(one))) document.getElementById("follow-up").open = true;
+}
+
 function choose(box) {
   const { form } = box;
   const isNormal = box.value === "normal" && box.checked;
@@ -45,7 +49,7 @@ function choose(box) {
     if (other !== box && (isNormal || other.value === "normal")) other.checked = false;
   }
   useNormalText(form, isNormal);
-  if (box.checked && FOLLOWED_UP.test(box.value)) document.getElementById("follow-up").open = true;
+  showFollowUp(form);
   typed(box);
 }
 

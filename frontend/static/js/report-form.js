@@ -1,6 +1,6 @@
 // Saves the report as it is typed, and lets what it suggests follow corrected marks.
 import { Refused, api } from "./api.js";
-import { ticked, weighRelease } from "./diagnosis.js";
+import { showFollowUp, ticked, weighRelease } from "./diagnosis.js";
 
 const [SAVE_AFTER_MS, RETRY_MS] = [800, 3000];
 const CONFLICT = 409;
@@ -77,7 +77,7 @@ addEventListener("refreshed", () => {
   if (!form || "isWaiting" in form.dataset || form.elements.keeps_stage) return;
   const { draftedStage, draftedCourse, draftedImpression, draftedFindings } =
     document.getElementById("measurements").dataset;
-  if ([...form.elements.stage].some((choice) => choice.value === draftedStage)) follow(form, "stage", draftedStage);
+  if ([...(form.elements.stage ?? [])].some((choice) => choice.value === draftedStage)) follow(form, "stage", draftedStage);
   if (draftedCourse !== undefined) follow(form, "course", draftedCourse);
   follow(form, "impression", draftedImpression);
   follow(form, "findings", draftedFindings);
@@ -107,6 +107,7 @@ function restore(form) {
     const control = field.dispatchEvent ? field : form.querySelector(`[name=${name}]:checked`);
     control?.dispatchEvent(new Event("input", { bubbles: true }));
   }
+  showFollowUp(form);
   weighRelease(form);
 }
 

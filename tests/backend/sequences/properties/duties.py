@@ -119,7 +119,10 @@ def all_that_waits_for_someone_is_one_task(step, _hospital):
     records = step.after
     subjects = list(filter(None, map(subject_of, records.open_tasks)))
     reviews = [task.episode_id for task in records.open_tasks if task.kind == "review"]
-    assert len(set(subjects)) == len(subjects)
+    # A report can wait both for its finding to be acknowledged and for its patient to be told.
+    asked = [(subject_of(task), task.kind == "tell_result") for task in records.open_tasks]
+    asked = [pair for pair in asked if pair[0]]
+    assert len(set(asked)) == len(asked)
     assert len(set(reviews)) == len(reviews)
     alive = {patient.id for patient in records.charts if not patient.died_at}
     ready = {scan.id for scan in records.scans.where(status="ready")}

@@ -43,7 +43,9 @@ def a_merge_keeps_what_only_one_chart_knew(step, _hospital):
         for chart in (step.before.patients[pk] for pk in (merge.kept_id, merge.duplicate_id)):
             assert set(chart.allergies.split()) <= set(kept.allergies.split())
             assert kept.phone or not chart.phone
-            assert kept.died_at or not chart.died_at
+            if chart.died_at and not kept.died_at:  # Only a later episode shows it to be wrong.
+                episodes = step.after.episodes.where(patient_id=kept.id)
+                assert any(one.created_at > chart.died_at for one in episodes)
         assert not step.after.episodes.where(patient_id=merge.duplicate_id)
 
 

@@ -39,6 +39,8 @@ def _do(hospital, task, **call):
         post("episodes/{}/observations/", episode, **NORMAL)
     elif task.kind == "critical_finding":
         post("reports/{}/acknowledge/", records.reports[about])
+    elif task.kind == "tell_result":
+        post("reports/{}/release/", records.reports[about])
     elif task.kind == "take_ct":
         imaging.scan(hospital, episode, by=owner)
     elif task.kind == "read_scan":
