@@ -28,7 +28,7 @@ def open_chart(hospital, episode, who):
     if episode.closed_at is None:
         assert f"Urgency {Urgency(records.standings[episode.id].urgency).label}" in chart
     for task in records.open_tasks:
-        if task.report_id and records.patient_of(task) == episode.patient_id:
+        if task.kind == "critical_finding" and records.patient_of(task) == episode.patient_id:
             assert f"Critical finding: {records.reports[task.report_id].critical_finding}" in chart
 
 
