@@ -341,6 +341,7 @@ def test_no_page_has_a_finding_on_a_phone_or_a_desktop(people):
         inspector.crawl(staff[role], ["/", meeting] if role == "team" else ["/"])
     triage = people.staff("triage")
     inspector.crawl(triage, ["/", "/patients/new/", "/patients/unknown/", *closed, *UNLINKED])
+    inspector.crawl(triage, ["/notifications/clear/"])  # Offered only while something is unread
 
     # What only a post shows: a form's errors, a slip and a new token.
     for path, values in (

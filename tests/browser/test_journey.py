@@ -19,7 +19,7 @@ from tests.browser.people import (
     shows,
     untouched,
 )
-from tests.browser.viewer import canvas, diagnose, is_showing
+from tests.browser.viewer import canvas, choose, diagnose, is_showing
 from tests.server import NewServer, eventually
 
 BORN = "1954-02-09"
@@ -149,7 +149,7 @@ def test_on_a_new_server_a_real_ct_reaches_every_open_page_and_the_patient_a_bed
         seen = set()
         for view in ("Original", "Fused map", "Overlay"):
             is_showing(radiologist, "exact")
-            radiologist.get_by_label(view, exact=True).check()
+            choose(radiologist, view)
             seen.add(eventually(lambda: {canvas(radiologist).screenshot()} - seen).pop())
         diagnose(radiologist, "Viral pneumonia")
         radiologist.get_by_text("Write to the patient").click()

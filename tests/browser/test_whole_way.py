@@ -151,7 +151,7 @@ def test_a_patient_goes_from_a_ct_request_to_a_missed_reading_that_reaches_a_nam
 
     meet(doctor, nurse)
     triage.goto("/inbox/")
-    shows(triage, "COVID-19 team has discussed the patient.")
+    shows(triage, "COVID-19 team has discussed the patient, and decided")
     nurse.goto(chart)
     with nurse.expect_navigation():
         nurse.locator(".item", has_text="Lend an oximeter").get_by_role("button").click()
