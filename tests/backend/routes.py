@@ -94,6 +94,7 @@ ROUTES = {
         "episode": """episode-upload episode-upload-xray episode-uploads episode-pacs-search
             episode-pulls""",
         "scan": "scan-originals scan-date",
+        "report": "report-release",
         "two_series": "scan-series",
         "arrival": "arrival-detail arrival-file arrival-discard",
         "held": "scan-confirm scan-retract",
@@ -137,7 +138,6 @@ ROUTES = {
         "unread": "scan-claim",
         "claimed": "scan-unclaim",
         "scan": "scan-sign scan-correct scan-draft-report",
-        "report": "report-release",
     },
     RECEIVERS: {
         "sent": "referral-acknowledge referral-opinions",

@@ -93,7 +93,15 @@ def test_it_gives_a_result_with_its_limits_stated(name, both_ways):
     assert result["opacity_percent"] > 5
 
 
-@pytest.mark.parametrize("name", REFUSED)
+def test_the_command_refuses_an_x_ray_though_the_app_takes_it(tmp_path, capsys):
+    build, cause = REFUSED["x_ray"]
+    for name, content in build().items():
+        (tmp_path / name).write_bytes(content)
+    assert analyse_command([str(tmp_path), "--out", str(tmp_path / "out")]) == 2
+    assert re.search(cause, capsys.readouterr().err)
+
+
+@pytest.mark.parametrize("name", [name for name in REFUSED if name != "x_ray"])
 def test_it_is_refused_with_its_cause(name, both_ways):
     build, cause = REFUSED[name]
     assert re.search(cause, both_ways(build()))
