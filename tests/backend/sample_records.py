@@ -126,7 +126,7 @@ def _of_the_later_pathway(world, patient, arrived):
     triage, team, chart = world.triage, world.team, f"episodes/{world.episode.pk}/"
     claimed, recalled = world.analysed(), world.analysed()
     world.radiologist.post(f"scans/{claimed.pk}/claim/")
-    world.sign(recalled, follow_up="CT", follow_up_on=world.day(90))
+    world.sign(recalled, follow_up="CT", follow_up_on=world.day(90), release=False)
     Client().post("/open/", {"code": patient.code, "birth_date": "1970-05-17", "remember": "on"})
     group = {"name": "Nights", "phone": "1", "facility": world.north.pk}
     todo = {"what": "Gases", "owner": triage.user.pk, "due_at": "23:59"}
