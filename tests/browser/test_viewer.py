@@ -119,7 +119,7 @@ def test_distances_a_key_image_and_words_follow_the_reader_to_another_desk(peopl
         page.keyboard.press(key)
     expect(pane(page).locator(".name")).to_have_text("Axial · MIP 10 mm")
     page.get_by_role("button", name="Remove").last.click()
-    field(page, "findings").press_sequentially("A mass")  # Which holds the viewer's keys
+    field(page, "findings").press_sequentially("A scar")  # Which holds the viewer's keys
     is_showing(page, "axial 50 exact")
     shows(page, "Draft saved.")
     assert page.evaluate("Object.keys(sessionStorage).filter((key) => key.includes('/'))") == []
@@ -130,7 +130,7 @@ def test_distances_a_key_image_and_words_follow_the_reader_to_another_desk(peopl
     )
     diagnose(elsewhere, "Viral pneumonia", release=False)
     press(elsewhere, "Sign")
-    shows(elsewhere, "A mass")
+    shows(elsewhere, "A scar")
     elsewhere.get_by_role("link", name=f"{length} (Axial, slice 51)").click()
     is_showing(elsewhere, "axial 50 exact")
     key = elsewhere.get_by_alt_text("Key image")
