@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from inference import Stage
 from tests.browser.people import PHONE, control, field, fill, open_row, press, shows, untouched
-from tests.browser.viewer import admit
+from tests.browser.viewer import admit, diagnose
 from tests.server import eventually
 
 COUNT_TAPS = "addEventListener('pointerup', () => (localStorage.taps = +localStorage.taps + 1))"
@@ -87,9 +87,10 @@ def test_the_daily_tasks_take_few_taps(people, demo):
     scanned = admit(demo, Stage.EARLY)[0]
     reader = Thumb(people.staff("radiologist", viewport=PHONE))
     open_row(reader.page, scanned["record_number"])
+    diagnose(reader.page, "Viral pneumonia")
     press(reader.page, "Sign")
     shows(reader.page, "Released to the patient")
-    assert reader.taps() == 2
+    assert reader.taps() == 3
     demo.post("triage", f"episodes/{episode}/close/", outcome="home")  # Which frees the bed
 
 

@@ -33,7 +33,7 @@ from backend.pathway.models import Standing
 from backend.patients.models import Episode
 theirs, days = Episode.objects.filter(pk="{episode}"), timedelta(days=2)
 theirs.update(closed_at=F("closed_at") - days)
-theirs[0].monitoringplans.update(created_at=F("created_at") - days)
+theirs[0].monitoringplans.update(created_at=F("created_at") - days, heard_at=F("heard_at") - days)
 theirs[0].patient.facility.update(time_zone="Etc/GMT{hours_behind:+}")
 Standing.objects.filter(pk="{episode}").update(look_at=theirs[0].closed_at)
 """

@@ -77,7 +77,7 @@ addEventListener("refreshed", () => {
   if (!form || "isWaiting" in form.dataset || form.elements.keeps_stage) return;
   const { draftedStage, draftedCourse, draftedImpression, draftedFindings } =
     document.getElementById("measurements").dataset;
-  if ([...(form.elements.stage ?? [])].some((choice) => choice.value === draftedStage)) follow(form, "stage", draftedStage);
+  if (form.querySelector(`[type=radio][name=stage][value="${draftedStage}"]`)) follow(form, "stage", draftedStage);
   if (draftedCourse !== undefined) follow(form, "course", draftedCourse);
   follow(form, "impression", draftedImpression);
   follow(form, "findings", draftedFindings);
