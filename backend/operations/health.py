@@ -57,7 +57,7 @@ GAUGES = (
         "deadline_timer",
         "deadline_timer_late_seconds",
         "Time since the timer ran, or since a deadline passed unescalated",
-        lambda: max(silent_seconds(TIMER), _seconds_since(Task.open(), "due_at")),
+        lambda: max(silent_seconds(TIMER), _seconds_since(Task.open(), "escalates_at")),
         lambda seconds: seconds < 60,
         "Overdue tasks are not being escalated. Start a worker, or read its log.",
     ),

@@ -8,6 +8,8 @@ from django.utils.formats import date_format
 
 from backend.audit.models import AuditEntry
 from backend.inbox.models import Notification
+from backend.operations.heartbeats import TIMER
+from backend.operations.models import Heartbeat
 from backend.pathway import clock
 from backend.patients.models import Event, Observation, Task
 from backend.referrals.models import Entry
@@ -248,3 +250,12 @@ def test_after_an_outage_the_most_urgent_is_dealt_with_first(world, monkeypatch)
     world.wait(days=1)
     missed = Event.objects.filter(code="task_escalate").order_by("created_at")
     assert (missed.count(), world.episode.pk in [one.episode_id for one in missed[:2]]) == (6, True)
+
+
+def test_an_overdue_task_that_was_escalated_does_not_make_the_timer_look_late(world):
+    world.set_task(world.triage)
+    world.wait(hours=2)
+    Heartbeat.objects.update_or_create(duty=TIMER, defaults={"at": timezone.now()})
+
+    assert world.task("todo").is_overdue
+    assert world.triage.browser.get("/health/").json()["checks"]["deadline_timer"]
