@@ -32,7 +32,7 @@ def test_health_and_metrics_show_a_dead_worker_a_waiting_scan_and_a_stuck_timer(
 
     long_ago = timezone.now() - timedelta(minutes=11)
     Analysis.objects.update(created_at=long_ago)
-    Task.open().update(due_at=long_ago)
+    Task.open().update(escalates_at=long_ago)
     assert failing() == {"oldest_job", "deadline_timer"}
     families = text_string_to_metric_families(world.admin.download("/api/v1/metrics/").decode())
     values = {(s.name, *s.labels.values()): s.value for family in families for s in family.samples}
