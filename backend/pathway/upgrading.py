@@ -17,6 +17,7 @@ from backend.pathway.settling import has_ended_access, keep_drafts
 from backend.patients.changes import holding_everyone
 from backend.patients.models import Patient
 from backend.scans.comparisons import queue_comparisons
+from backend.scans.modality import Modality
 from backend.scans.models import Scan
 
 BATCH = 200  # Episodes to a transaction
@@ -25,7 +26,7 @@ GRACE = timedelta(seconds=1)
 
 def settle_after_upgrade() -> None:
     """It alerts nobody. The server waits for it, and it goes on where it was if it is cut short."""
-    for scan in Scan.unread().filter(gist__isnull=True):
+    for scan in Scan.unread().filter(modality=Modality.CT, gist__isnull=True):
         with holding_everyone():
             scan.restate()
     unsettled = Standing.objects.filter(version=0).order_by()
