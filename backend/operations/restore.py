@@ -17,11 +17,10 @@ from django.core.files.storage import default_storage
 from django.core.management.color import no_style
 from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
-from django.db.migrations.loader import MigrationLoader
 from django.db.models import Model
 
 from backend.accounts.models import User
-from backend.operations import encryption
+from backend.operations import encryption, schema
 from backend.operations.backup import FORMAT, MANIFEST, SECRET_KEY, Manifest, lasting_models
 from inference.reading.files import BROKEN_STREAM
 
@@ -43,7 +42,7 @@ def verified(path: Path, key_file: Path | None) -> Iterator[Backup]:
             archive = zipfile.ZipFile(file)
             stored = json.loads(archive.read(MANIFEST))
             migrations = [tuple(pair) for pair in stored["migrations"]]
-            known = MigrationLoader(None).graph.nodes
+            known = schema.all_migrations()
             if stored["format"] > FORMAT or any(one not in known for one in migrations):
                 raise BadBackup("It is from a later release of Lungline. Upgrade first.")
             manifest = Manifest(**stored | {"migrations": migrations})
@@ -81,6 +80,8 @@ def restore(backup: Backup) -> None:
             f"Set LUNGLINE_SECRET_KEY to the backup's {SECRET_KEY}. Slips depend on it."
         )
 
+    if manifest.migrations == schema.all_migrations():
+        schema.create_if_empty(connection)
     latest = list(dict(manifest.migrations).items())  # They are sorted, so each app's last wins.
     MigrationExecutor(connection).migrate(latest)
     for name in manifest.sha256:
