@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 from pathlib import Path
+from secrets import token_hex
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -99,3 +100,25 @@ def orthanc(demo, tmp_path):
     demo.post(
         "admin", f"peers/{pacs.peer}/edit/", version=1, is_active=False, ae_title=f"GONE{pacs.port}"
     )
+
+
+@pytest.fixture
+def hire(demo):
+    """Adds a colleague in a role, for this test only. Returns their username."""
+    hired = []
+
+    def add(role):
+        username, password = f"colleague-{token_hex(4)}", token_hex()
+        details = {"name": "Dr Second", "role": role, "username": username, "password": password}
+        user = demo.post(
+            "admin", "users/", facility=demo.get("triage", "me/")["facility"], **details
+        )
+        hired.append(user["id"])
+        if role == "team":
+            demo.post("admin", f"teams/{demo.team('COVID-19 team')}/members/", user=user["id"])
+        demo.accounts[username] = {"password": password}
+        return username
+
+    yield add
+    for user in hired:
+        demo.post("admin", f"users/{user}/remove/")

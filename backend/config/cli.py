@@ -84,6 +84,7 @@ def main() -> int:
         os.environ["LUNGLINE_DATA_DIR"] = options.data_dir
     if arguments[0] == "demo":
         os.environ.setdefault("LUNGLINE_DATA_DIR", "lungline-demo")
+        os.environ["DJANGO_SETTINGS_MODULE"] = "backend.config.demo_settings"
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "backend.config.settings")
     os.umask(0o077)  # Whatever the app writes is patient data.
     warnings.filterwarnings("ignore", module="pydicom|highdicom")  # They quote header values.

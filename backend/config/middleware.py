@@ -6,7 +6,7 @@ from django.urls import reverse
 
 POLICY = (
     "default-src 'self'; img-src 'self' data: blob:; object-src 'none'; base-uri 'none'; "
-    "form-action 'self'; frame-ancestors 'none'"
+    f"form-action 'self'; {settings.FRAMING_POLICY}"
 )
 
 View = Callable[[HttpRequest], HttpResponse]

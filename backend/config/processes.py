@@ -7,12 +7,14 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import uvicorn
 from django.conf import settings
 from django.core.management import call_command
 from django.db import connection, connections
 
+from backend.operations import schema
 from backend.operations.upgrading import store_masks_after_upgrade
 from backend.pathway.upgrading import settle_after_upgrade
 
@@ -20,12 +22,24 @@ START_SECONDS = 120
 # Longer than a proxy keeps an idle connection, or it may send a request as we close: a stray 502.
 KEEP_ALIVE_SECONDS = 130
 MIGRATION_LOCK = 0x4C554E47  # Any number that no other user of the database locks
+SERVER_OPTIONS: dict[str, Any] = {
+    "lifespan": "off",
+    "log_config": None,
+    "access_log": False,  # Addresses can hold search terms and patients' codes.
+    "ws_max_size": 1024,
+    "ws_per_message_deflate": False,  # It would cost each idle socket more than all else.
+    "timeout_keep_alive": KEEP_ALIVE_SECONDS,
+    "timeout_graceful_shutdown": 5,
+    "timeout_worker_healthcheck": START_SECONDS,
+}
 
 
 def migrate() -> None:
     with _one_at_a_time():
-        for database in connections:
-            call_command("migrate", database=database, verbosity=0)
+        for database in connections.all():
+            schema.create_if_empty(database)
+            if not schema.is_up_to_date(database):
+                call_command("migrate", database=database.alias, verbosity=0)
         call_command("createcachetable", verbosity=0)
         store_masks_after_upgrade()
         settle_after_upgrade()
@@ -33,23 +47,15 @@ def migrate() -> None:
 
 
 def serve(host: str, port: int, processes: int = 1) -> None:
+    prepare_to_serve()
+    application = "backend.config.asgi:application"
+    uvicorn.run(application, host=host, port=port, workers=processes, **SERVER_OPTIONS)
+
+
+def prepare_to_serve() -> None:
     keep_temporary_files_private()
     most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (settings.MOST_OPEN_FILES, most))
-    uvicorn.run(
-        "backend.config.asgi:application",
-        host=host,
-        port=port,
-        workers=processes,
-        lifespan="off",
-        log_config=None,
-        access_log=False,  # Addresses can hold search terms and patients' codes.
-        ws_max_size=1024,
-        ws_per_message_deflate=False,  # It would cost each idle socket more than all else.
-        timeout_keep_alive=KEEP_ALIVE_SECONDS,
-        timeout_graceful_shutdown=5,
-        timeout_worker_healthcheck=START_SECONDS,
-    )
 
 
 def keep_temporary_files_private() -> None:

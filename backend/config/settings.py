@@ -40,6 +40,7 @@ SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT
 SECURE_REDIRECT_EXEMPT = ["^health/$", "^api/v1/metrics/$"] if PUBLIC_URL else [""]
 SECURE_HSTS_SECONDS = 365 * 24 * 3600
 SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+FRAMING_POLICY = "frame-ancestors 'none'"
 REQUESTS_PER_MINUTE = int(variable("REQUESTS_PER_MINUTE", "6000"))
 # Each takes a file descriptor, and pages must never run short of those.
 MOST_OPEN_FILES = min(65_536, resource.getrlimit(resource.RLIMIT_NOFILE)[1] % 2**63)
@@ -197,7 +198,7 @@ SOCIALACCOUNT_PROVIDERS = services.identity_provider(
 MFA_FORMS = {"activate_totp": "backend.accounts.forms.ActivateAuthenticator"}
 MFA_TOTP_ISSUER = "Lungline"
 MFA_TOTP_TOLERANCE = 1
-REQUIRE_TOTP = not IS_DEMO
+REQUIRE_TOTP = True
 STAFF_IDLE_SECONDS = 60 * int(variable("IDLE_MINUTES", "30"))
 PATIENT_IDLE_SECONDS = 12 * 3600
 

@@ -1,18 +1,15 @@
-"""The demo's patients. They come in through the same services as real ones."""
+"""The demo's patients in triage. They come in through the same services as real ones."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, timedelta
 from decimal import Decimal
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from django.utils import timezone
 
 from backend.accounts.models import Team, User
 from backend.demo.hospital import RECEIVING_TEAM, give_login
-from backend.demo.scans import find_scans, upload
+from backend.demo.scans import upload_sample_ct
 from backend.home.models import Pass
 from backend.home.passes import pass_issue
 from backend.patients import entries, episodes, results
@@ -20,17 +17,14 @@ from backend.patients.changes import changing
 from backend.patients.episode_states import Ceiling, Isolation
 from backend.patients.identity import patient_register
 from backend.patients.models import Episode, Observation, Patient, Sex
-from backend.patients.numbers import Number, number_key
+from backend.patients.numbers import Number
 from backend.patients.support import Device
 from backend.referrals.models import Referral
 from backend.referrals.moves import referral_send
 from backend.referrals.sheet import referral_draft
-from backend.scans.identity import as_json, names_in
 from backend.ward.medicines import medicine_add
 from backend.ward.models import BedKind
 from inference import Stage
-from inference.phantom import make_phantom, write_dicom, xray_of
-from inference.reading.identity import Identity
 
 VITALS = ("respiration", "spo2", "systolic", "diastolic", "pulse", "temperature")
 
@@ -52,9 +46,6 @@ class Case:
     # Each sample: how many hours ago it was taken, and its results as they would be typed
     samples: tuple[tuple[int, str], ...] = ()
     mask_flow: int | None = None  # L/min, at the last set
-
-    def identity(self, number: str) -> Identity:
-        return Identity(number, f"{self.family_name}^{self.given_name}", self.born, self.sex)
 
 
 CASES = [
@@ -96,10 +87,10 @@ CASES = [
 ]
 
 
-def admit_fictional_patients(*, phantoms: bool) -> dict[str, str]:
-    """Those in triage. Returns the login of one patient: the first who has a scan."""
+def admit_to_triage(*, samples: bool) -> dict[str, str]:
+    """Returns the login of one patient: the first who has a scan."""
     triage = User.objects.get(username="triage")
-    admitted = [admit(triage, case, f"DEMO-{n}", phantoms) for n, case in enumerate(CASES, 1001)]
+    admitted = [admit(triage, case, f"DEMO-{n}", samples) for n, case in enumerate(CASES, 1001)]
     refer(triage, admitted[1], BedKind.HIGH_DEPENDENCY)
     episode = (
         Episode.objects.filter(scans__isnull=False).order_by("created_at").first() or admitted[0]
@@ -126,30 +117,18 @@ def refer(triage: User, episode: Episode, bed_kind: BedKind) -> Referral:
     )
 
 
-def admit_real_scans(folder: Path, say: Callable[[str], None]) -> None:
-    """Give each scan a chart that matches it. What its header lacks is made up."""
-    triage = User.objects.get(username="triage")
-    for path, identity in find_scans(folder, say):
-        shown = as_json(identity)
-        number = shown["record_number"][:64] or path.name[:64]
-        if Patient.objects.filter(number_key=number_key(number)).exists():
-            continue
-        family_name, _, given_name = (names_in(shown) or ["Anonymous"])[0].partition(", ")
-        year = timezone.localdate().year - (identity.age_years or 50)
-        patient = patient_register(
-            triage,
-            record_number=number,
-            family_name=family_name,
-            given_name=given_name,
-            birth_date=identity.birth_date or date(year, 1, 1),
-            sex=shown["sex"] or Sex.UNKNOWN,
-        )
-        upload(triage, patient.episodes.get(), path)
-        say(f"Queued {path.name}.")
+def admit(triage: User, case: Case, number: str, with_ct: bool) -> Episode:
+    episode, now = register(triage, case, number).episodes.get(), timezone.now()
+    write_chart(triage, episode, case)
+    if with_ct and case.earlier_stage:
+        upload_sample_ct(triage, episode, case.earlier_stage, now - timedelta(days=4))
+    if with_ct:
+        upload_sample_ct(triage, episode, case.stage, now)
+    return episode
 
 
-def admit(triage: User, case: Case, number: str, with_phantom: bool) -> Episode:
-    patient = patient_register(
+def register(triage: User, case: Case, number: str) -> Patient:
+    return patient_register(
         triage,
         record_number=number,
         family_name=case.family_name,
@@ -160,7 +139,11 @@ def admit(triage: User, case: Case, number: str, with_phantom: bool) -> Episode:
         family_doctor="Dr Amara Osei (fictional), Riverside Clinic, 555 0140",
         identifiers=[Number("Riverside Clinic", f"RC-{case.born:%y%m}{number[-2:]}")],
     )
-    episode, now = patient.episodes.get(), timezone.now()
+
+
+def write_chart(triage: User, episode: Episode, case: Case) -> None:
+    """The complaint, usual medicines, observations and results, as of the last few hours."""
+    now = timezone.now()
     episodes.episode_edit(
         triage,
         episode,
@@ -190,21 +173,3 @@ def admit(triage: User, case: Case, number: str, with_phantom: bool) -> Episode:
         typed = [results.Typed.of(*line.split(": ")) for line in lines.split("; ")]
         taken = now - timedelta(hours=hours_ago, minutes=5)
         results.labs_record(triage, episode, results=typed, taken_at=taken)
-    scans = [(case.stage, timezone.localtime(now, patient.facility.zone))]
-    if case.earlier_stage:
-        scans.insert(0, (case.earlier_stage, scans[0][1] - timedelta(days=4)))
-    for stage, made in scans if with_phantom else []:
-        with TemporaryDirectory() as folder:
-            write_dicom(make_phantom(stage).volume, Path(folder), case.identity(number), made)
-            upload(triage, episode, Path(folder))
-    return episode
-
-
-def take_xray(triage: User, case: Case, episode: Episode) -> None:
-    """The shadow of the phantom."""
-    patient = episode.patient
-    made = timezone.localtime(timezone=patient.facility.zone)
-    xray = xray_of(make_phantom(case.stage).volume, case.identity(patient.record_number), made)
-    with TemporaryDirectory() as folder:
-        xray.save_as(path := Path(folder, "chest.dcm"), enforce_file_format=True)
-        upload(triage, episode, path)

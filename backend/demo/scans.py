@@ -1,35 +1,37 @@
-"""Find scans on disk, and send them in as an upload would."""
+"""Send in a scan as an upload would."""
 
-import warnings
-from collections.abc import Callable, Iterator
+from datetime import datetime
 from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from django.utils import timezone
 
 from backend.accounts.models import User
 from backend.core.downloads import BLOCK_BYTES, blocks_of
-from backend.patients.models import Episode
+from backend.patients.models import Episode, Patient
 from backend.scans.models import Upload
 from backend.scans.uploads import MOST_CHUNK_BYTES, upload_append, upload_start
-from inference import Refusal
+from inference import Stage
+from inference.phantom import make_phantom, write_dicom, xray_of
 from inference.reading.identity import Identity
-from inference.reading.opening import open_scan
 
 
-def find_scans(path: Path, say: Callable[[str], None]) -> Iterator[tuple[Path, Identity]]:
-    """`path` itself if it is one patient's scan, or else each scan directly inside it."""
-    try:
-        yield path, _identity(path)
-    except Refusal as whole:
-        inside = sorted(path.iterdir()) if path.is_dir() else []
-        scans = [
-            p for p in inside if p.is_dir() or p.name.lower().endswith((".zip", ".nii", ".gz"))
-        ]
-        if not scans:
-            say(f"Skipped {path.name}: {whole}")
-        for scan in scans:
-            try:
-                yield scan, _identity(scan)
-            except Refusal as refusal:
-                say(f"Skipped {scan.name}: {refusal}")
+def upload_sample_ct(actor: User, episode: Episode, stage: Stage, made: datetime) -> None:
+    """The synthetic phantom at this stage, with the patient's details in its header."""
+    patient = episode.patient
+    made = made.astimezone(patient.facility.zone)
+    with TemporaryDirectory() as folder:
+        write_dicom(make_phantom(stage).volume, Path(folder), _identity_of(patient), made)
+        upload(actor, episode, Path(folder))
+
+
+def upload_sample_xray(actor: User, episode: Episode, stage: Stage) -> None:
+    """An X-ray that is computed from the phantom."""
+    made = timezone.localtime(timezone=episode.patient.facility.zone)
+    xray = xray_of(make_phantom(stage).volume, _identity_of(episode.patient), made)
+    with TemporaryDirectory() as folder:
+        xray.save_as(path := Path(folder, "chest.dcm"), enforce_file_format=True)
+        upload(actor, episode, path)
 
 
 def upload(actor: User, episode: Episode, path: Path) -> Upload:
@@ -47,6 +49,6 @@ def upload(actor: User, episode: Episode, path: Path) -> Upload:
     return started
 
 
-def _identity(path: Path) -> Identity:
-    with warnings.catch_warnings(action="ignore"), open_scan(path) as source:
-        return source.identity
+def _identity_of(patient: Patient) -> Identity:
+    name = f"{patient.family_name}^{patient.given_name.removesuffix(' (fictional)')}"
+    return Identity(patient.record_number, name, patient.birth_date, patient.sex)

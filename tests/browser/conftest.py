@@ -1,5 +1,3 @@
-from secrets import token_hex
-
 import pytest
 
 from tests.bad_line import bad_line
@@ -28,25 +26,3 @@ def line(people, demo):
     with bad_line(demo.url) as relay:
         people.url = relay.url
         yield relay
-
-
-@pytest.fixture
-def hire(demo):
-    """Adds a colleague in a role, for this test only. Returns their username."""
-    hired = []
-
-    def add(role):
-        username, password = f"colleague-{token_hex(4)}", token_hex()
-        details = {"name": "Dr Second", "role": role, "username": username, "password": password}
-        user = demo.post(
-            "admin", "users/", facility=demo.get("triage", "me/")["facility"], **details
-        )
-        hired.append(user["id"])
-        if role == "team":
-            demo.post("admin", f"teams/{demo.team('COVID-19 team')}/members/", user=user["id"])
-        demo.accounts[username] = {"password": password}
-        return username
-
-    yield add
-    for user in hired:
-        demo.post("admin", f"users/{user}/remove/")

@@ -26,10 +26,9 @@ GENERAL, COVID_TEAM, RESPIRATORY_UNIT = "555 0100", "555 0102", "555 0151"  # Th
 
 
 @pytest.fixture
-def demo(empty_folder, tmp_path):
+def demo(empty_folder):
     """North has an emergency number of its own, and a doctor for the night."""
-    (nothing := tmp_path / "no scans").mkdir()
-    with Demo.running(empty_folder(), "--scans", nothing) as demo:
+    with Demo.running(empty_folder(), "--no-samples") as demo:
         north = demo.get("admin", f"facilities/{demo.get('outsider', 'me/')['facility']}/")
         changes = {"version": north["version"], "emergency_number": NORTHS_EMERGENCY}
         demo.post("admin", f"facilities/{north['id']}/edit/", **changes)

@@ -40,9 +40,8 @@ Standing.objects.filter(pk="{episode}").update(look_at=theirs[0].closed_at)
 
 
 @pytest.fixture
-def demo(empty_folder, tmp_path):
-    (nothing := tmp_path / "no scans").mkdir()
-    with Demo.running(empty_folder(), "--scans", nothing) as running:
+def demo(empty_folder):
+    with Demo.running(empty_folder(), "--no-samples") as running:
         yield running
 
 

@@ -21,9 +21,8 @@ IMPRESSION = "Consolidation at both bases."
 
 
 @pytest.fixture
-def demo(empty_folder, tmp_path):
-    (nothing := tmp_path / "no scans").mkdir()
-    with Demo.running(empty_folder(), "--scans", nothing) as running:
+def demo(empty_folder):
+    with Demo.running(empty_folder(), "--no-samples") as running:
         yield running
 
 

@@ -27,8 +27,8 @@ UPDATE pathway_standing SET look_at = now() WHERE episode_id IN
 
 @pytest.fixture(scope="module")
 def site(services, tmp_path_factory):
-    folder, no_scans = map(tmp_path_factory.mktemp, ("region", "no scans"))
-    with Demo.running(folder, "--scans", no_scans, **services.new_installation()) as running:
+    folder = tmp_path_factory.mktemp("region")
+    with Demo.running(folder, "--no-samples", **services.new_installation()) as running:
         yield running
 
 

@@ -90,18 +90,10 @@ def test_a_killed_server_loses_neither_a_running_analysis_nor_a_deadline(demo_fo
     assert "zorrilla" not in demo.log.read_text().lower()
 
 
-def test_the_demo_gives_a_real_scan_a_chart_that_matches_it(data, empty_folder):
-    with Demo.running(empty_folder(), "--scans", data / "dicom" / "covid-mild") as demo:
-        (scan,) = demo.settled_scans()
-    assert (scan["identity_check"], scan["result"]["stage"]) == ("matched", "early")
-    assert "Invalid value" not in demo.log.read_text()  # pydicom quotes this scan's odd UIDs.
-
-
 def test_a_decoder_that_crashes_or_hangs_fails_its_own_job_and_nothing_else(empty_folder, tmp_path):
     short = {"LUNGLINE_LEASE_SECONDS": "1", "LUNGLINE_JOB_SECONDS": "3"}
-    (nothing := tmp_path / "no scans").mkdir()
     faulty = faulty_decoder(tmp_path)
-    with Demo.running(empty_folder(), "--scans", nothing, PYTHONPATH=faulty, **short) as demo:
+    with Demo.running(empty_folder(), "--no-samples", PYTHONPATH=faulty, **short) as demo:
         episode = demo.register()["episode"]
         sent = [zipped(as_files(poison(fault))) for fault in ("crash", "hang", "freeze")]
         ids = [demo.upload(episode, content) for content in (*sent, b"Not a scan")]

@@ -41,14 +41,13 @@ class Site(Demo):
         )
         self.queues, self.hold = redis.Redis(port=port), folder / "hold"
         (folder / "sitecustomize.py").write_text(HOLD_SCANS)
-        (folder / "no scans").mkdir()
         variables = services.new_installation() | {
             "LUNGLINE_REDIS_URL": f"redis://127.0.0.1:{port}",
             "LUNGLINE_LEASE_SECONDS": "4",
             "PYTHONPATH": str(folder),
             "HOLD": str(self.hold),
         }
-        super().__init__(folder, "--scans", folder / "no scans", **variables)
+        super().__init__(folder, "--no-samples", **variables)
 
     def process_of(self, *arguments, is_up=lambda: True):
         command = [*LUNGLINE, "--data-dir", self.folder / "node", *arguments]

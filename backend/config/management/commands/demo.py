@@ -1,15 +1,18 @@
 import json
+import socket
 import threading
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import uvicorn
 from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError, CommandParser
-from django.db import transaction
 
 from backend.accounts.models import User
 from backend.config import processes, worker
-from backend.demo import cases, hospital, later
+from backend.demo import seeding, stories
+from backend.demo.phone import with_phone
 
 
 class Command(BaseCommand):
@@ -17,33 +20,55 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--port", type=int, default=8000)
-        parser.add_argument("--scans", type=Path, metavar="DIR", help="a scan, or a folder of them")
+        parser.add_argument(
+            "--scans", type=Path, metavar="DIR", help="also admit a scan, or a folder of them"
+        )
+        parser.add_argument(
+            "--no-samples", action="store_true", help="give a new demo no synthetic scans"
+        )
         parser.add_argument("--host", default="127.0.0.1", help="0.0.0.0 inside a container")
 
-    def handle(self, *, host: str, port: int, scans: Path | None, **_: Any) -> None:
+    def handle(
+        self, *, host: str, port: int, scans: Path | None, no_samples: bool, **_: Any
+    ) -> None:
         if scans and not scans.exists():
             raise CommandError(f"There is no file or folder at {scans}.")
+        sockets = [_reserved(host, port), _reserved("127.0.0.1", 0)]
         processes.migrate()
-        accounts_file = settings.DEMO_FILE
-        is_new = not User.objects.exists()
-        if not (is_new or settings.IS_DEMO):
+        if User.objects.exists() and not settings.IS_DEMO:
             raise CommandError(f"{settings.DATA_DIR} holds real data. Give another --data-dir.")
-        settings.REQUIRE_TOTP = False  # Settings were read before this folder became a demo.
-
-        with transaction.atomic():
-            accounts = hospital.found() if is_new else json.loads(accounts_file.read_text())
-            if scans:
-                cases.admit_real_scans(scans, self.stdout.write)
-            if is_new:
-                accounts["patient"] = cases.admit_fictional_patients(phantoms=not scans)
-                accounts["carer"] = later.admit_later_patients(phantoms=not scans)
-                accounts_file.write_text(json.dumps(accounts, indent=2))
-
-        self.stdout.write(f"\nA fictional hospital is at http://127.0.0.1:{port}\n\n")
-        for role, account in accounts.items():
-            self.stdout.write(f"  {role:<12} {account['username']:<12} {account['password']}")
-        self.stdout.write(f"\nThese, with API tokens, are in {accounts_file}. Stop with Ctrl-C.")
-        self.stdout.flush()
+        seeding.seed(samples=not no_samples, scans=scans, say=self.stdout.write)
+        self._say_how_to_get_in(port)
         worker.start()
-        threading.Thread(target=later.sign_once_analysed, daemon=True).start()
-        processes.serve(host, port)
+        threading.Thread(target=stories.sign_once_analysed, daemon=True).start()
+        _serve(*sockets)
+
+    def _say_how_to_get_in(self, port: int) -> None:
+        say = self.stdout.write
+        say(f"\nA fictional hospital is at http://127.0.0.1:{port}\n")
+        say("Open it and choose a role. From another machine, sign in as one of these:\n\n")
+        for role, account in json.loads(settings.DEMO_FILE.read_text()).items():
+            say(f"  {role:<12} {account['username']:<12} {account['password']}")
+        say(f"\nThese, with API tokens, are in {settings.DEMO_FILE}. Stop with Ctrl-C.")
+        self.stdout.flush()
+
+
+def _reserved(host: str, port: int) -> socket.socket:
+    """Bound at once, so that a port that is in use is reported before the slow work."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    reserved = socket.socket(family, proto=socket.IPPROTO_TCP)
+    reserved.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    try:
+        reserved.bind((host, port))
+    except (OSError, OverflowError) as error:
+        raise CommandError(f"Cannot use {host}:{port}: {error}. Try another --port.") from error
+    return reserved
+
+
+def _serve(main: socket.socket, phone: socket.socket) -> None:
+    from backend.config.asgi import application
+
+    processes.prepare_to_serve()
+    both = with_phone(application, phone_port=phone.getsockname()[1])
+    with suppress(KeyboardInterrupt):
+        uvicorn.Server(uvicorn.Config(both, **processes.SERVER_OPTIONS)).run([main, phone])
