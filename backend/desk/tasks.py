@@ -16,9 +16,10 @@ def tasks_page(request: SignedIn) -> HttpResponse:
     user = request.user
     require(user.is_clinician)
     mine = Task.visible_to(user).filter(pk__in=Task.pressing().filter(owner=user))
+    mine = mine.select_related("report", "lab_result").order_by("due_at", "pk")
     offers = Handover.visible_to(user).filter(answered_at=None)
     context = {
-        "page": listed(request, mine.select_related("report").order_by("due_at", "pk")),
+        "page": listed(request, mine),
         "offers": [(offer, in_hand_of(offer.giver, user)) for offer in offers],
     }
     return render(request, "desk/tasks.html", context)

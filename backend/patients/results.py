@@ -1,6 +1,6 @@
 """Record laboratory results, take them from other systems, and acknowledge critical ones."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import asdict, dataclass
 from datetime import datetime
 from decimal import Decimal
@@ -23,7 +23,7 @@ from backend.patients.changes import Change, changing
 from backend.patients.episodes import charting
 from backend.patients.laboratory import catalogue
 from backend.patients.laboratory.catalogue import Test
-from backend.patients.laboratory.judging import CARBON_DIOXIDE, ONE_GAS_WITHIN, Flag
+from backend.patients.laboratory.judging import CARBON_DIOXIDE, ONE_GAS_WITHIN, Flag, is_critical
 from backend.patients.laboratory.reading import (
     LARGEST,
     PLACES,
@@ -48,12 +48,20 @@ class Typed:
     test: Test | None
     reading: Reading
     reference: catalogue.Range = (None, None)
+    flag: str = ""  # `Flag.UNREAD` if it is kept only as text
 
     @classmethod
     def of(cls, name: str, text: str) -> "Typed":
         """Raises `Unreadable`."""
         test = catalogue.named(name)
         return cls(name, test, read_result(test, text, basis=catalogue.basis_of(name)))
+
+    @property
+    def columns(self) -> dict[str, Any]:
+        """The values of its `LabResult`."""
+        low, high = self.reference
+        named = {"test": self.name, "code": self.test.code if self.test else ""}
+        return asdict(self.reading) | named | {"low": low, "high": high, "flag": self.flag}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,16 +93,28 @@ class Reported:
         return read_result(self.test, self.result, self.unit, basis=basis, is_typed=False)
 
 
+def critical_among(sample: Iterable[Typed]) -> list[LabResult]:
+    """The results of one sample that would be critical if it were stored. It stores nothing."""
+    now = timezone.now()
+    unsaved = [LabResult(taken_at=now, **one.columns) for one in sample]
+    return [one for one in unsaved if is_critical(one, unsaved)]
+
+
 def lab_record(
     actor: User, episode: Episode, *, typed: Typed, taken_at: datetime | None = None
 ) -> LabResult:
+    """Store one typed result, as `labs_record` stores several."""
     return _record(actor, episode, [typed], taken_at)[0]
 
 
 def labs_record(
     actor: User, episode: Episode, *, results: Sequence[Typed], taken_at: datetime | None = None
 ) -> Episode:
-    """All from one sample."""
+    """Store the typed results of one sample, taken now unless `taken_at` is given.
+
+    For those who look after the patient, while the episode is open. The rules then open a task if
+    any is critical.
+    """
     _record(actor, episode, results, taken_at)
     return episode
 
@@ -102,10 +122,11 @@ def labs_record(
 def results_receive(
     episode: Episode, reported: Sequence[Reported], *, source: str, actor: User | None = None
 ) -> list[LabResult | None]:
-    """For each, the row that now holds it: None only if it cancels what never came.
+    """Store the results that a system sends, even after the episode has ended.
 
-    The episode may have ended. A repeat changes nothing. Another version takes the place of the
-    earlier one, in whichever of the patient's episodes that is. What cannot be read stays text.
+    A repeat changes nothing. A new version replaces the earlier one, in whichever episode that is.
+    What cannot be read is kept as text. Returns each result's row, or None for a cancellation of a
+    result that never came.
     """
     with changing(episode, actor) as change:
         require(actor is None or looks_after(actor, episode))
@@ -128,7 +149,11 @@ def may_acknowledge(actor: User, result: LabResult) -> bool:
 def result_acknowledge(
     actor: User, result: LabResult, *, review: str, seen: Collection[UUID]
 ) -> LabResult:
-    """With the others of its sample that were `seen`. One that has come since still waits."""
+    """Acknowledge a critical result, and the others of its sample that were `seen`.
+
+    Only whoever is responsible for the patient may. Raises `Conflict` if it no longer waits. A
+    result that has come since the page was drawn still waits.
+    """
     with changing(result, actor) as change:
         require(answers_for(actor, result.episode))
         if not may_acknowledge(actor, result):
@@ -142,7 +167,7 @@ def result_acknowledge(
 
 
 def reconsider_results(episode: Episode) -> None:
-    """After some have gone, any earlier one may stand again. Settling works out which do."""
+    """Let the rules see outdated results again. After a strike-out, one may be the latest."""
     episode.labresults.filter(is_outdated=True).update(is_outdated=False)
 
 
@@ -151,17 +176,7 @@ def _record(
 ) -> list[LabResult]:
     with charting(episode, actor) as change:
         at = taken_at or timezone.now()
-        rows = [
-            _add(
-                change,
-                taken_at=at,
-                test=one.name,
-                code=one.test.code if one.test else "",
-                **dict(zip(("low", "high"), one.reference, strict=True)),
-                **asdict(one.reading),
-            )
-            for one in results
-        ]
+        rows = [_add(change, taken_at=at, **one.columns) for one in results]
         _reconsider_around(rows)
     for row in rows:
         row.refresh_from_db(fields=["is_critical", "is_outdated"])
@@ -242,7 +257,7 @@ def _is_same(stored: LabResult, columns: dict[str, Any], taken_at: datetime | No
 
 
 def _bring_up_to_date(change: Change, stored: LabResult, columns: dict[str, Any]) -> None:
-    """The same value, perhaps now final, flagged or with a remark. It does not alarm twice."""
+    """Update a result that came again with the same value, but final, flagged or with a remark."""
     if stored.struck_out_at or (columns["is_preliminary"] and not stored.is_preliminary):
         return
     given = {name: columns[name] for name in ("low", "high", "flag", "remark", "issued_at")}
@@ -279,7 +294,9 @@ def _add(change: Change, *, taken_at: datetime, **columns: Any) -> LabResult:
 
 
 def _reconsider_around(added: list[LabResult]) -> None:
-    """Rank them before any that a fast clock dated, and let the rules see each gas whole."""
+    """Rank new results as later than any that a fast clock dated, and let the rules see again the
+    other values of each new gas.
+    """
     for episode_id in {one.episode_id for one in added}:
         results = LabResult.objects.filter(episode=episode_id, struck_out_at=None)
         own = [one for one in added if one.episode_id == episode_id]

@@ -146,7 +146,7 @@ class EndingEpisode(Charting):
     leaves_critical = Question(label=_("Yes, they leave all the same"))
 
     def prepare(self) -> None:
-        """One that was done meanwhile is still read, so that it is no mistake to have ticked it."""
+        """A posted form also accepts a task that was done meanwhile, so its tick is no error."""
         asked = tasks.asked_about_at_discharge(self.subject).select_related("owner")
         ever_set = Task.objects.filter(episode__patient=self.subject.patient).exclude(what="")
         self.choose_among("end_tasks", ever_set if self.is_bound else asked)
@@ -158,9 +158,10 @@ class EndingEpisode(Charting):
         return ticked
 
     def page_context(self) -> dict[str, Any]:
-        waiting = list(Task.open_of(self.subject.patient))
+        waiting = list(Task.open_of(self.subject.patient).select_related("lab_result"))
+        kept = [task for task in waiting if task.rules.on_discharge is Fate.STAYS]
         return super().page_context() | {
-            "kept": [task.title for task in waiting if task.rules.on_discharge is Fate.STAYS],
+            "kept": [task.title_with_result for task in kept],
             "ended": [task.title for task in waiting if task.rules.on_discharge is Fate.ENDS],
         }
 
@@ -172,7 +173,7 @@ class EndingEpisode(Charting):
     def confirms_leaving(self, *, goes_home: bool) -> None:
         dangers: list[object] = []
         waiting = Task.open_of(self.subject.patient).filter(kind__in=CRITICAL_KINDS)
-        if titles := [_with_its_result(task) for task in waiting.order_by("created_at")]:
+        if titles := [task.title_with_result for task in waiting.order_by("created_at")]:
             dangers.append(_("Nobody has done this yet: %(tasks)s.") % {"tasks": "; ".join(titles)})
         if goes_home and self.subject.severity().urgency == Urgency.EMERGENCY:
             dangers.append(_("By the last observations, they are an emergency."))
@@ -186,10 +187,6 @@ class EndingEpisode(Charting):
     @classmethod
     def may_be_late(cls, actor: Any, subject: Episode) -> bool:
         return subject.closed_at is not None and super().may_be_late(actor, subject)
-
-
-def _with_its_result(task: Task) -> str:
-    return f"{task.title} ({task.lab_result.in_words})" if task.lab_result else str(task.title)
 
 
 def time_of_death() -> PastMoment:

@@ -1,25 +1,29 @@
 """Forms for laboratory results."""
 
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
 from typing import Any, ClassVar
 from uuid import UUID
 
 from django import forms
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from backend.accounts.models import User
 from backend.core.actions import Question
 from backend.core.choices import translated
 from backend.core.fields import NumberOrBound, PastMoment, field_of
-from backend.core.outbox import Measured
+from backend.core.outbox import LATE_AFTER, Measured
 from backend.patients import results
 from backend.patients.actions.chart import Charting
 from backend.patients.actions.entries import PUT_BACK_AT_MOST
 from backend.patients.actions.tasks import FromTheChart
 from backend.patients.laboratory import catalogue
 from backend.patients.laboratory.catalogue import ON_THE_PANEL, Test
-from backend.patients.laboratory.judging import Answer
+from backend.patients.laboratory.judging import Answer, Flag
 from backend.patients.laboratory.reading import (
     Problem,
     Reading,
@@ -37,6 +41,12 @@ LONGEST_RESULT = 100  # With its unit, it still fits the column.
 
 
 class RecordLab(Charting, Measured):
+    """A sample is stored whole or not at all, so one doubtful value can hold back a critical one.
+
+    Its author is told of that. If it comes late from the outbox, with nobody there to answer, and
+    may be critical, it is stored all the same, with each doubtful value as text.
+    """
+
     slug, title = "lab-results", _("Add another test")
     service: ClassVar[Any] = results.lab_record
 
@@ -56,48 +66,94 @@ class RecordLab(Charting, Measured):
     )
     values_checked = Question(label=_("I have checked these values, and they are right"))
 
+    critical: Sequence[LabResult] = ()  # Of what was typed, once it has been read
+
     def api_defaults(self) -> dict[str, Any]:
         """A program sees no unit beside its value, so it states one."""
         return dict.fromkeys(self.fields)
 
     def clean(self) -> dict[str, Any]:
-        self.doubts: list[str] = []
-        values = self.read_results()
-        if self.doubts:
-            self.confirms("values_checked", " ".join(self.doubts))
-        return values | {"taken_at": self.cleaned_data.get("taken_at")}
+        self.questions: list[str] = []
+        self.doubtful: dict[str, Typed] = {}  # By box, each questioned or refused value, as text
+        sample = self.read_results()
+        if self.questions:
+            self.confirms("values_checked", " ".join(self.questions))
+        self.critical = results.critical_among(sample.values())
+        if self.errors and self._is_unattended():
+            sample = self._with_doubts_as_text(sample)
+        return self.for_the_service(list(sample.values())) | {
+            "taken_at": self.cleaned_data.get("taken_at")
+        }
 
-    def read_results(self) -> dict[str, Any]:
-        return {"typed": self.read_named()}
+    def perform(self) -> Any:
+        stored = super().perform()
+        if self.errors and self.critical:
+            warning = _(
+                "Nothing here is saved, so nobody has been told of what is critical: %(results)s. "
+                "If you cannot save it now, phone."
+            )
+            named = "; ".join(f"{one.label} {one.shown}" for one in self.critical)
+            self.add_error(None, warning % {"results": named})
+        return stored
 
-    def read_named(self) -> Typed | None:
+    def for_the_service(self, sample: list[Typed]) -> dict[str, Any]:
+        return {"typed": sample[0] if sample else None}
+
+    def read_results(self) -> dict[str, Typed]:
+        """By box, each result that could be read."""
         name, text, limits = map(self.cleaned_data.get, ("test", "result", "reference_range"))
         reference = read_range(limits or "")
         if limits and reference == (None, None):
             self.add_error("reference_range", _("Enter a range, such as 2.2-2.6, or <5."))
-        if not (name and text):
-            return None
-        test = catalogue.named(name)
-        reading = self.read("result", test, text, basis=catalogue.basis_of(name))
-        return Typed(name, test, reading, reference) if reading else None
+        if name and text and (typed := self.read("result", name, catalogue.named(name), text)):
+            return {"result": replace(typed, reference=reference)}
+        return {}
 
     def read(
-        self, box: str, test: Test | None, text: str, unit: str = "", basis: str = ""
-    ) -> Reading | None:
+        self, box: str, name: str, test: Test | None, text: str, unit: str = ""
+    ) -> Typed | None:
+        """None if it is refused. One that is questioned is read as a tick would confirm it."""
         try:
-            reading = read_result(test, text, unit, basis=basis)
+            reading = read_result(test, text, unit, basis=catalogue.basis_of(name))
         except Unreadable as refusal:
-            if test and refusal.instead:
-                doubt = _("%(test)s is not possible in the unit given. Is it %(value)s?")
-                self.doubts.append(doubt % {"test": test.label, "value": refusal.instead.result})
-            else:
+            self.doubtful[box] = _as_text(name, test, text, unit)
+            if not (test and refusal.instead):
                 self.add_error(box, refusal.message)
-            return refusal.instead
+                return None
+            question = _("%(test)s is not possible in the unit given. Is it %(value)s?")
+            self.questions.append(question % {"test": test.label, "value": refusal.instead.result})
+            return Typed(name, test, refusal.instead)
         is_in_first_unit = test and test.likely_up_to and reading.unit == test.units[0].label
         if test and is_in_first_unit and (reading.value or 0) > (test.likely_up_to or 0):
-            doubt = _("%(test)s of %(value)s is very high. Is that the right unit?")
-            self.doubts.append(doubt % {"test": test.label, "value": reading.result})
-        return reading
+            self.doubtful[box] = _as_text(name, test, text, unit)
+            question = _("%(test)s of %(value)s is very high. Is that the right unit?")
+            self.questions.append(question % {"test": test.label, "value": reading.result})
+        return Typed(name, test, reading)
+
+    def _is_unattended(self) -> bool:
+        """Whether the outbox is sending it by itself, some time after its button was pressed."""
+        pressed_at = self.data.get("pressed_at")
+        if not (self.typed_at and pressed_at) or self.data.get("only_check"):
+            return False
+        return timezone.now() - datetime.fromisoformat(pressed_at) > LATE_AFTER
+
+    def _with_doubts_as_text(self, sample: dict[str, Typed]) -> dict[str, Typed]:
+        """Clear the errors, if all are about doubtful values and the sample may be critical."""
+        unanswered = {
+            box: as_text
+            for box, as_text in self.doubtful.items()
+            if self.has_error(box) or self.has_error("values_checked")
+        }
+        has_other_errors = self.errors.keys() - {*unanswered, "values_checked"}
+        if has_other_errors or not results.critical_among((sample | unanswered).values()):
+            return sample
+        self.errors.clear()
+        return sample | unanswered
+
+
+def _as_text(name: str, test: Test | None, text: str, unit: str) -> Typed:
+    whole = f"{text} {unit}".strip() if text[-1].isdecimal() else text
+    return Typed(name, test, Reading(whole), flag=Flag.UNREAD)
 
 
 def _panel_fields() -> dict[str, forms.Field]:
@@ -154,18 +210,21 @@ class RecordLabPanel(LabPanel, RecordLab):
             for name, tests in catalogue.PANEL.items()
         ]
 
-    def read_results(self) -> dict[str, Any]:
-        typed = list(filter(None, map(self._read_box, ON_THE_PANEL)))
+    def for_the_service(self, sample: list[Typed]) -> dict[str, Any]:
+        return {"results": sample}
+
+    def read_results(self) -> dict[str, Typed]:
+        sample = {test.code: typed for test in ON_THE_PANEL if (typed := self._read_box(test))}
         name, text = (self.cleaned_data.get(box) for box in ("test", "result"))
-        if other := self.read_named():
-            if other.test in (one.test for one in typed):
+        if other := super().read_results().get("result"):
+            if other.test in (one.test for one in sample.values()):
                 self.add_error("test", _("This test already has a result above."))
-            typed.append(other)
+            sample["result"] = other
         elif bool(name) != bool(text) and not self.has_error(empty := "result" if name else "test"):
             self.add_error(empty, _("Give both the test and its result."))
-        if not (typed or self.errors):
+        if not (sample or self.errors):
             raise forms.ValidationError(_("Enter at least one value."))
-        return {"results": typed}
+        return sample
 
     def _read_box(self, test: Test) -> Typed | None:
         text, unit = (self.cleaned_data.get(test.code + part) for part in ("", "_unit"))
@@ -175,10 +234,11 @@ class RecordLabPanel(LabPanel, RecordLab):
             unit = test.units[0].label
         elif not unit and test.units and text[-1].isdecimal():
             units = ", ".join(one.label for one in test.units)
+            self.doubtful[test.code] = _as_text(test.name, test, text, "")
             self.add_error(test.code, str(Problem.NO_UNIT.label) % {"units": units})
             return None
-        reading = self.read(test.code, test, text, unit or "")
-        return Typed(test.name, test, reading) if reading else None
+        typed: Typed | None = self.read(test.code, test.name, test, text, unit or "")
+        return typed
 
     def next_url(self, result: Any) -> str:
         if self.data.get("then"):

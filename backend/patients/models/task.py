@@ -121,5 +121,10 @@ class Task(EpisodeRecord, Versioned):
         return self.what or self.get_kind_display()
 
     @property
+    def title_with_result(self) -> str:
+        """Names the laboratory result too, if it is about one. A list must select `lab_result`."""
+        return f"{self.title} ({self.lab_result.in_words})" if self.lab_result else self.title
+
+    @property
     def is_overdue(self) -> bool:
         return self.closed_at is None and self.due_at <= timezone.now()

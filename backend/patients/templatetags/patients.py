@@ -8,11 +8,13 @@ from backend.patients.laboratory.series import in_panel_order
 from backend.patients.models import Episode, LabResult, Patient
 from backend.patients.oxygen import oxygen_in_words, usual_in_words
 from backend.patients.severity import Urgency, table_beyond_news2
+from backend.patients.spo2_scale import reason_to_consider_scale_2
 from backend.patients.task_kinds import TaskKind
 
 register = template.Library()
 register.filter("oxygen", oxygen_in_words)
 register.filter("usual_oxygen", usual_in_words)
+register.filter(reason_to_consider_scale_2)
 
 
 @register.filter
