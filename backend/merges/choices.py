@@ -51,7 +51,7 @@ class Choice:
 
 
 def choices_between(kept: Patient, duplicate: Patient) -> dict[str, Choice]:
-    """By the name under which each is asked."""
+    """Each decision on which the two charts may differ, by the name of its field on the form."""
     ours, theirs = Episode.current_of(kept), Episode.current_of(duplicate)
     plans = list(MonitoringPlan.running().filter(patient__in=(kept, duplicate)))
     plans.sort(key=lambda plan: plan.patient_id != kept.pk)
@@ -74,7 +74,7 @@ def choices_between(kept: Patient, duplicate: Patient) -> dict[str, Choice]:
 
 
 def _limits(ours: Episode, theirs: Episode, plans: list[MonitoringPlan]) -> Choice:
-    """Those of a chart that is neither open nor watched give way to those of one that is."""
+    """The limits at home. If only one chart is open or monitored, only its limits are offered."""
     watched = {plan.patient_id for plan in plans}
     live = [one for one in (ours, theirs) if one.closed_at is None or one.patient_id in watched]
     values = [attrgetter(*LIMITS)(one) for one in live or (ours, theirs)]
@@ -84,7 +84,7 @@ def _limits(ours: Episode, theirs: Episode, plans: list[MonitoringPlan]) -> Choi
 
 
 def _safest_scale(episode: Episode, rivals: list[Episode]) -> bool:
-    """The one on which their observations together score higher. If neither, the prescribed one."""
+    """The scale on which both charts' observations score higher. In a tie, 2 if one had it."""
     sets = list(Observation.standing().filter(episode__in=rivals))
 
     def gravity(is_scale_2: bool) -> tuple[int, int, bool]:

@@ -33,9 +33,11 @@ def progress(episode: Episode) -> int:
 
 
 def fold(change: Change, merge: Merge, rivals: list[Episode], into: Episode) -> None:
-    """`rivals` are all the open episodes, the one that has got furthest first.
+    """Move the records of the other open episodes to `into`, and close those episodes.
 
-    Only its referral goes on, and the patient is where it says, if that is with a team.
+    `rivals` are all the open episodes, the one whose referral has got furthest first. Only that
+    referral goes on. If a team has that episode, the patient stays with that team. Raises
+    `Conflict` if teams are caring for more than one.
     """
     if sum(one.stay.team_id is not None for one in rivals) > 1:
         raise Conflict(_("Teams are caring for both. One of them must end its episode first."))
@@ -66,7 +68,9 @@ def unfold(merge: Merge) -> list[Episode]:
 
 
 def put_in_place(episode: Episode, merge: Merge) -> None:
-    """Once its stays are parted from another's. If none goes on, the patient is in triage."""
+    """After an undo, give the episode its stay again. If it is open and none of its stays goes on,
+    the patient returns to triage.
+    """
     begun = episode.stays.exclude(began_at=None).order_by("-began_at")
     last = begun.filter(ended_at=None).first() or begun[0]
     if episode.closed_at is None and last.ended_at == merge.created_at:

@@ -48,7 +48,11 @@ def patient_merge(
     open_episode: Episode | None = None,
     **picks: Unpack[Picks],
 ) -> Merge:
-    """Move every episode of `duplicate` to the chart with this number, and leave one open."""
+    """Move every episode of `duplicate` to the chart with this number, and leave one open.
+
+    Only triage of the patient's facility may. It refuses if one chart records a death while an
+    episode is open, or if teams are caring for both.
+    """
     kept = chart_numbered(duplicate, record_number)
     with holding(duplicate, kept):
         require(keeps_chart(actor, duplicate))
@@ -124,8 +128,11 @@ def _write_choices(merge: Merge, choices: dict[str, Choice], picks: Picks) -> No
 
 
 def _keep_urgency(merge: Merge, before: list[Urgency]) -> None:
-    """A later set on the other chart, another scale or another age may each score lower. Nobody has
-    looked at the patient in merging, so the higher urgency stands until they are next charted."""
+    """Keep the higher urgency of the two charts until the patient is next charted.
+
+    A later set on the other chart, another scale or another age may each score lower, though nobody
+    has looked at the patient.
+    """
     if (episode := Episode.open_of(merge.kept)) is None:
         return
     urgency = most_urgent(*before)

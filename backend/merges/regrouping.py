@@ -22,7 +22,7 @@ def follow_episodes(charts: Collection[Patient]) -> None:
 
 
 def plan_out_of_place(chart: Patient) -> MonitoringPlan | None:
-    """A plan belongs to the episode that the patient last went home from."""
+    """The running plan, if it is not on the episode that the patient last went home from."""
     plan, current = (
         MonitoringPlan.running().filter(patient=chart).first(),
         Episode.current_of(chart),
@@ -31,6 +31,7 @@ def plan_out_of_place(chart: Patient) -> MonitoringPlan | None:
 
 
 def announce(change: Change, merge: Merge, action: str, event: type[Happening]) -> None:
+    """Audit a merge or its undoing, and report it as an event in every episode of both charts."""
     charts = (merge.duplicate, merge.kept)
     record(change.actor, action, *charts)
     for stored in (change.episode, *change.events.values()):  # They may be on another chart now.

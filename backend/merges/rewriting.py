@@ -37,7 +37,11 @@ def restore(record: Record, rewritten: Rewritten) -> None:
 
 
 def rewrite_other(merge: Merge, record: Record, **values: Any) -> None:
-    """Any record but the kept chart and a folded episode, which the merge notes by themselves."""
+    """Change a record, and note its earlier values on the merge, for an undo.
+
+    The kept chart and the host of a folded episode have notes of their own, in `Merge.rewritten`
+    and `Merge.folded`.
+    """
     if changed := {name: value for name, value in values.items() if value != getattr(record, name)}:
         noted = {
             "model": record._meta.label,

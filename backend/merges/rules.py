@@ -20,7 +20,7 @@ Rule = Callable[[str, Any, Any], Any]
 
 
 class Elsewhere(Enum):
-    OWN = auto()  # It says which record this is, or follows from other fields, so it stays.
+    OWN = auto()  # It identifies the record, or follows from other fields, so it stays.
     CHOSEN = auto()  # Whoever merges sees both: see `choices`.
     WORKED_OUT = auto()  # By `merging`, `folding` or the rules of the pathway
 
@@ -45,7 +45,7 @@ all_lines = of_values(lambda texts: united(*texts))
 
 
 def the_known_name(name: str, ours: Patient, theirs: Patient) -> Any:
-    """A temporary identity gives way whole. Otherwise a blank is filled."""
+    """A real name replaces a temporary one, blanks included. Otherwise only a blank is filled."""
     if ours.is_temporary and not theirs.is_temporary:
         return getattr(theirs, name)
     return whichever_has_one(name, ours, theirs)
@@ -56,7 +56,9 @@ def the_known_sex(_name: str, ours: Patient, theirs: Patient) -> str:
 
 
 def kin_with_their_own_number(name: str, ours: Patient, theirs: Patient) -> Any:
-    """One person's name never gets another's number. Of two people, one who can be rung is kept."""
+    """Take the next of kin's name and phone number from one chart, if the charts name different
+    people. Of the two, prefer the one who has a number.
+    """
     names = {" ".join(folded_words(chart.next_of_kin)) for chart in (ours, theirs)} - {""}
     if len(names) < 2:
         return whichever_has_one(name, ours, theirs)
@@ -66,7 +68,7 @@ def kin_with_their_own_number(name: str, ours: Patient, theirs: Patient) -> Any:
 
 
 def a_death_that_stands(name: str, ours: Patient, theirs: Patient) -> Any:
-    """An episode that began after one shows that it was a mistake. The other may still be true."""
+    """The earliest recorded death after which no episode began. A later episode shows a mistake."""
     charts = (ours, theirs)
     for died_at in sorted(filter(None, (getattr(one, name) for one in charts))):
         if not any(one.episodes.filter(created_at__gt=died_at) for one in charts):
@@ -91,7 +93,7 @@ PATIENT: dict[str, Rule | Elsewhere] = {
     "next_of_kin_phone": kin_with_their_own_number,
     "history": all_lines,
     "allergies": of_values(lambda texts: united_allergies(*texts)),
-    # The less that is usual, the more counts.
+    # Only support beyond the usual raises the urgency, so the lesser is safer.
     "usual_oxygen_device": of_values(lambda devices: min(devices, key=Device.values.index)),
     "usual_oxygen_flow": of_values(min),
     "died_at": a_death_that_stands,

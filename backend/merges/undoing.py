@@ -44,7 +44,11 @@ def left_with_two_open(merge: Merge) -> list[Patient]:
 
 
 def merge_undo(actor: User, merge: Merge, *, may_leave_two_open: bool = False) -> Merge:
-    """What staff added since stays with the episode that it went to."""
+    """Give each chart back what it had. What staff added since stays in the episode that got it.
+
+    Only triage of the patient's facility may, and only for the chart's latest merge. It refuses to
+    leave a chart with two open episodes, unless `may_leave_two_open`.
+    """
     with holding(merge, merge.duplicate):
         require(may_undo(actor, merge))
         kept, charts = merge.kept, (merge.kept, merge.duplicate)
@@ -60,7 +64,7 @@ def merge_undo(actor: User, merge: Merge, *, may_leave_two_open: bool = False) -
             _restore_others(merge)
             for episode in unfolded:
                 _reopen(episode)
-            _bring_offspring(merge)
+            _bring_later_records(merge)
             for episode in Episode.with_place().filter(patient__in=charts, merged_into=None):
                 folding.put_in_place(episode, merge)
                 recheck(change.of(episode), as_merged)
@@ -72,7 +76,9 @@ def merge_undo(actor: User, merge: Merge, *, may_leave_two_open: bool = False) -
 
 
 def _end_later_passes(merge: Merge) -> None:
-    """Nobody can say which patient a slip was printed for since, or a carer confirmed for."""
+    """End each pass that was printed or confirmed since the merge, since it may be for either
+    patient.
+    """
     since = Event.objects.filter(episode__patient=merge.kept, created_at__gt=merge.created_at)
     confirmed = since.filter(code=CarerConfirmed.code).values("subject_id")
     for held in Pass.working(merge.kept).filter(
@@ -97,7 +103,10 @@ def _part_charts(merge: Merge) -> None:
 
 
 def _with_later_lines(merge: Merge) -> dict[str, Any]:
-    """What was written meanwhile may have been of either patient, so neither loses it."""
+    """The duplicate's allergies and history, with the lines that were added since the merge.
+
+    Those may be about either patient, so both charts keep them.
+    """
     allergies, history = (
         united(getattr(merge.kept, name), without=merge.rewritten[name][1:])
         for name in ("allergies", "history")
@@ -136,7 +145,7 @@ def _reopen(episode: Episode) -> None:
         episode.update(closed_at=None, outcome="", merged_into=None)
 
 
-def _bring_offspring(merge: Merge) -> None:
+def _bring_later_records(merge: Merge) -> None:
     """What has since come of a chart's referrals, scans, results and slips goes back with them."""
     charts = (merge.kept, merge.duplicate)
     since = Q(created_at__gte=merge.created_at)
@@ -176,7 +185,7 @@ def _bring_offspring(merge: Merge) -> None:
 
 
 def _relink(lines: QuerySet[Notification], episode: Episode, charts: Collection[Patient]) -> None:
-    """A line about a task must not go on leading to the other patient's chart."""
+    """Point each notice of a task at this episode, so that none leads to the other patient."""
     to_charts = lines.filter(subject_id__in=Episode.objects.filter(patient__in=charts).values("pk"))
     to_charts.exclude(url="").update(subject_id=episode.pk, url=episode.get_absolute_url())
 

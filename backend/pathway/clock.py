@@ -25,7 +25,8 @@ BATCH = 25  # Patients to a transaction
 # SQLite keeps no queue of writers. One who waits tries again after half the time waited so far, or
 # after 0.1 s at most. The pause between batches is longer than that, so they find the lock free.
 LONGEST_RETRY_SECONDS, MARGIN_SECONDS = 0.1, 0.01
-# How long the timer keeps off what a change of staff is settling. Two at work would leave no pause.
+# The timer waits this long for patients whom a change of staff is settling. If both settled them,
+# there would be no pause for other writers.
 HEAD_START = timedelta(seconds=10)
 MANY = 5  # With more patients than this, a change of staff is summed up in one line.
 NODES_DIFFER_BY = timedelta(minutes=1)
@@ -50,7 +51,7 @@ def settle_soon(*concerned: QuerySet[Episode]) -> None:
 
 
 def _settle_in_batches(ahead: timedelta) -> None:
-    """Those who are due, or will be within `ahead`. To settle someone early does no harm."""
+    """Settle the patients who are due, or will be within `ahead`. Settling early does no harm."""
     done: set[UUID] = set()
     pause_seconds = 0.0
     while batch := _next_batch(done, timezone.now() + ahead):
@@ -83,7 +84,7 @@ def _settle(batch: list[UUID], *, sums_up: bool) -> None:
 
 
 def _notice_a_clock_put_back() -> None:
-    """What was written by a clock that ran fast is dated ahead, and would hide what comes next."""
+    """Correct the dates that a fast clock wrote, which would otherwise hide newer entries."""
     now = timezone.now()
     ahead = Standing.objects.filter(settled_at__gt=now + NODES_DIFFER_BY)
     for patient_id in set(ahead.values_list("episode__patient", flat=True)):

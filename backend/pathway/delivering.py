@@ -20,9 +20,10 @@ from backend.pathway.rules.wanted import Line, Shortfall, Wanted
 def deliver_news(
     all_wanted: Collection[Wanted], parted_with: Collection[UUID] = (), *, sums_up: bool = False
 ) -> None:
-    """`parted_with` are those who have already been told why they lost something.
+    """Write the notices that the rules ask for, and mark as read those that are answered.
 
-    With `sums_up`, a person gets one line for all that a change of staff moved, bar emergencies.
+    `parted_with` are the users who have already been told why they lost a task or a patient. With
+    `sums_up`, a person gets one notice for all that a change of staff moved, except emergencies.
     """
     _mark_answered(all_wanted)
     rows = []
@@ -57,6 +58,7 @@ def _mark_answered(all_wanted: Collection[Wanted]) -> None:
 
 
 def _one_parting_each(lines: list[Line], parted_with: set[UUID]) -> Iterator[Line]:
+    """Leave out a notice that someone has lost a task or a patient, if they have had one."""
     for line in lines:
         if line.page or line.recipient_id not in parted_with:
             yield line
@@ -82,7 +84,7 @@ def _notification(wanted: Wanted, line: Line) -> Notification:
 
 
 def _renews(line: Line) -> bool:
-    """False if its reader has no line about the task to bring back, as after a handover."""
+    """Show the reader's last notice of this task as new. False if they have none."""
     theirs = Notification.objects.filter(task_id=line.task_id, recipient=line.recipient_id)
     if last := theirs.filter(code=line.notice).exclude(url="").first():
         renew(last, is_pushed=line.is_pushed)
@@ -90,7 +92,7 @@ def _renews(line: Line) -> bool:
 
 
 def _report(shortfall: Shortfall) -> None:
-    """To the administrators. That nobody answers goes to the facility's leads as well."""
+    """Tell the administrators of a shortfall. If nobody answers, tell the facility's leads too."""
     party, notice = shortfall.party, shortfall.notice
     place = (
         Team.objects.get(pk=party.team_id)

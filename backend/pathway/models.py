@@ -15,6 +15,7 @@ from backend.scans.models import Scan
 
 
 def bear_on_a_row() -> models.QuerySet[LabResult]:
+    """The results that a row of a list needs: the critical ones, and urea for CURB-65."""
     return LabResult.standing().filter(models.Q(is_critical=True) | models.Q(code="urea"))
 
 
@@ -25,7 +26,7 @@ class Standing(models.Model):
 
     episode = models.OneToOneField(Episode, models.CASCADE, primary_key=True)
     version = models.PositiveIntegerField(default=1)  # 0 from an upgrade until it is first settled
-    # Ahead of the clock only if that has been put back since.
+    # If this is in the future, the clock has been put back since.
     settled_at = models.DateTimeField(default=timezone.now, db_index=True)
     # Of the patient's current episode: when to settle them next, and who goes first if many wait.
     look_at = models.DateTimeField(null=True, db_index=True)
@@ -80,7 +81,7 @@ class Standing(models.Model):
 
     @property
     def critical_results(self) -> list[LabResult]:
-        """Until a later one is better. After the episode, only until they are acknowledged."""
+        """Each shows until a later result is better or, after the episode, until acknowledged."""
         if self.episode.patient.died_at:
             return []
         critical = in_panel_order(one for one in self.results if one.is_critical)

@@ -39,9 +39,9 @@ def send(
     even_to_actor: bool = False,
     **values: str,
 ) -> set[User]:
-    """Only to those who can open `subject`, whom it returns.
+    """Notify those of `people` who can open `subject`, and return them.
 
-    Nobody needs telling of what they did themselves.
+    The actor is left out, unless `even_to_actor`.
     """
     others = {user for user in people if user and (even_to_actor or user != change.actor)}
     told = {
@@ -61,28 +61,30 @@ def send(
 
 
 def send_summary(change: Change, people: Iterable[User], notice: Notice, letter: Letter) -> None:
-    """Its link goes on working when its reader has lost the chart."""
+    """Notify people of a discharge summary. They can open it even without access to the chart."""
     others = (user for user in people if user != change.actor)
     told = [user for user in others if Letter.with_summary_for(user).contains(letter)]
     notify(told, notice, **_about(change.episode), subject_id=letter.pk, url=letter.summary_url)
 
 
 def send_unlinked(change: Change, people: Iterable[User], notice: Notice, **values: str) -> None:
-    """For someone who can no longer open the chart, so the line must say it all."""
+    """A notice with no link, for people who cannot open the chart. Its words must be enough."""
     others = (user for user in people if user != change.actor)
     notify(others, notice, **_about(change.episode), values=values)
 
 
 def send_parting(change: Change, user: User | None, notice: Notice, **values: str) -> None:
-    """The one line that says why someone has lost a task or a patient."""
+    """Tell someone why they have lost a task or a patient, at most once in a change."""
     if user and user.pk not in change.parted_with:
         change.parted_with.add(user.pk)
         send_unlinked(change, [user], notice, **values)
 
 
 def send_home(patient_id: UUID, followers: QuerySet[User], notice: Notice) -> None:
-    """A reminder replaces any earlier line. News goes only to those who asked for alerts, and one
-    that is still unsent says it all."""
+    """Notify the patient and their carers. A reminder replaces any earlier notice.
+
+    Other news goes only to those who asked for alerts, and who have no notice still to be pushed.
+    """
     if notice == Notice.REMINDER:
         mark_read(Notification.objects.filter(recipient__in=followers))
     else:
@@ -121,7 +123,10 @@ def relabel(episode: Episode) -> None:
 
 
 def withdraw_links_to(patient: Patient) -> list[User]:
-    """Returns those who lost any, and no longer see the patient for any reason."""
+    """Remove the link from each notice about this patient that its reader can no longer open.
+
+    Returns the readers who lost a link and can no longer see the patient at all.
+    """
     about = Notification.objects.filter(about=patient.pk, subject_id__isnull=False).exclude(url="")
     readers = User.objects.filter(pk__in=about.values("recipient"), is_active=True)
     away = readers.exclude(role__in=DESK_ROLES, facility=patient.facility_id)
@@ -130,7 +135,7 @@ def withdraw_links_to(patient: Patient) -> list[User]:
 
 
 def withdraw_links(user: User, among: QuerySet[Notification]) -> bool:
-    """Of those that `user` could no longer follow. Returns whether there were any."""
+    """Remove the links that `user` can no longer follow. Returns whether there were any."""
     linked = among.filter(recipient=user, subject_id__isnull=False).exclude(url="")
     closed = ~Q(about__in=Patient.visible_to(user))
     models: list[type[EpisodeRecord]] = [Referral, Scan]

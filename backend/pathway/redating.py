@@ -27,10 +27,10 @@ ORDERING: tuple[tuple[type[Model], str, tuple[str, ...]], ...] = (
 
 
 def bring_back_dates(patient_id: UUID, now: datetime) -> None:
-    """Move those that lie ahead to just before `now`, in their order. Hold the patient for this.
+    """Move dates in the future to just before `now`, keeping their order. Lock the patient first.
 
-    Otherwise an episode that ended by the fast clock would pass for later than the next one. The
-    audit trail keeps the times that the clock showed.
+    Otherwise an episode that ended by the fast clock would seem later than the next one. The audit
+    trail keeps the times that the clock showed.
     """
     ahead = [
         (model, column, pk, at)

@@ -24,7 +24,10 @@ from backend.referrals.states import State
 
 
 def settle(change: Change) -> None:
-    """As every change ends, in that change's own transaction."""
+    """Bring the changed patients' tasks, owners and notices up to date.
+
+    It runs as every change ends, in that change's own transaction.
+    """
     reactions.draw_consequences(change)
     episodes = {change.episode, *(event.episode for event in change.events.values())}
     subjects = {one.code: one.subject.pk for one in change.events}
@@ -59,7 +62,10 @@ def _decided(patient_ids: Collection[UUID], now: datetime, cause: Cause) -> list
 
 
 def keep_drafts(decisions: list[Decision]) -> None:
-    """A draft sheet is worded in its sender's language, which the rules know nothing of."""
+    """Bring draft referrals up to date with the chart.
+
+    The rules cannot, since a draft is written in its sender's language.
+    """
     referrals = (one for decision in decisions for one in decision.stored.referrals)
     if drafts := [one.id for one in referrals if one.state == State.DRAFT]:
         joined = Referral.objects.select_related(

@@ -51,7 +51,9 @@ def settle_after_upgrade() -> None:
 
 
 def _quietly(stored: Snapshot, now: datetime) -> Decision:
-    """Nobody has got worse by being scored anew, and what is overdue is left to the timer."""
+    """Decide, but send no notices. A new way of scoring must raise no alert, and overdue tasks are
+    left for the timer to escalate.
+    """
     tasks = tuple(
         replace(one, escalates_at=max(one.escalates_at, now + GRACE)) for one in stored.tasks
     )

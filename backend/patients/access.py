@@ -29,7 +29,7 @@ def triages(actor: User, patient: Patient) -> bool:
 
 
 def is_at_desk(actor: User, episode: Episode) -> bool:
-    """In triage or radiology, at the patient's own facility or at the one where they lie."""
+    """Whether they work in triage or radiology, at the patient's own facility or present one."""
     return not episode.facility_ids.isdisjoint(actor.desk_ids)
 
 
@@ -46,7 +46,9 @@ def may_chart(actor: User, episode: Episode) -> bool:
 
 
 def may_write(actor: User, episode: Episode) -> bool:
-    """Notes and papers also come while the patient is watched at home."""
+    """Whether they may add notes, attachments and tasks: also while the patient is monitored at
+    home.
+    """
     if episode.closed_at and not (episode.patient.home_team_id and episode.is_current):
         return False
     return looks_after(actor, episode)
@@ -65,7 +67,7 @@ def grant_team(
 
 
 def end_grants(source_id: UUID, at: datetime) -> None:
-    """Bring forward the end of every grant made for this purpose."""
+    """End every grant that was made for this source at `at`, unless it ends sooner."""
     Grant.current().filter(source_id=source_id).exclude(expires_at__lt=at).update(expires_at=at)
 
 

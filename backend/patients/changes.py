@@ -71,9 +71,9 @@ _steps: list[Callable[[Change], None]] = []
 
 
 def as_each_change_ends(step: Callable[[Change], None]) -> None:
-    """`staffing` and `pathway` install their steps at start-up: the only calls from below to above.
+    """Register a step to run as each change ends. `staffing` and `pathway` do so at start-up.
 
-    A step runs before those of the apps beneath its own, so that settling comes last.
+    The step that is registered last runs first, so that settling comes last.
     """
     _steps.insert(0, step)
 
@@ -92,7 +92,7 @@ def changing(subject: OfEpisode, actor: User | None) -> Iterator[Change]:
 
 
 def settle_again(episode: Episode, actor: User | None) -> None:
-    """For a patient whom something other than a change may have left behind."""
+    """Run the rules for this patient, though nothing on their chart has changed."""
     with changing(episode, actor):
         pass
 
@@ -115,7 +115,7 @@ def holding(*subjects: OnChart) -> Iterator[None]:
             if all(subject.patient_pk in locked for subject in subjects):
                 yield
                 return
-            transaction.set_rollback(True)  # A merge came first. Let go, and follow it.
+            transaction.set_rollback(True)  # A merge moved it. Lock the new patient instead.
 
 
 def lock_patients(patient_ids: Collection[UUID]) -> None:
@@ -166,6 +166,6 @@ def audience(facility_id: UUID, grants: Iterable[Holder]) -> set[str]:
 
 
 def publish(episode: Episode) -> None:
-    """Wake the staff's pages for what is no change to the chart, such as a job's progress."""
+    """Refresh staff's open pages for what is not on the chart, such as a job's progress."""
     grants = Grant.current().filter(episode__patient=episode.patient_id)
     live.announce(audience(episode.patient.facility_id, grants), episode.pk)

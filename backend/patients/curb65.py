@@ -29,7 +29,11 @@ class Curb65:
 
 
 def curb65(vitals: StandingVitals, newest_first: Iterable[Result], age_years: int | None) -> Curb65:
-    """CRB-65 if there is no urea in a known unit."""
+    """CURB-65, or CRB-65 if there is no urea in a known unit.
+
+    A point each for not being alert, urea over 7 mmol/L, 30 or more breaths a minute, systolic
+    under 90 or diastolic of 60 mmHg or less, and age 65 or more.
+    """
     ureas = (one for one in newest_first if one.code == "urea" and standard_value(one) is not None)
     urea, breaths, awareness = next(ureas, None), vitals.respiration, vitals.consciousness
     is_low = (vitals.systolic or 90) < 90 or (vitals.diastolic or 61) <= 60

@@ -41,6 +41,11 @@ def may_strike_out(actor: User, entry: ChartEntry) -> bool:
 def observation_record(
     actor: User, episode: Episode, *, taken_at: datetime | None = None, **vitals: Unpack[Vitals]
 ) -> Observation:
+    """Store a set of vital signs, taken now unless `taken_at` is given.
+
+    For those who look after the patient, while the episode is open. Pressures are in mmHg, flow in
+    L/min, SpO2 and FiO2 in per cent, and temperature in °C.
+    """
     with charting(episode, actor) as change:
         now, known = timezone.now(), episode.judgements
         standing = Observation.standing().filter(episode=episode)
@@ -54,19 +59,23 @@ def observation_record(
             spo2_scale=(2 if known.scale_2 else 1) if known.news2_applies else None,
             **vitals,
         )
-        _go_by_the_signs_again(episode)
+        _clear_urgency_at_merge(episode)
         sets = sorted([observation, *sets], key=attrgetter("counts_from"), reverse=True)
         change.happened(events.ObservationsRecorded(observation, episode.severity(sets).news2))
     return observation
 
 
 def entry_strike_out(actor: User, entry: ChartEntry) -> ChartEntry:
+    """Mark an entry as a mistake. It stays on the chart, and earlier values count again.
+
+    For those who look after the patient. A measurement is refused once the episode has ended.
+    """
     with (charting if entry.is_measured else changing)(entry, actor) as change:
         require(may_strike_out(actor, entry))
         entry.update(struck_out_at=timezone.now())
         if isinstance(entry, Observation):
             reconsider_sets(change.episode)
-            _go_by_the_signs_again(change.episode)
+            _clear_urgency_at_merge(change.episode)
         elif isinstance(entry, LabResult):
             reconsider_results(change.episode)
         change.happened(events.EntryStruckOut(entry))
@@ -74,10 +83,10 @@ def entry_strike_out(actor: User, entry: ChartEntry) -> ChartEntry:
 
 
 def reconsider_sets(episode: Episode) -> None:
-    """After some have gone, any earlier one may stand again. Settling works out which do."""
+    """Let the rules see outdated sets again. After a strike-out, one may be the latest."""
     episode.observations.filter(is_outdated=True).update(is_outdated=False)
 
 
-def _go_by_the_signs_again(episode: Episode) -> None:
+def _clear_urgency_at_merge(episode: Episode) -> None:
     if episode.urgency_at_merge:
         episode.update(urgency_at_merge="")

@@ -65,7 +65,11 @@ def may_close(actor: User, episode: Episode) -> bool:
 
 
 def episode_open(actor: User, patient: Patient, *, corrects_death: bool = False) -> Episode:
-    """In the triage of the patient's own facility. After a death, only if that was a mistake."""
+    """Start an episode in the triage of the patient's own facility. Only that triage may.
+
+    It refuses a chart that was merged away or is in triage already, and a patient who has died
+    unless `corrects_death`.
+    """
     with holding(patient):
         require(may_open(actor, patient))
         if patient.died_at and not corrects_death:
@@ -85,7 +89,7 @@ def episode_open(actor: User, patient: Patient, *, corrects_death: bool = False)
 
 
 def begin_stay(episode: Episode, stay: Stay, lead: User | None) -> None:
-    """The stay before it ends at the same moment."""
+    """Make this the episode's current stay, and end the one before it at the same moment."""
     now = timezone.now()
     Stay.current().filter(episode=episode).update(ended_at=now)
     stay.began_at, stay.lead = now, lead
@@ -96,6 +100,10 @@ def begin_stay(episode: Episode, stay: Stay, lead: User | None) -> None:
 def episode_edit(
     actor: User, episode: Episode, *, version: int, **values: Unpack[ChartValues]
 ) -> Episode:
+    """Change the chart of an open episode, for those who look after the patient.
+
+    Raises `Overtaken` if the chart is no longer at `version`.
+    """
     with charting(episode, actor) as change:
         if episode.version != version:
             raise Overtaken
@@ -127,7 +135,11 @@ def episode_close(
     end_tasks: Iterable[Task] = (),
     died_at: datetime | None = None,
 ) -> Episode:
-    """Of the tasks that someone set, `end_tasks` end with it, and the rest follow the patient."""
+    """End an open episode, and record the death if that is its outcome.
+
+    Only whoever is responsible for the patient may. Of the tasks that someone set, `end_tasks` end
+    with it, and the rest follow the patient.
+    """
     with changing(episode, actor) as change:
         close(change, outcome, end_tasks)
         if outcome == Outcome.DIED:
@@ -136,6 +148,7 @@ def episode_close(
 
 
 def close(change: Change, outcome: str, end_tasks: Iterable[Task]) -> None:
+    """`episode_close` inside a change that has begun. It does not record a death."""
     episode, actor = change.episode, change.actor
     if episode.closed_at:
         raise Conflict(_("This episode has been closed."))
@@ -146,7 +159,7 @@ def close(change: Change, outcome: str, end_tasks: Iterable[Task]) -> None:
 
 
 def record_death(change: Change, died_at: datetime | None) -> None:
-    """It ends any other episode that is still open. With no time given, it is now."""
+    """Record the death, as now unless a time is given, and end every episode that is still open."""
     patient = change.episode.patient
     patient.update(died_at=died_at or timezone.now())
     for other in patient.episodes.filter(closed_at=None):

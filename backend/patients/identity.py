@@ -40,7 +40,9 @@ def keeps_chart(actor: User, patient: Patient) -> bool:
 
 
 def keeps_identifiers(actor: User, patient: Patient) -> bool:
-    """Also whoever has the patient now, whose own hospital may have given them a number."""
+    """Triage may change identifiers. So may whoever has the patient now, since their hospital may
+    have given a number of its own.
+    """
     return patient.merged_into_id is None and (
         triages(actor, patient) or looks_after(actor, Episode.current_of(patient))
     )
@@ -55,7 +57,11 @@ def patient_register(
     identifiers: Iterable[Number] = (),
     **details: Unpack[Identity],
 ) -> Patient:
-    """Create the chart and open its first episode. With no `facility`, at the actor's main one."""
+    """Create the chart and open its first episode. Only the facility's triage may.
+
+    With no `facility`, it is the actor's main one. An empty `record_number` gets a new number. A
+    number that another chart has is refused.
+    """
     patient = Patient(facility=facility or actor.facility, record_number=record_number, **details)
     require(triages(actor, patient))
     patient.record_number = record_number or _new_number("LL")
@@ -86,6 +92,10 @@ def patient_register_unknown(
 def patient_edit(
     actor: User, patient: Patient, *, version: int, record_number: str, **details: Unpack[Identity]
 ) -> Patient:
+    """Correct who the patient is, and check their scans against the new details.
+
+    Only their facility's triage may. It refuses another chart's number, and an old `version`.
+    """
     with holding(patient):
         require(keeps_chart(actor, patient))
         _check_number(patient, record_number)
@@ -95,7 +105,10 @@ def patient_edit(
 
 
 def identifiers_add(actor: User, patient: Patient, *, identifiers: Iterable[Number]) -> Patient:
-    """Those that the chart has already change nothing. If any is refused, none is added."""
+    """Add the numbers that the chart does not have yet. If any is refused, none is added.
+
+    It refuses an invalid number, another chart's, and a second national number of one kind.
+    """
     with holding(patient):
         require(keeps_identifiers(actor, patient))
         if new := _new_among(identifiers, patient):
@@ -109,7 +122,7 @@ def may_remove(actor: User, identifier: Identifier) -> bool:
 
 
 def identifier_remove(actor: User, identifier: Identifier) -> Patient:
-    """A scan that was matched by it is checked again."""
+    """Take a number off the chart, and check again any scan that was matched by it."""
     with holding(identifier):
         require(may_remove(actor, identifier))
         with _correcting(identifier.patient, actor):
@@ -118,7 +131,7 @@ def identifier_remove(actor: User, identifier: Identifier) -> Patient:
 
 
 def charts_known_as(facility: Facility, numbers: Iterable[Number]) -> set[Patient]:
-    """More than one means that the numbers are not all one patient's, or that two need merging."""
+    """The charts that have any of these numbers. Several are different people, or duplicates."""
     return {chart for number in numbers if (chart := Patient.known_as(facility, number))}
 
 
@@ -136,7 +149,7 @@ def namesakes(facility_id: UUID, name: str, born: date) -> list[Patient]:
 
 
 def rival_identifier(patient: Patient, number: Number) -> Identifier | None:
-    """Another national number of the same kind. Nobody has two."""
+    """The chart's national number of the same kind, if it differs. Nobody has two."""
     issuer, key = number.keys
     same_kind = (one for one in patient.identifiers if number.scheme and one.issuer_key == issuer)
     return next((one for one in same_kind if one.number_key != key), None)

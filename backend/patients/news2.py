@@ -80,6 +80,7 @@ class News2:
 
 
 def score(vitals: Vitals, *, scale_2: bool) -> News2:
+    """The points for each sign, by the RCP's chart. A sign that is missing gets None."""
     return News2(
         {
             "respiration": _points(vitals.respiration, RESPIRATION),

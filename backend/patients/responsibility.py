@@ -12,11 +12,11 @@ from backend.patients.places import Place
 
 
 def responsible_for(episode: Episode) -> Place:
-    """Whoever has the patient, by their stay.
+    """The team or triage of the patient's current stay.
 
-    What an ended episode leaves follows the patient: to their next episode, or else to the team
-    that watches them at home, or else to their own facility's triage. A team with nobody left
-    gives way to the triage where the patient lies, and that to their own facility's.
+    After an episode has ended, it is that of their next episode, or else the team that monitors
+    them at home, or else their own facility's triage. If a team has nobody left, it is the triage
+    where the patient is, and then their own facility's.
     """
     patient = episode.patient
     own_triage = Place(patient.facility)

@@ -32,7 +32,8 @@ class Urgency(Choices):
 class Concern(Choices):
     """What NEWS2 does not show. Each opens a review as it appears."""
 
-    ON_AIR = "on_air"  # Or on their usual support. It is none, but oxygen is a rise only from here.
+    # On air, or on their usual support. It is no concern, but shows that later oxygen is a rise.
+    ON_AIR = "on_air"
     OXYGEN = "oxygen", _("Needs more oxygen than usual")
     MUCH_OXYGEN = "much_oxygen", _("Needs 40 per cent oxygen, or 5 L/min, or more")
     HIGH_OXYGEN = "high_oxygen", _("Needs high flow, 60 per cent oxygen, or 10 L/min, or more")
@@ -60,7 +61,7 @@ class Limit(NamedTuple):
 RISES = (Concern.OXYGEN, Concern.MUCH_OXYGEN, Concern.HIGH_OXYGEN, Concern.VENTILATED)
 URGENCY_OF_SUPPORT = ("", "", Urgency.URGENT, Urgency.EMERGENCY, Urgency.EMERGENCY)
 CHILDS_URGENCY_OF_SUPPORT = ("", Urgency.URGENT, *URGENCY_OF_SUPPORT[2:])
-# NICE NG51's high risk. Under this age: from this many breaths, and from this pulse.
+# NICE NG51's high risk. Each row is: under this age, this many breaths or this pulse, or more.
 CHILDS_RATES = (
     *((1, 60, 160), (3, 50, 150), (5, 40, 140)),
     *((6, 29, 130), (8, 27, 120), (12, 25, 115), (FROM_AGE_YEARS, 25, 131)),
@@ -91,7 +92,7 @@ def is_urgent(urgency: str) -> bool:
 
 
 def raised_urgency(urgency: str, by_patient: str) -> str:
-    """What is asked for a patient is never less urgent than they are."""
+    """The urgency of a request, raised to the patient's own if they are urgent or an emergency."""
     return most_urgent(urgency, by_patient) if is_urgent(by_patient) else urgency
 
 
@@ -191,7 +192,11 @@ def table_beyond_news2(known: Judgements) -> dict[str, Any]:
 
 
 def who_class(vitals: StandingVitals, known: Judgements) -> Who:
-    """For adults. Hypoxia and distress are severe whatever is thought of pneumonia."""
+    """The WHO class of an adult. Critical is ARDS, sepsis, septic shock or ventilation.
+
+    Severe is distress, SpO2 under 90% (88% on scale 2), 40% oxygen or 5 L/min or more, or over 30
+    breaths a minute unless pneumonia is ruled out. Any other pneumonia is moderate.
+    """
     support = support_of(vitals, known.usual)
     if known.critical or support is Support.VENTILATED:
         return Who(WhoClass.CRITICAL, certain=True)
@@ -262,7 +267,7 @@ def _limits_passed(vitals: StandingVitals, known: Judgements) -> list[Limit]:
 
 
 def _concerns(vitals: StandingVitals, known: Judgements, was_said: bool) -> tuple[Concern, ...]:
-    """`was_said` is whether any set says air or oxygen: air lapses from the score, not here."""
+    """`was_said` is whether any set says air or oxygen. "On air" counts here however old it is."""
     support = support_of(vitals, known.usual)
     is_given_oxygen = vitals.on_oxygen and vitals.spo2_on_oxygen and (support or known.usual.flow)
     is_over_target = known.scale_2 and (vitals.spo2 or 0) > TARGETS[True][1]

@@ -69,7 +69,10 @@ NO_SUPPORT = Usual()
 
 
 def support_of(given: Breathing, usual: Usual) -> Support:
-    """The machine and the dose count apart: usual CPAP does not excuse 60% oxygen through it."""
+    """How much support is given beyond the patient's usual: the higher of the device and the dose.
+
+    So a patient's usual CPAP does not hide 60% oxygen through it.
+    """
     if not given.on_oxygen:
         return Support.NONE
     flow, fio2 = given.oxygen_flow or 0, given.fio2

@@ -79,7 +79,7 @@ class Kind:
     has_own_date: bool = False
     counts_daytime_only: bool = False
     is_alert: bool = False  # Its wait is in the monthly report.
-    is_call: bool = False  # Whoever tries may not reach them.
+    is_call: bool = False  # It is a phone call, which may go unanswered.
     is_critical: bool = False  # Lists rank its patient as an emergency, and a discharge asks.
 
     @property

@@ -21,7 +21,7 @@ RETRY_EMERGENCY_IN, RETRY_IN = timedelta(minutes=10), timedelta(minutes=30)
 
 
 def is_theirs_to_tick(actor: User, task: Task) -> bool:
-    """The ward in which a patient died is no longer responsible, but it phones the family."""
+    """The task's own party may too: a ward still phones the family of a patient who died there."""
     if not task.rules.is_ticked_off:
         return False
     is_theirs = actor.pk in (task.owner_id, task.asked_by_id) or task.party.includes(actor)
@@ -52,12 +52,16 @@ def may_review(actor: User, task: Task) -> bool:
 
 
 def asked_about_at_discharge(episode: Episode) -> QuerySet[Task]:
-    """With any that were kept at an earlier discharge."""
+    """The open tasks that someone set, with any that were kept at an earlier discharge."""
     kinds = [name for name, kind in KINDS.items() if kind.on_discharge is Fate.IS_ASKED]
     return Task.open_of(episode.patient).filter(kind__in=kinds)
 
 
 def task_add(actor: User, episode: Episode, *, what: str, owner: User, due_at: datetime) -> Task:
+    """Set a task for a colleague who can see the patient and is on duty, or for oneself.
+
+    For those who look after the patient, in an open episode or during monitoring at home.
+    """
     with changing(episode, actor) as change:
         require_writable(actor, episode)
         return give(change, what, owner, due_at)
@@ -83,7 +87,10 @@ def give(change: Change, what: str, owner: User, due_at: datetime) -> Task:
 def task_edit(
     actor: User, task: Task, *, version: int, what: str, owner: User, due_at: datetime
 ) -> Task:
-    """A new time starts its escalation afresh."""
+    """Change or reassign an open task that someone set. A new time restarts its escalation.
+
+    It refuses a new owner who is off duty or cannot see the patient, and an old `version`.
+    """
     with changing(task, actor) as change:
         _require_open(task)
         require(may_change(actor, task))
@@ -98,6 +105,10 @@ def task_edit(
 
 
 def task_tick_off(actor: User, task: Task, *, review: str, reached: bool = True) -> Task:
+    """Record that an open task was done. A call that was not `reached` stays open for a retry.
+
+    Only for kinds of task that no other record completes: see `Kind.is_ticked_off`.
+    """
     with changing(task, actor) as change:
         _require_open(task)
         require(may_tick_off(actor, task))
@@ -109,6 +120,7 @@ def task_tick_off(actor: User, task: Task, *, review: str, reached: bool = True)
 
 
 def task_cancel(actor: User, task: Task, *, reason: str) -> Task:
+    """Cancel an open task that someone set. A task that the rules opened cannot be cancelled."""
     with changing(task, actor) as change:
         _require_open(task)
         require(may_change(actor, task))
@@ -117,7 +129,10 @@ def task_cancel(actor: User, task: Task, *, reason: str) -> Task:
 
 
 def task_reopen(actor: User, task: Task) -> Task:
-    """With the time at which it was due. If that has passed, it is overdue."""
+    """Open again a task that someone set, unless the patient has died.
+
+    It keeps its due time, so it is overdue if that has passed.
+    """
     with changing(task, actor) as change:
         if task.closed_at is None:
             raise Overtaken
@@ -131,6 +146,10 @@ def task_reopen(actor: User, task: Task) -> Task:
 
 
 def review_record(actor: User, task: Task, *, review: str) -> Task:
+    """Record the review of a patient who got worse, which answers their alerts and ends the task.
+
+    Only whoever is responsible for the patient may, while the task is open.
+    """
     with changing(task, actor) as change:
         _require_open(task)
         require(may_review(actor, task))
@@ -144,7 +163,7 @@ def drop(change: Change, task: Task) -> None:
 
 
 def try_again_later(change: Change, task: Task, note: str) -> None:
-    """A call that did not reach them ends nothing. The task comes back to its owner."""
+    """Keep a call's task open, and remind its owner in 10 minutes for an emergency, or else 30."""
     wait = RETRY_EMERGENCY_IN if task.urgency == Urgency.EMERGENCY else RETRY_IN
     task.update(escalates_at=timezone.now() + wait, awaits_retry=True)
     change.happened(events.NotReached(task, note))

@@ -71,9 +71,10 @@ def latest_by_sign(newest_first: Iterable[S]) -> dict[str, S]:
 
 
 def behind_the_oxygen(newest_first: Iterable[S]) -> list[S]:
-    """The set that the standing device and dose come from, and any that shows that it is that one.
+    """The sets that decide the present oxygen. The device and dose are those of the first.
 
-    "On oxygen" with no dose is not good news: the last dose stands, if by the same device.
+    If the latest says "on oxygen" with no dose, the last dose by the same device still counts. A
+    second set, if there is one, shows why no earlier dose counts.
     """
     said: list[S] = []
     for one in (one for one in newest_first if one.on_oxygen is not None):
@@ -93,7 +94,11 @@ def sets_that_stand(newest_first: Sequence[S]) -> list[S]:
 
 
 def standing_vitals(newest_first: Sequence[S], *, scale_2: bool, now: datetime) -> StandingVitals:
-    """A value that scores stands until it is measured again. One that does not soon lapses."""
+    """The latest value of each sign.
+
+    One that scores NEWS2 points counts until it is measured again. One that scores none counts as
+    missing after 12 hours.
+    """
     latest = latest_by_sign(newest_first)
     points = news2.score(_gathered(latest), scale_2=scale_2).points
     lapses = {

@@ -92,7 +92,7 @@ class MoveBed(Action):
     bed = BedByName(Bed.objects.none(), label=_("Bed"), widget=forms.RadioSelect)
 
     def prepare(self) -> None:
-        """One that was taken meanwhile is still read, so that the answer can say so."""
+        """A posted form also accepts a bed that was taken meanwhile, to say why it is refused."""
         among = Bed.objects.all() if self.is_bound else Bed.free()
         self.choose_among("bed", among.filter(team=self.subject.stay.team_id))
 

@@ -31,6 +31,10 @@ PICTURE_SIDES_PX = {"small": 800, "large": photographs.LONGEST_SIDE_PX}
 
 
 def attachment_add(actor: User, episode: Episode, *, name: str, file: UploadedFile) -> Attachment:
+    """Attach a file, for those who may write notes. A photograph loses its location data.
+
+    It refuses anything but a PDF, JPEG or PNG of up to 20 MB, and an episode's 201st attachment.
+    """
     with attaching(actor, episode, name, file) as attachment:
         require_writable(actor, episode)
     return attachment
@@ -58,7 +62,10 @@ def attaching(actor: User, episode: Episode, name: str, file: UploadedFile) -> I
 
 
 def download_of(attachment: Attachment) -> Iterator[bytes]:
-    """A photograph may have been stored as it came, with its place. Raises `Lost`."""
+    """The file's bytes. A stored photograph may still have its location, which is removed.
+
+    Raises `Lost`.
+    """
     if not attachment.is_picture:
         return blocks_of(open_stored(attachment.file))
     with open_stored(attachment.file) as file:
@@ -83,7 +90,7 @@ def pictures_folder(attachment_id: object) -> str:
 
 
 def _checked(file: UploadedFile) -> tuple[str, bytes]:
-    """Its type, and what to store. Its name and its sender's word count for nothing."""
+    """The file's type, by its first bytes and never by its name, and the bytes to store."""
     if (file.size or 0) > MOST_ATTACHMENT_BYTES:
         raise ValidationError({"file": _("This file is over 20 MB.")})
     content = b"".join(file.chunks())

@@ -31,7 +31,10 @@ def may_vacate(actor: User, bed: Bed) -> bool:
 
 
 def hold(stay: Stay, kind: str) -> Bed:
-    """Claim by a conditional update, so that of two rivals for one bed exactly one wins."""
+    """Hold a free bed of this kind for the stay. Raises `Conflict` if there is none.
+
+    The update is conditional, so if two people want one bed, exactly one gets it.
+    """
     free = Bed.free().filter(team=stay.team_id, kind=kind)
     for bed in free:
         if free.filter(pk=bed.pk).update(stay=stay):
@@ -44,6 +47,10 @@ def release(stay: Stay) -> None:
 
 
 def bed_move(actor: User, episode: Episode, *, bed: Bed) -> Bed:
+    """Move the patient to a free bed of their team. Only a member of that team may.
+
+    Raises `Conflict` if the bed is not free, and then they keep the bed that they had.
+    """
     with changing(episode, actor) as change:
         require(may_move(actor, episode))
         release(stay := episode.stay)
@@ -55,7 +62,10 @@ def bed_move(actor: User, episode: Episode, *, bed: Bed) -> Bed:
 
 
 def bed_vacate(actor: User, bed: Bed, *, occupant: UUID | None = None) -> Bed:
-    """The patient stays with the team. `occupant` is the stay that the user saw in the bed."""
+    """Free an occupied bed, for a member of its team. The patient stays with the team.
+
+    `occupant` is the stay that the user saw in it. Raises `Overtaken` if another is there now.
+    """
     require(may_vacate(actor, bed))
     stay = bed.stay
     assert stay is not None
@@ -71,6 +81,7 @@ def bed_vacate(actor: User, bed: Bed, *, occupant: UUID | None = None) -> Bed:
 
 @transaction.atomic
 def bed_add(actor: User, team: Team, *, name: str, kind: str, in_service: bool = True) -> Bed:
+    """Add a bed to a team. Only an administrator may. A name that the team has is refused."""
     require(actor.is_admin)
     bed = Bed(team=team, name=name, kind=kind, in_service=in_service)
     with _claiming_name(bed, name):
@@ -80,6 +91,7 @@ def bed_add(actor: User, team: Team, *, name: str, kind: str, in_service: bool =
 
 @transaction.atomic
 def bed_edit(actor: User, bed: Bed, *, version: int, name: str, kind: str, in_service: bool) -> Bed:
+    """Change a bed, for its team or an administrator. It refuses another bed's name."""
     require(keeps(actor, bed))
     with _claiming_name(bed, name):
         bed.edit(version, name=name, kind=kind, in_service=in_service)

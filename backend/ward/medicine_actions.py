@@ -20,7 +20,7 @@ NO_CHECKS = _("Lungline does not check doses, interactions or allergies.")
 
 
 class ConfirmingAllergies(Action):
-    """The tick names the allergies, so one that a colleague adds meanwhile voids it."""
+    """The tick is for the allergies shown. If one is added meanwhile, it is asked again."""
 
     allergies_checked = Question(label=_("I have checked against these allergies"))
 

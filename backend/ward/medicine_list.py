@@ -12,7 +12,7 @@ from backend.ward.models import Medicine
 
 
 class MedicineList:
-    """Lines of one name are one medicine, so one that was stopped and started again goes on."""
+    """Lines with one name are one medicine, so one that was stopped and restarted is continued."""
 
     def __init__(self, episode: Episode) -> None:
         self._by_name: dict[str, list[Medicine]] = defaultdict(list)

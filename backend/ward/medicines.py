@@ -42,7 +42,11 @@ def medicine_add(
     stops_on: date | None = None,
     allergies: str = "",
 ) -> Medicine:
-    """`allergies_seen` are those that the actor confirmed. `allergies` join the chart's."""
+    """Add a line to an open episode's list, for those who look after the patient.
+
+    `allergies_seen` are those that the actor confirmed. `allergies` are added to the chart's. With
+    no `starts_on` it starts today, unless it is a usual medicine.
+    """
     with charting(episode, actor) as change:
         if allergies:
             known = united_allergies(episode.patient.allergies, allergies)
@@ -63,7 +67,10 @@ def medicine_add(
 def medicine_change(
     actor: User, line: Medicine, *, dose: str, allergies_seen: str, stops_on: date | None = None
 ) -> Medicine:
-    """Returns the line that takes its place."""
+    """Stop a running line, and return a new one with this dose and last day.
+
+    Raises `Conflict` if it has been changed or stopped meanwhile.
+    """
     with charting(line, actor) as change:
         _stop(line)
         today = day_of(change.episode)
@@ -81,6 +88,7 @@ def medicine_change(
 
 
 def medicine_stop(actor: User, line: Medicine, *, stop_reason: str = "") -> Medicine:
+    """Stop a running line now. Raises `Conflict` if it has been changed or stopped meanwhile."""
     with charting(line, actor) as change:
         _stop(line, stop_reason)
         change.happened(events.MedicineStopped(line))
@@ -88,7 +96,7 @@ def medicine_stop(actor: User, line: Medicine, *, stop_reason: str = "") -> Medi
 
 
 def medicine_strike_out(actor: User, line: Medicine) -> Medicine:
-    """If it was a change of dose that still ran, the dose before it runs again."""
+    """Mark a line as a mistake. If it changed a dose and still ran, the dose before runs again."""
     with charting(line, actor) as change:
         if line.struck_out_at is None:
             _put_back(change, line)
@@ -100,6 +108,7 @@ def medicine_strike_out(actor: User, line: Medicine) -> Medicine:
 def medicines_check(
     actor: User, episode: Episode, *, lines: Iterable[Medicine], allergies_seen: str
 ) -> Episode:
+    """Record that the actor has checked these lines against the allergies in `allergies_seen`."""
     with charting(episode, actor) as change:
         checked = episode.medicines.filter(pk__in=[one.pk for one in lines])
         if checked.update(allergies_seen=allergies_seen):

@@ -131,7 +131,7 @@ class Medicine(ChartEntry):
 
     @property
     def needs_allergy_check(self) -> bool:
-        """Whether the chart has gained an allergy since. Nothing here reads what it is to."""
+        """Whether any allergy was added since this line was checked, related to it or not."""
         if self.episode.closed_at or not self.is_running:
             return False
         return bool(real_allergies(united(self.patient.allergies, without=[self.allergies_seen])))
@@ -164,6 +164,7 @@ class Medicine(ChartEntry):
 
 
 def day_of(episode: Episode) -> date:
+    """Today where the patient is, or the day on which the episode ended."""
     return timezone.localdate(episode.closed_at, episode.facility.zone)
 
 

@@ -7,6 +7,10 @@ from backend.ward.models import Note
 
 
 def note_write(actor: User, episode: Episode, *, text: str, is_for_family: bool = False) -> Note:
+    """Add a note. With `is_for_family`, the patient and their carers see it at once.
+
+    For those who look after the patient, in an open episode or during monitoring at home.
+    """
     with changing(episode, actor) as change:
         require_writable(actor, episode)
         note = episode.notes.create(author=actor, text=text, is_for_family=is_for_family)

@@ -148,7 +148,7 @@ def log_updates(change: Change, snapshots: list[Snapshot]) -> None:
 
 
 def _react(change: Change, table: Table) -> None:
-    """To each event in order, also to those that a reaction adds."""
+    """Run the table's reactions to each event in order, and to any event that a reaction adds."""
     done = 0
     while done < len(change.events):
         happening, event = list(change.events.items())[done]

@@ -9,12 +9,12 @@ from backend.patients.changes import Change
 
 
 def answer_alerts(change: Change, _event: object) -> None:
-    """A review answers them, and so does sending a referral."""
+    """Mark the episode's alerts as answered, after a review or when a referral is sent."""
     change.episode.alerts.filter(answered_at=None).update(answered_at=timezone.now())
 
 
 def close_cases(change: Change, _event: object) -> None:
-    """After a death, also one that a merge or its undoing has brought to this chart."""
+    """Take a patient who has died off every meeting's agenda. A merge can bring a death too."""
     patient = change.episode.patient
     cases = Case.objects.filter(episode__patient=patient, closed_at=None) if patient.died_at else ()
     for case in cases:
@@ -33,7 +33,10 @@ def relabel_notices(change: Change, _event: events.IdentityCorrected) -> None:
 
 
 def tell_of_withdrawn_result(change: Change, event: events.LabWithdrawn) -> None:
-    """Someone may have treated it, whether or not they have said so."""
+    """Tell those who had a critical result that the laboratory has taken it back.
+
+    Someone may have treated it, even if they have not acknowledged it.
+    """
     if (result := event.subject).is_critical and not change.episode.patient.died_at:
         owners = [task.owner for task in result.tasks.all()]
         acted = [one for one in (result.acknowledged_by, *owners) if one and one.is_on_duty]

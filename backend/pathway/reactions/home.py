@@ -15,9 +15,9 @@ from backend.patients.events import EpisodeClosed, TaskDone
 
 
 def end_earlier_plan(change: Change, _event: EpisodeClosed) -> None:
-    """A plan was made for the patient as they then were, so it never outlives a later episode."""
+    """End any plan of an earlier episode, since it was made for the patient as they were then."""
     episode = change.episode
-    if episode.outcome != Outcome.DIED:  # The rules end that one, saying why.
+    if episode.outcome != Outcome.DIED:  # After a death, the rules end the plan.
         ending = Ending.REPLACED if episode.outcome == Outcome.HOME else Ending.OTHER_CARE
         for plan in (
             MonitoringPlan.running().filter(patient=episode.patient_id).exclude(episode=episode)
@@ -26,19 +26,22 @@ def end_earlier_plan(change: Change, _event: EpisodeClosed) -> None:
 
 
 def note_call(_change: Change, event: TaskDone) -> None:
-    """A call about a missed reading stands for that reading."""
+    """A call about a missed reading counts as that reading."""
     if plan := event.subject.plan:
         plan.update(heard_at=timezone.now())
 
 
 def nudge_followers(change: Change, _event: object) -> None:
-    """A family must not learn of a death from a phone's screen."""
+    """Tell the patient and their carers that there is news. Never after a death, which a family
+    must not learn from a screen.
+    """
     if not (patient := change.episode.patient).died_at:
         followers = User.objects.filter(pk__in=Pass.following(patient).values("holder"))
         notices.send_home(patient.pk, followers, Notice.NEWS)
 
 
 def hush_followers(change: Change, _event: object) -> None:
+    """After a death, mark all notices to the patient and their carers as read."""
     mark_read(
         Notification.objects.filter(recipient__portal_pass__patient=change.episode.patient_id)
     )

@@ -65,7 +65,11 @@ def withdraw_recall(change: Change, event: events.ScanRetracted) -> None:
 
 
 def tell_of_outcome(change: Change, event: events.ScanOutcome) -> None:
-    """The uploader hears how it ended. Radiology hears by its task, unless this cannot wait."""
+    """Tell the uploader how the analysis ended.
+
+    Radiologists learn of a scan by its task. They are alerted at once only if the same upload had a
+    critical finding on a scan that was retracted.
+    """
     scan = event.subject
     if scan.status not in OUTCOMES or scan.identity_check == IdentityCheck.DISPUTED:
         return
@@ -134,7 +138,9 @@ def tell_of_stuck_delivery(change: Change, event: DeliveryStuck) -> None:
 def _warn(
     change: Change, people: notices.People, notice: Notice, scan: Scan, *, even_to_actor: bool
 ) -> None:
-    """Whoever is off duty gets an ordinary line, and whoever has the patient is alerted instead."""
+    """Alert these people. Anyone who is off duty gets an ordinary notice, and then the first on
+    call for the patient is alerted too.
+    """
     people = set(people)
     away = {user for user in people if user and not user.is_on_duty}
     instead = responsible_for(change.episode).call_order()[:1] if away else []
@@ -155,7 +161,7 @@ def _in_charge(change: Change, scan: Scan) -> list[User | None]:
 
 
 def _witnesses(scan: Scan, since: datetime) -> list[User]:
-    """A stage also shows on lists and charts, so this is whoever has met the patient since."""
+    """The clinicians who have opened or listed the patient since. Any may have seen the stage."""
     seen = scan.patient.audit_entries().filter(at__gte=since - SAME_READ_WITHIN)
     return list(User.objects.filter(pk__in=seen.values("actor_id"), role__in=CLINICAL_ROLES))
 

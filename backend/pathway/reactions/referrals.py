@@ -41,7 +41,7 @@ def log_as_move(change: Change, event: events.AboutReferral | events.OpinionAske
 
 
 def mark_earlier_news_read(change: Change, _event: object) -> None:
-    """Whoever makes the next move has dealt with the last."""
+    """Mark urgent notices about the episode's referrals as read, since someone has acted."""
     about = Notification.objects.filter(subject_id__in=change.episode.referrals.values("pk"))
     mark_read(about.filter(about=change.episode.patient_id, urgent=True, task_id=None))
 
@@ -62,7 +62,7 @@ def tell_of_the_end(change: Change, _event: EpisodeClosed) -> None:
 def send_summary_back(
     change: Change, event: LetterWritten | LetterCorrected | LetterWithdrawn
 ) -> None:
-    """To everyone who passed the patient on. A new version also goes to all who had an old one."""
+    """Send the summary to all who referred the patient, and to all who had an earlier version."""
     referrals = Referral.led_to_a_stay().filter(episode=change.episode)
     earlier = Notification.objects.filter(episode_id=change.episode.pk, code__in=SUMMARIES.values())
     people = {user for referral in referrals for user in senders_of(referral)}
@@ -74,13 +74,13 @@ def tell_senders(change: Change, event: events.AboutReferral) -> None:
     referral = event.referral
     is_decision = isinstance(event, events.ReferralDecided)
     if isinstance(event, events.ReferralAcknowledged) and referral.state != State.ACKNOWLEDGED:
-        return  # It was decided in the same breath.
+        return  # It was decided in the same change, which has its own notice.
     urgent = referral.state == State.DECLINED or (is_decision and is_urgent(referral.urgency))
     notices.send(change, senders_of(referral), Notice(event.code), referral, urgent=urgent)
 
 
 def tell_of_departure(change: Change, event: events.PatientDeparted) -> None:
-    """One person, never the whole team: an alert that several share is answered by none."""
+    """Tell only the referral's owner. If a whole team is told, each may leave it to the others."""
     notices.send(change, [event.referral.owner], Notice.REFERRAL_IN_TRANSIT, event.referral)
 
 

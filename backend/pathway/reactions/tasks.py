@@ -9,7 +9,10 @@ from backend.patients.changes import Change
 
 
 def tell_owner(change: Change, event: events.TaskGiven) -> None:
-    """Of a task that someone set, changed or reopened. Any earlier owner's line loses its link."""
+    """Tell the owner of a task that was set, changed or reopened.
+
+    The notices of any earlier owner lose their link.
+    """
     task = event.subject
     task.refresh_from_db()  # The rules may have passed it on, and then they tell its new owner.
     lines = Notification.objects.filter(task_id=task.pk)

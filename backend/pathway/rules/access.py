@@ -51,6 +51,7 @@ def keep_grants(state: Snapshot, now: datetime) -> Snapshot:
 
 
 def keep_followers(state: Snapshot, now: datetime) -> Snapshot:
+    """The passes of the patient and their carers work until 30 days after the care ends."""
     followers = (
         replace(one, expires_at=_follows_until(state, one, now)) for one in state.followers
     )
@@ -63,7 +64,7 @@ def follows_now(state: Snapshot, follower: Follower) -> bool:
 
 
 def _reasons(state: Snapshot, now: datetime) -> Iterator[tuple[Reason, datetime | None]]:
-    """Each that holds now, with its end if that is known."""
+    """Each reason for access that holds now, with its end if that is known."""
     if plan := state.plan:
         yield Reason(plan.episode_id, plan.id, plan.team_id), None
     for episode in state.episodes:
@@ -76,7 +77,9 @@ def _reasons(state: Snapshot, now: datetime) -> Iterator[tuple[Reason, datetime 
 
 
 def _read_until(state: Snapshot, episode: Episode, now: datetime) -> datetime | None:
-    """A reading group needs a scan. It has no end while the episode is open, or a scan unread."""
+    """Until when reading groups see the patient: not at all with no scan, and with no end (None)
+    while the episode is open or a scan is unread.
+    """
     scans = [s for s in state.scans if s.episode_id == episode.id and not is_withdrawn(s)]
     if not scans:
         return now
@@ -95,7 +98,8 @@ def _follows_until(state: Snapshot, follower: Follower, now: datetime) -> dateti
     plans = (plan for plan in state.plans if plan.episode_id == episode.id)
     ends = (plan.ended_at or end_of_day(plan.until, state.patient.zone) for plan in plans)
     until = max([episode.closed_at, *ends]) + FOLLOWED_FOR
-    # A slip printed afterwards has days of its own. A carer's has, only if it would never work.
+    # A slip that is printed later lasts 30 days from then. A carer's gets those days only if it
+    # was printed after `until`, and so would never work.
     if follower.carer_name and follower.created_at < until:
         return until
     return max(until, follower.created_at + FOLLOWED_FOR)

@@ -13,7 +13,7 @@ from backend.patients.task_kinds import KINDS, Loudness
 
 
 def set_next_look(state: Snapshot, now: datetime) -> Snapshot:
-    """Both go on the standing of the current episode, which is what the timer reads."""
+    """Store that time and its priority on the current episode's standing, which the timer reads."""
     look_at = min((at for at in _moments(state, now) if at and at > now), default=None)
     urgencies = [one.urgency for one in state.standings if one.is_observed]
     for task in state.open_tasks:
@@ -43,5 +43,5 @@ def _moments(state: Snapshot, now: datetime) -> Iterator[datetime | None]:
             severity = severity_of(state, episode, now)
             yield from (severity.vitals.lapses_at, severity.observations_due_at)
             yield from (one.expires_at - RENEWED_WITH for one in state.followers)
-            if is_child(state, now):  # Any midnight may be a birthday's, with other limits.
+            if is_child(state, now):  # A child's limits can change at midnight, on a birthday.
                 yield end_of_day(now.astimezone(zone).date(), zone)

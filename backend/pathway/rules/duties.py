@@ -36,6 +36,7 @@ class Duty:
 
 
 def duties_of(state: Snapshot, now: datetime) -> list[Duty]:
+    """All that must be done now, less what a death or the end of an episode has made needless."""
     duties = [
         *(duty for episode in state.episodes for duty in _at_the_bedside(state, episode, now)),
         *filter(None, (_of_waiting(state, one) for one in state.waiting)),
@@ -57,6 +58,7 @@ def has_ended(state: Snapshot, kind: str, episode: Episode) -> bool:
 
 
 def _at_the_bedside(state: Snapshot, episode: Episode, now: datetime) -> Iterator[Duty]:
+    """A review while an alert is unanswered, and overdue observations of an urgent patient."""
     stands = state.standing_of(episode)
     alerts = (one for one in state.alerts if one.episode_id == episode.id)
     if any(not (alert.answered_at or alert.is_void) for alert in alerts):
@@ -107,13 +109,13 @@ def _of_scans(state: Snapshot) -> Iterator[Duty]:
 
 
 def _urgency_to_read(state: Snapshot, episode: Episode, scan: Scan) -> str:
-    """That of its request or its patient, and a level more for a large finding.
+    """The urgency of the scan's request or of its patient, and one level more for a large finding.
 
-    An earlier scan rises with neither the patient nor what it shows.
+    If a later scan exists, only the request counts.
     """
     stands, urgency = state.standing_of(episode), Urgency.ROUTINE.value
     is_latest = scan.id in (stands.scan_id, stands.xray_id)
-    is_earlier = not is_latest and scan.acquired_at is not None  # Undated may be new.
+    is_earlier = not is_latest and scan.acquired_at is not None  # An undated one may be new.
     if episode.closed_at is None:
         requests = (one for one in state.waiting if one.kind == TaskKind.TAKE_CT)
         urgency = most_urgent(urgency, *(one.grade for one in requests if one.scan_id == scan.id))

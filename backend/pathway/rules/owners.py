@@ -38,7 +38,7 @@ def keep_leads(before: Snapshot, state: Snapshot, news: News) -> Snapshot:
 
 
 def drop_void_claims(state: Snapshot, now: datetime) -> Snapshot:
-    """Those that have lapsed, and those of a radiologist who can no longer read the scan."""
+    """End each claim on a scan that has lapsed, or whose radiologist can no longer read it."""
 
     def kept(scan: Scan) -> Scan:
         readers = state.roster.at_work(radiology_of(state, state.episode(scan.episode_id)))
@@ -56,7 +56,9 @@ def keep_referrals_owned(state: Snapshot, news: News) -> Snapshot:
 
 
 def _owned(state: Snapshot, referral: Referral, news: News) -> Referral:
-    """Its owner is a receiver: its task's while it has one, and after arrival the lead."""
+    """The referral with its owner: the owner of its task while it has one, and after arrival the
+    patient's lead clinician.
+    """
     subject = Subject("referral", referral.id)
     task = next((task for task in state.open_tasks if task.subject == subject), None)
     due_at, overdue = (task.due_at, task.times_missed > 0) if task else (None, False)
@@ -77,7 +79,7 @@ def _owned(state: Snapshot, referral: Referral, news: News) -> Referral:
     if owner_id != former:
         name = state.roster.people[owner_id].name if owner_id else "—"
         news.occurrences.append(Occurrence("referral_hand_on", episode.id, subject, {"name": name}))
-        if task is None:  # A task has said it all.
+        if task is None:  # Otherwise the task's own notices tell them.
             _tell_of_new_owner(state, referral, owner_id, news)
     return replace(referral, owner_id=owner_id)
 

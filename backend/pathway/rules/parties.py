@@ -15,7 +15,7 @@ class Responsible(NamedTuple):
 
 
 def responsible_for(state: Snapshot, episode: Episode) -> Responsible:
-    """The same answer as `patients.responsibility.responsible_for`, which says why."""
+    """The same answer as `patients.responsibility.responsible_for`, where the rule is explained."""
     own_triage, lead_id = Party(state.patient.facility_id), None
     if current := state.open_episode if episode.closed_at else episode:
         stay = state.stay_of(current)
@@ -34,7 +34,10 @@ def at_work_for(state: Snapshot, episode: Episode) -> list[Colleague]:
 
 
 def radiology_of(state: Snapshot, episode: Episode, taken_at: UUID | None = None) -> Radiology:
-    """Of the patient's own facility and of where they lie. The work is where the CT was taken."""
+    """The radiologists of the patient's own facility and of the one where they are now.
+
+    The work is counted for the facility where the scan was taken.
+    """
     own, there = state.patient.facility_id, state.stay_of(episode).facility_id
     return Radiology(
         taken_at or there,
@@ -48,7 +51,7 @@ def is_current(grant: Grant, now: datetime) -> bool:
 
 
 def sees_patient(state: Snapshot, person: Colleague, now: datetime) -> bool:
-    """In the course of their work, which emergency access is not."""
+    """Whether they see the patient in their ordinary work. Emergency access does not count."""
     return state.patient.facility_id in person.desk_ids or any(
         grant.team_id in person.team_ids or grant.facility_id in person.desk_ids
         for grant in state.grants

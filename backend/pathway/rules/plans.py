@@ -11,6 +11,7 @@ from backend.pathway.rules.wanted import News, Occurrence
 
 
 def follow_plan(state: Snapshot, now: datetime, news: News) -> Snapshot:
+    """Set when the next reading is due, send its reminder by day, and end a plan that is over."""
     plans = tuple(
         plan if plan.ended_at else _followed(state, plan, now, news) for plan in state.plans
     )
@@ -26,7 +27,7 @@ def has_missed_a_reading(state: Snapshot, plan: Plan, now: datetime, *, has_task
 
 
 def _followed(state: Snapshot, plan: Plan, now: datetime, news: News) -> Plan:
-    """It does not run out while a missed reading is still to be followed up."""
+    """The plan as it should be now. It does not end while a missed reading is to be followed up."""
     zone, subject = state.patient.zone, Subject("monitoringplan", plan.id)
     due_at = _reading_due_at(state, plan, now)
     has_run_out = due_at is None and end_of_day(plan.until, zone) <= now

@@ -11,9 +11,10 @@ from backend.patients.laboratory.series import in_panel_order, that_stand
 
 
 def judge_results(state: Snapshot) -> Snapshot:
-    """A result is outdated once it is not its test's latest, and waits for nobody.
+    """Mark each result as critical or not, and as outdated once it no longer matters.
 
-    The carbon dioxide of a gas lasts as long as its pH, which is judged by it.
+    A result matters while it is its test's latest, or is critical and not acknowledged. So does the
+    carbon dioxide beside a pH that matters, since the pH is judged with it.
     """
     judged: dict[UUID, Result] = {}
     for episode in state.episodes:
@@ -26,7 +27,10 @@ def judge_results(state: Snapshot) -> Snapshot:
 
 
 def one_for_each_critical_sample(state: Snapshot) -> Iterator[Result]:
-    """A bad gas makes one task, not three. It keeps the subject that it has, while that waits."""
+    """One unacknowledged critical result of each sample, so that a bad gas makes one task.
+
+    If one of them has a task already, it is that one.
+    """
     has_task = {task.subject.id for task in state.open_tasks if task.subject}
     samples: dict[tuple[UUID, datetime], list[Result]] = {}
     for one in in_panel_order(one for one in state.results if one.is_waiting):

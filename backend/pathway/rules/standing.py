@@ -17,7 +17,9 @@ from inference.reading.identity import age_on
 
 
 def assess_episodes(state: Snapshot, now: datetime) -> Snapshot:
-    """A set is outdated once neither the present score nor the last one is read from it."""
+    """Work out each episode's standing, and mark as outdated each set of observations that neither
+    the present score nor the one before it needs.
+    """
     needed = set()
     for episode in state.episodes:
         sets = sets_of(state, episode)

@@ -25,7 +25,10 @@ class Pool(NamedTuple):
 
 
 def keep_tasks(state: Snapshot, duties: list[Duty], now: datetime, news: News) -> Snapshot:
-    """Of two tasks for one duty, as a merge leaves, the one that was due first goes on."""
+    """Open a task for each duty that has none, and close each task that has no duty.
+
+    If a merge leaves two tasks for one duty, the one that was due first goes on.
+    """
     unmet = {(duty.kind, duty.subject or duty.episode.id): duty for duty in duties}
     tasks = []
     for task in sorted(state.open_tasks, key=lambda task: (task.due_at, task.id)):
@@ -38,7 +41,10 @@ def keep_tasks(state: Snapshot, duties: list[Duty], now: datetime, news: News) -
 
 
 def _pool(state: Snapshot, duty: Duty) -> Pool:
-    """Whoever is responsible stands in for a team with nobody left. Nobody can for radiology."""
+    """If the task's team has nobody left, whoever is responsible for the patient takes it.
+
+    Only a radiologist can take a radiologist's task.
+    """
     party, lead_id, meant = responsible_for(state, duty.episode)
     if KINDS[duty.kind].on_move is Fate.STAYS:
         assert duty.party is not None
@@ -158,8 +164,11 @@ def _given_time(state: Snapshot, task: Task, before: Task, now: datetime) -> Tas
 
 
 def _late(state: Snapshot, before: Task, duty: Duty, pool: Pool, now: datetime, news: News) -> Task:
-    """It goes to the next person who has not been tried. After the last, the leads are told once,
-    and it rests with the first. A radiologist who is reading the scan keeps it."""
+    """Pass a missed task to the next person who has not had it.
+
+    When all have missed it, the leads are told once and it goes back to the first person. A
+    radiologist who is reading the scan keeps it.
+    """
     task = replace(before, awaits_retry=False)
     tried = tuple(dict.fromkeys([*task.tried, str(task.owner_id)]))
     untried = [person for person in pool.people if str(person.id) not in tried]

@@ -67,11 +67,11 @@ def of_move(
         state, episode_id, before.owner_id, task.owner_id, news, task.created_at
     )
     is_taken_on = actor_id is not None and task.owner_id == duty.holder_id == actor_id
-    if not is_taken_on:  # A claim shows in the queue, and a take-over has words of its own.
+    if not is_taken_on:  # A claim shows in the queue, and a take-over has its own notice.
         has_moved_on = not state.cause.subjects and _has_left(state, before)
         why = Notice.LOST_TO_POST if has_moved_on else Notice.LOST_TO_MOVE
         part_with(state, episode_id, before.owner_id, why, news)
-    # Whoever receives a patient may not know their tasks. Whoever takes one on does.
+    # Someone who has just claimed a task needs no notice. Someone who took over the patient does.
     is_known = task.owner_id == actor_id and KINDS[task.kind].on_move is Fate.STAYS
     if is_known or (is_handed_over and not _is_loud(task)):
         return
@@ -115,7 +115,10 @@ def note_handover(
     news: News,
     held_since: datetime | None = None,
 ) -> bool:
-    """Whether something has passed to the colleague who took over. The chart then says so, once."""
+    """Whether the new owner is the colleague who took over from the former one.
+
+    If so, the handover is noted on the chart, once.
+    """
     relief = relief_of(state, former_id)
     if not (former_id and relief and relief.id == owner_id):
         return False
@@ -132,7 +135,7 @@ def note_handover(
 def part_with(
     state: Snapshot, episode_id: UUID, user_id: UUID | None, why: Notice, news: News
 ) -> None:
-    """The line that says why someone has lost something, unless they gave it up themselves."""
+    """Tell someone why they have lost a task or a patient, unless they gave it up themselves."""
     person = state.roster.people.get(user_id) if user_id else None
     if person and person.is_on_duty and person.id != state.cause.actor_id:
         news.lines.append(
@@ -141,7 +144,7 @@ def part_with(
 
 
 def _has_left(state: Snapshot, task: Task) -> bool:
-    """Whether its owner is no longer of the party that had it."""
+    """Whether the task's owner has left the team or facility that had the task."""
     owner = state.roster.people.get(task.owner_id) if task.owner_id else None
     return not (owner and task.party.includes(owner))
 

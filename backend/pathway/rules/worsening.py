@@ -17,6 +17,10 @@ ALERTED_SCORE_LASTS = timedelta(hours=12)
 
 
 def keep_alerts(before: Snapshot, state: Snapshot, now: datetime, news: News) -> Snapshot:
+    """Raise an alert for each observed patient who is worse, or who has a new concern.
+
+    An alert becomes void if its set is struck out, or if the care ends before it is answered.
+    """
     alerts: list[Alert] = []
     standings = []
     for episode in state.episodes:
@@ -26,7 +30,7 @@ def keep_alerts(before: Snapshot, state: Snapshot, now: datetime, news: News) ->
             was = replace(was, spo2_mark=None)
         was = _without_struck_out_sets(was, own)
         own = [replace(one, is_void=True) if _is_void(state, one, stands) else one for one in own]
-        level = _level([one for one in own if not one.is_void], now)
+        level = _last_alerted_score([one for one in own if not one.is_void], now)
         concerns = _new_concerns(was, stands)
         if stands.is_observed and (concerns or _is_worse(was, stands, level)):
             own.append(_alert(state, episode, was, now))
@@ -40,7 +44,7 @@ def keep_alerts(before: Snapshot, state: Snapshot, now: datetime, news: News) ->
 
 
 def tell_of_alerts(before: Snapshot, state: Snapshot, news: News) -> None:
-    """Whoever must review the patient, and the team that is deciding on them."""
+    """Tell of each new alert: whoever must review the patient, and the owner of their referral."""
     known = {alert.id for alert in before.alerts}
     worse = {alert.episode_id for alert in state.alerts if alert.id not in known}
     for task in state.open_tasks:
@@ -74,7 +78,10 @@ def _is_void(state: Snapshot, alert: Alert, stands: Standing) -> bool:
 
 
 def _without_struck_out_sets(was: Standing, alerts: list[Alert]) -> Standing:
-    """As it was before the latest alerts, if their sets were wrong and so hid a true one."""
+    """The standing before the latest alerts, if their sets were struck out.
+
+    A wrong set must not hide a true worsening that came after it.
+    """
     for alert in reversed(alerts):
         if alert.struck_out_at is None:
             break
@@ -90,8 +97,8 @@ def _without_struck_out_sets(was: Standing, alerts: list[Alert]) -> Standing:
     return was
 
 
-def _level(alerts: list[Alert], now: datetime) -> int | None:
-    """The score last alerted, until that lapses."""
+def _last_alerted_score(alerts: list[Alert], now: datetime) -> int | None:
+    """The NEWS2 of the latest alert, if that was in the last 12 hours."""
     recent = [one for one in alerts if now - ALERTED_SCORE_LASTS < one.created_at <= now]
     return recent[-1].score if recent else None
 
@@ -105,7 +112,11 @@ def _new_concerns(was: Standing, stands: Standing) -> list[str]:
 
 
 def _is_worse(was: Standing, stands: Standing, level: int | None) -> bool:
-    """Any rise in urgency counts. Within one, the score must climb well past the last alert's."""
+    """Whether an urgent patient needs a new alert. Any rise in urgency does.
+
+    At the same urgency, NEWS2 must rise, to 2 or more over the last alerted score. Where NEWS2 does
+    not apply, SpO2 must fall by 3 points.
+    """
     if not is_urgent(stands.urgency):
         return False
     if not was.is_observed or outranks(stands.urgency, was.urgency):
@@ -118,7 +129,7 @@ def _is_worse(was: Standing, stands: Standing, level: int | None) -> bool:
 
 
 def _alert(state: Snapshot, episode: Episode, was: Standing, now: datetime) -> Alert:
-    """After a set was struck out, it rests on the latest that is left."""
+    """A new alert. After a strike-out, it points to the latest set that is left."""
     set_id = state.cause.subjects.get("observation_record")
     if "entry_strike_out" in state.cause.subjects:
         set_id = next((one.id for one in state.sets if one.episode_id == episode.id), None)

@@ -74,7 +74,7 @@ class RecordObservation(Charting, Measured):
         usual = USUAL | ({"respiration": CHILDS_BREATHS} if self.subject.is_child else {})
         for sign, (low, high) in usual.items():
             box = self.fields.get(sign, self.fields["blood_pressure"]).widget
-            box.attrs["data-usual"] = f"[{low}, {high}]"  # It tells where one number ends.
+            box.attrs["data-usual"] = f"[{low}, {high}]"  # To know when a number is whole.
 
     def clean(self) -> dict[str, Any]:
         values = self.cleaned_data

@@ -63,7 +63,7 @@ class PatientFields(Action):
         return self._near_numbers(values["record_number"]) + self._namesakes(values)
 
     def _namesakes(self, values: dict[str, Any]) -> list[str]:
-        """A correction asks only about those whom the chart did not resemble before."""
+        """Charts with this name and birth date. An edit asks only about matches that are new."""
         name, chart = f"{values['family_name']} {values['given_name']}", self.subject
         known = [chart]
         if chart and chart.birth_date:

@@ -26,7 +26,7 @@ class TaskFields(Action):
     due_at = FutureMoment(label=_("By when"))
 
     def prepare(self) -> None:
-        """One who went off duty meanwhile is still read, so that the answer can say so."""
+        """A posted form also accepts someone who went off duty meanwhile, to say why not."""
         people = self.subject.episode.patient.clinicians()
         at_work = Q(off_duty_since=None) | Q(pk=self.actor.pk)
         self.choose_among("owner", people if self.is_bound else people.filter(at_work))
@@ -100,7 +100,7 @@ class EditTask(OnTask, TaskFields, Edit):
         self.initial = {}
 
     def full_clean(self) -> None:
-        """A time that is left alone may have passed, and a page shows it without its seconds."""
+        """Accept a due time that was not changed, even if it has passed."""
         if self.data.get("due_at") in (self.theirs["due_at"], str(self.subject.due_at)):
             self.fields["due_at"] = forms.DateTimeField(
                 label=_("By when"), widget=FutureMoment.widget

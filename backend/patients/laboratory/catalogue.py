@@ -171,7 +171,10 @@ def named(name: str) -> Test | None:
 
 
 def basis_of(name: str, loinc: str = "") -> str:
-    """What a test's code or name says was weighed. "Urea" is said of both, so says neither."""
+    """What a test's code or name says was measured: FEU, DDU, BUN, urea or nothing.
+
+    The name "urea" says nothing, since it is used for BUN too.
+    """
     by_name = "BUN" if "nitrogen" in folded(name) else basis_in(name).replace("urea", "")
     return BASIS_OF_LOINC.get(loinc, by_name)
 

@@ -95,8 +95,11 @@ def against(result: Result, reference: Range) -> str:
 
 
 def is_critical(result: Result, others: Iterable[Result]) -> bool:
-    """By our limits, or by the word of its laboratory. One that could be, and could not be read,
-    is not taken to be well."""
+    """Whether it is past a limit in `CRITICAL`, or its laboratory flagged it as critical.
+
+    So is an unreadable result of any test in `CRITICAL`, and a pH under 7.35 with carbon dioxide
+    over 6.5 kPa among `others`.
+    """
     if result.flag == Flag.CRITICAL or (result.flag == Flag.UNREAD and result.code in CRITICAL):
         return True
     value, limits = standard_value(result), CRITICAL.get(result.code, ())
@@ -108,7 +111,7 @@ def is_critical(result: Result, others: Iterable[Result]) -> bool:
 
 
 def carbon_dioxide_beside(ph: Result, others: Iterable[R]) -> R | None:
-    """That of the same gas: the nearest in time and, of two as near, the higher."""
+    """The carbon dioxide taken nearest to this pH, within 15 minutes. In a tie, the higher."""
     if ph.code != "ph":
         return None
     near = (
@@ -126,7 +129,7 @@ def carbon_dioxide_beside(ph: Result, others: Iterable[R]) -> R | None:
 
 
 def _is_surely(value: Decimal | None, comparator: str, beyond: Comparison, limit: Decimal) -> bool:
-    """A result of "<5" is under 5, and over nothing."""
+    """Whether a value is certain to be beyond a limit: "<5" is under 5, and is never over one."""
     if value is None or (">" if beyond in (lt, le) else "<") in comparator:
         return False
     return beyond(value + {"<": -HAIR, ">": HAIR}.get(comparator, 0), limit)

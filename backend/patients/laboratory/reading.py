@@ -71,10 +71,11 @@ class Reading:
 def read_result(
     test: Test | None, text: str, unit: str = "", *, basis: str = "", is_typed: bool = True
 ) -> Reading:
-    """`unit` is for a number that has none after it. Raises `Unreadable`, but only for a `test`.
+    """Read a number and its unit, or words. Raises `Unreadable`, but only for a known `test`.
 
-    A number whose unit is missing or unclear is kept as it is, and is compared with nothing. That
-    will not do for a test that can be critical. A system writes no marks for thousands.
+    `unit` is for a number that has none after it. A number that fits several units is kept, and
+    compared with nothing, but is refused if the test can be critical. Unless `is_typed`, a full
+    stop is never a mark for thousands.
     """
     visible = "".join(one for one in text if unicodedata.category(one) != "Cf")
     text, unit = " ".join(visible.split()), unit.strip()

@@ -9,7 +9,7 @@ PLACES = {code: place for place, code in enumerate(TESTS)}
 
 
 def in_panel_order(results: Iterable[R]) -> list[R]:
-    """Then any others by name. Those of one test keep their order."""
+    """In the catalogue's order, then other tests by name. One test's results keep their order."""
     return sorted(
         results,
         key=lambda one: (PLACES[one.code], "") if one.code else (len(PLACES), one.test.casefold()),
@@ -24,7 +24,7 @@ def by_test(newest_first: Iterable[R]) -> list[list[R]]:
 
 
 def that_stand(newest_first: Iterable[R]) -> list[R]:
-    """Each test's latest. A clotted sample hides nothing: the last number stands beside it."""
+    """Each test's latest. If that has no value, such as "clotted", also the last that has."""
     standing: list[R] = []
     for results in by_test(newest_first):
         numbers = (one for one in results if one.value is not None or one.answer)

@@ -5,7 +5,7 @@ import unicodedata
 from dataclasses import dataclass
 from decimal import Context, Decimal
 
-# A unit of D-dimer or of urea must also say what was weighed.
+# A unit of D-dimer or of urea must also say what was measured.
 BASES = ("FEU", "DDU", "BUN", "urea")
 # So that 60 mmHg is 8 kPa, as everyone takes it to be, and not just under.
 CONVERTED = Context(prec=3)

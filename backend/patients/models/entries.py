@@ -56,7 +56,7 @@ class Observation(ChartEntry, Timed):
     is_measured = True
 
     recorded_by = models.ForeignKey(User, models.PROTECT, related_name="+")
-    spo2_scale = models.PositiveSmallIntegerField(null=True)  # Then. None if NEWS2 did not apply
+    spo2_scale = models.PositiveSmallIntegerField(null=True)  # None if NEWS2 did not apply then
     respiration = models.PositiveSmallIntegerField(null=True)
     spo2 = models.PositiveSmallIntegerField(null=True)
     on_oxygen = models.BooleanField(null=True)
@@ -70,7 +70,7 @@ class Observation(ChartEntry, Timed):
         _("consciousness"), max_length=12, choices=Consciousness.choices, blank=True
     )
     temperature = models.DecimalField(max_digits=3, decimal_places=1, null=True)
-    # Later sets hold all its signs, so nothing that stands is read from it. `pathway` keeps this.
+    # Later sets have all its signs, so no current score needs it. `pathway` sets this.
     is_outdated = models.BooleanField(default=False)
 
     class Meta:

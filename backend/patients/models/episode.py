@@ -77,7 +77,9 @@ class Episode(Versioned):
 
     @classmethod
     def open_of(cls, patient: Patient) -> "Episode | None":
-        """The latest, should a team not yet have ended an earlier one."""
+        """The open episode. There can be two if a team has not ended an earlier one: then the
+        latest.
+        """
         return cls.with_place().filter(patient=patient, closed_at=None).first()
 
     @classmethod
@@ -92,6 +94,7 @@ class Episode(Versioned):
 
     @classmethod
     def successor_of(cls, pk: UUID) -> UUID:
+        """The id of the episode that this one was merged into, or else its own."""
         joined = cls._default_manager.filter(pk=pk).values_list("merged_into", flat=True).first()
         return cls.successor_of(joined) if joined else pk
 
@@ -223,7 +226,7 @@ class Stay(EpisodeRecord):
 
     facility = models.ForeignKey(Facility, models.PROTECT, related_name="+")
     team = models.ForeignKey(Team, models.PROTECT, null=True, related_name="+")
-    # Of whoever is responsible, the one whose patient this is until they hand over.
+    # The clinician who is in charge of the patient here, until they hand over.
     lead = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     began_at = models.DateTimeField(null=True)
     ended_at = models.DateTimeField(null=True, db_index=True)
@@ -259,7 +262,7 @@ class Grant(EpisodeRecord):
     source_id = models.UUIDField(null=True, db_index=True)  # What the team needs it for
     reason = models.CharField(_("reason"), max_length=300, blank=True)
     expires_at = models.DateTimeField(null=True)
-    has_lapsed = models.BooleanField(default=False)  # Those who lost sight by it have been told.
+    has_lapsed = models.BooleanField(default=False)  # It has ended, and its holders were told.
 
     class Meta(EpisodeRecord.Meta):
         constraints = [

@@ -187,7 +187,7 @@ class Patient(Versioned):
         return age_on(day, self.birth_date) if self.birth_date else self.estimated_age
 
     def audit_entries(self) -> models.QuerySet[AuditEntry]:
-        """Of this chart, of those merged with it, and of any while it lay in them."""
+        """Of this chart and those merged with it. An undone merge counts until its undo."""
         ids, reached = set[UUID](), {self.pk}
         while reached - ids:
             ids |= reached

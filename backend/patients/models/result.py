@@ -52,7 +52,7 @@ class LabResult(ChartEntry, Timed):
     is_correction = models.BooleanField(default=False)
     withdrawal = models.CharField(max_length=10, choices=Withdrawal, blank=True)  # Struck out too
 
-    # `pathway` keeps these two. An outdated result is not its test's latest, and waits for nobody.
+    # `pathway` sets these two: see `pathway.rules.results.judge_results`.
     is_critical = models.BooleanField(default=False)
     is_outdated = models.BooleanField(default=False)
     acknowledged_at = models.DateTimeField(null=True)
@@ -93,7 +93,7 @@ class LabResult(ChartEntry, Timed):
 
     @property
     def carbon_dioxide(self) -> "LabResult | None":
-        """Of a pH that stands. It may be why that is critical."""
+        """For a pH, the carbon dioxide of the same gas, which can make the pH critical."""
         gases = self.standing().filter(episode=self.episode_id, code__in=judging.CARBON_DIOXIDE)
         return judging.carbon_dioxide_beside(self, gases)
 
