@@ -66,7 +66,7 @@ def sets_on_call(actor: User, membership: Membership) -> bool:
 def facility_create(actor: User, **details: Unpack[FacilityDetails]) -> Facility:
     require(administers(actor))
     facility = Facility(**details)
-    with _claiming_name(facility, facility.name):
+    with _claiming_facility_name(facility, facility.name):
         facility.save()
     record(actor, "facility_create", facility)
     return facility
@@ -75,7 +75,9 @@ def facility_create(actor: User, **details: Unpack[FacilityDetails]) -> Facility
 @transaction.atomic
 def team_create(actor: User, *, facility: Facility, **details: Unpack[TeamDetails]) -> Team:
     require(administers(actor))
-    team = Team.objects.create(facility=facility, **details)
+    team = Team(facility=facility, **details)
+    with _claiming_team_name(team, team.name):
+        team.save()
     record(actor, "team_create", team)
     return team
 
@@ -85,9 +87,11 @@ def group_create(
     actor: User, *, facility: Facility, reads_for: Iterable[Facility], name: str, phone: str
 ) -> ReadingGroup:
     require(administers(actor))
-    group = ReadingGroup.objects.create(
+    group = ReadingGroup(
         facility=facility, name=name, phone=phone, is_reading_group=True, takes_referrals=False
     )
+    with _claiming_team_name(group, name):
+        group.save()
     group.reads_for.set(reads_for)
     record(actor, "group_create", group)
     return group
@@ -97,21 +101,38 @@ def facility_edit(
     actor: User, facility: Facility, *, version: int, **details: Unpack[FacilityDetails]
 ) -> Facility:
     require(administers(actor))
-    with _claiming_name(facility, details["name"]):
+    with _claiming_facility_name(facility, details["name"]):
         _edit(actor, facility, version, details)
     return facility
 
 
-def _claiming_name(facility: Facility, name: str) -> AbstractContextManager[None]:
+def _claiming_facility_name(facility: Facility, name: str) -> AbstractContextManager[None]:
     others = Facility.objects.exclude(pk=facility.pk)
     return claiming_name(
         name, others, _("Another facility has this name. Choose one that tells them apart.")
     )
 
 
+@transaction.atomic
 def team_edit(actor: User, team: Team, *, version: int, **details: Unpack[TeamDetails]) -> Team:
-    _edit(actor, team, version, details)
+    require(administers(actor))
+    with _claiming_team_name(team, details["name"]):
+        _edit(actor, team, version, details)
     return team
+
+
+def _claiming_team_name(team: Team, name: str) -> AbstractContextManager[None]:
+    """Locks the facility, so that two teams cannot take one name at the same moment.
+
+    The database has no constraint for this, because stored teams may already share a name. Such a
+    team can keep its name when it is edited.
+    """
+    Facility.objects.select_for_update(no_key=True).get(pk=team.facility_id)
+    teams = Team.objects.filter(facility=team.facility_id)
+    keeps_its_name = teams.filter(pk=team.pk, name=name).exists()
+    others = teams.none() if keeps_its_name else teams.exclude(pk=team.pk)
+    refusal = _("This facility already has a team or reading group of that name.")
+    return claiming_name(name, others, refusal)
 
 
 def member_set_lead(actor: User, member: Membership, *, version: int, is_lead: bool) -> Membership:

@@ -19,7 +19,8 @@ def name_key(name: str) -> str:
 def claiming_name(name: str, others: QuerySet[Any], refusal: str) -> Iterator[None]:
     """For a block that saves `name`. Raises `ValidationError` if one of `others` has it.
 
-    The model's own constraint decides between two who save it at the same moment.
+    Two people may save one name at the same moment. To refuse the second, the model needs a unique
+    constraint, or the caller must hold a lock.
     """
     if name_key(name) in map(name_key, others.values_list("name", flat=True)):
         raise ValidationError({"name": refusal})

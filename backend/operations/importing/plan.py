@@ -222,6 +222,8 @@ def import_apply(actor: User, *, entries: list[Entry]) -> Plan:
     """It is planned again, under the lock, since things may have changed since the preview."""
     require(services.administers(actor))
     with holding_everyone():
+        # Adding or renaming a team locks its facility, so no team can take a name in the plan.
+        list(Facility.objects.select_for_update(no_key=True).order_by("pk"))
         plan = Plan(entries)
         if plan.problems:
             raise ValidationError([f"{line.where}: {line.problem}" for line in plan.problems])
