@@ -75,8 +75,7 @@ def _stage_pairs(user: User) -> list[StagePair]:
         created_at__gt=timezone.now() - PERIOD, scan__analysis__result__input="volume"
     )
     if not user.is_admin:
-        at_desk = Q(scan__episode__patient__facility__in=user.desk_ids)
-        reports = reports.filter(at_desk | Q(signed_by=user))
+        reports = reports.filter(Q(scan__facility__in=user.desk_ids) | Q(signed_by=user))
     paths = ("stage", "series__scanner", "models__lesions", "models__segmentation")
     rows = reports.values_list(
         "created_at", "stage", *(f"scan__analysis__result__{path}" for path in paths)

@@ -33,10 +33,11 @@ def figures(user: User) -> dict[str, Any]:
         led = [member.team for member in user.current_memberships if member.is_lead]
         desks = [team.facility_id for team in led if team.is_desk]
         teams = teams.filter(Q(pk__in=[team.pk for team in led]) | Q(facility__in=desks))
-        referrals = referrals.filter(Q(team__in=led) | Q(episode__patient__facility__in=desks))
+        from_triage = Q(from_team=None, episode__patient__facility__in=desks)
+        from_a_team = Q(from_team__facility__in=desks)
+        referrals = referrals.filter(Q(team__in=led) | from_triage | from_a_team)
         reports = reports.filter(
-            Q(scan__episode__in=referrals.values("episode"))
-            | Q(scan__episode__patient__facility__in=desks)
+            Q(scan__episode__in=referrals.values("episode")) | Q(scan__facility__in=desks)
         )
 
     now = timezone.now()

@@ -45,7 +45,7 @@ SECTIONS = {
     _("Changes to the model's draft"): {
         "stage_changed": _("Stage changed"),
         "marks_corrected": _("Marks corrected"),
-        "draft_changed_percent": _("Either, % of reports"),
+        "draft_changed_percent": _("Either, % of CT reports"),
     },
 }
 
@@ -90,7 +90,7 @@ def monthly_page(request: SignedIn) -> HttpResponse:
 
 
 def _of_facility(facility: Facility, month: date, values: dict[str, list[float]]) -> dict[str, Any]:
-    reports = len(values[Name.SIGNATURE])
+    drafts = values[Name.DRAFT_CHANGED]  # One for each CT. An X-ray has no draft to change.
     return {
         "month": f"{month:%Y-%m}",
         "facility": facility.name,
@@ -102,9 +102,7 @@ def _of_facility(facility: Facility, month: date, values: dict[str, list[float]]
         **_bed_use(facility, month, sum(values[Name.PATIENT_DAYS])),
         "stage_changed": round(sum(values[Name.STAGE_CHANGED])),
         "marks_corrected": round(sum(values[Name.MARKS_CORRECTED])),
-        "draft_changed_percent": round(100 * sum(values[Name.DRAFT_CHANGED]) / reports)
-        if reports
-        else None,
+        "draft_changed_percent": round(100 * sum(drafts) / len(drafts)) if drafts else None,
     }
 
 
