@@ -58,6 +58,11 @@ def administers_other(actor: User, user: User) -> bool:
     return actor.is_admin and user != actor and user.is_active
 
 
+def _is_still_admin(actor: User) -> bool:
+    """Read again under the staff lock, so that two administrators cannot remove each other."""
+    return User.objects.filter(pk=actor.pk, role=Role.ADMIN, is_active=True).exists()
+
+
 def sets_on_call(actor: User, membership: Membership) -> bool:
     return actor.is_admin or membership.user_id == actor.pk
 
@@ -177,7 +182,7 @@ def staff_edit(
     also_at: Iterable[Facility],
     **details: Unpack[StaffDetails],
 ) -> User:
-    require(administers_other(actor, user))
+    require(administers_other(actor, user) and _is_still_admin(actor))
     check_staff(User(pk=user.pk, **details), was_signed_on=user.single_sign_on)
     role, facility_id, former_way_in = user.role, user.facility_id, way_in(user)
     user.edit(version, **details)
@@ -207,7 +212,7 @@ def staff_reset(actor: User, user: User, *, password: str = "") -> User:
 
 @transaction.atomic
 def staff_remove(actor: User, user: User) -> None:
-    require(administers_other(actor, user))
+    require(administers_other(actor, user) and _is_still_admin(actor))
     user.memberships.all().delete()
     SocialAccount.objects.filter(user=user).delete()  # So that they can come back, as someone new
     deactivate(user)

@@ -77,6 +77,7 @@ def handover_accept(actor: User, handover: Handover) -> Handover:
 
 @transaction.atomic
 def handover_refuse(actor: User, handover: Handover) -> Handover:
+    require(actor.pk in (handover.giver_id, handover.taker_id))
     _require_open(handover)
     _refuse(actor, handover)
     return handover

@@ -41,7 +41,9 @@ def shift_end(actor: User) -> None:
     """What they have in hand goes to colleagues who are on duty, in their call order."""
     require(actor.is_clinician)
     with holding_everyone():
-        go_off_duty(actor, relieved_by=None)
+        # After a handover they are off duty already, and must keep the colleague who took over.
+        if User.objects.filter(pk=actor.pk, off_duty_since=None).exists():
+            go_off_duty(actor, relieved_by=None)
         settle_soon(owned_by(actor))
 
 
