@@ -79,18 +79,21 @@ def exported_files(patient: Patient) -> Iterator[tuple[str, Iterable[bytes]]]:
     }
     yield "records.json", [json.dumps(records, default=str, indent=1, ensure_ascii=False).encode()]
     for one in Letter.objects.filter(pk__in=rows[Letter]):
-        yield f"letters/{_dated(one)}.pdf", _printed(patient, letter_document, one)
+        yield f"letters/{_dated_name(patient, one)}.pdf", _printed(patient, letter_document, one)
     for report in Report.objects.filter(scan__in=theirs):
-        yield f"reports/{_dated(report)}.pdf", _printed(patient, report_document, report)
+        yield (
+            f"reports/{_dated_name(patient, report)}.pdf",
+            _printed(patient, report_document, report),
+        )
     missing = []
     for attachment in Attachment.objects.filter(pk__in=rows[Attachment], struck_out_at=None):
-        name = f"attachments/{_dated(attachment)}/{attachment.file_name}"
+        name = f"attachments/{_dated_name(patient, attachment)}/{attachment.file_name}"
         if is_lost(attachment.file):
             missing.append(name)
         else:
             yield name, download_of(attachment)
     for upload in Upload.objects.filter(pk__in=rows[Upload]):
-        folder = f"scans/{_dated(upload)}/"
+        folder = f"scans/{_dated_name(patient, upload)}/"
         if any(map(is_lost, upload.chunks.values_list("file", flat=True))):
             missing.append(folder)
         else:
@@ -104,5 +107,5 @@ def _printed(patient: Patient, document_of: Callable[..., Document], *about: Any
         return [typeset(document_of(*about))]
 
 
-def _dated(record: Record) -> str:
-    return f"{timezone.localdate(record.created_at)}_{record.pk}"
+def _dated_name(patient: Patient, record: Record) -> str:
+    return f"{timezone.localdate(record.created_at, patient.facility.zone)}_{record.pk}"
