@@ -3,7 +3,7 @@ from rest_framework import serializers
 from backend.accounts.api import MembershipSerializer, UserSerializer
 from backend.accounts.models import ReadingGroup
 from backend.core.api import VisibleViewSet, action_endpoint, collection, creation
-from backend.staffing import actions
+from backend.staffing import actions, shift_actions
 from backend.staffing.models import Handover
 
 
@@ -29,7 +29,7 @@ class ReadingGroups(VisibleViewSet):
 class Handovers(VisibleViewSet):
     serializer_class = HandoverSerializer
     prefetched = ("episodes",)
-    create = creation(actions.OfferHandover, HandoverSerializer)
+    create = creation(shift_actions.OfferHandover, HandoverSerializer)
 
 
 class Users(VisibleViewSet):
@@ -47,10 +47,10 @@ urlpatterns = [
     action_endpoint(actions.RemoveMember),
     *collection(ReadingGroups),
     action_endpoint(actions.EditGroup, GroupSerializer),
-    action_endpoint(actions.SetOnCall, MembershipSerializer),
+    action_endpoint(shift_actions.SetOnCall, MembershipSerializer),
     *collection(Handovers),
-    action_endpoint(actions.AcceptHandover, HandoverSerializer),
-    action_endpoint(actions.RefuseHandover, HandoverSerializer),
-    action_endpoint(actions.StartShift),
-    action_endpoint(actions.EndShift),
+    action_endpoint(shift_actions.AcceptHandover, HandoverSerializer),
+    action_endpoint(shift_actions.RefuseHandover, HandoverSerializer),
+    action_endpoint(shift_actions.StartShift),
+    action_endpoint(shift_actions.EndShift),
 ]

@@ -4,7 +4,7 @@ from django.urls import path
 
 from backend.core.errors import require
 from backend.core.pages import SignedIn, action_page, listed
-from backend.staffing import actions, posts
+from backend.staffing import actions, posts, shift_actions
 
 
 def invitations(request: SignedIn) -> HttpResponse:
@@ -25,10 +25,10 @@ urlpatterns = [
     action_page(actions.RemoveMember),
     action_page(actions.CreateGroup),
     action_page(actions.EditGroup),
-    action_page(actions.SetOnCall),
-    action_page(actions.OfferHandover),
-    action_page(actions.AcceptHandover),
-    action_page(actions.RefuseHandover),
-    action_page(actions.StartShift),
-    action_page(actions.EndShift),
+    action_page(shift_actions.SetOnCall),
+    action_page(shift_actions.OfferHandover),
+    action_page(shift_actions.AcceptHandover),
+    action_page(shift_actions.RefuseHandover),
+    action_page(shift_actions.StartShift),
+    action_page(shift_actions.EndShift),
 ]
