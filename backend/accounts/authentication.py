@@ -30,23 +30,24 @@ class Backend(AuthenticationBackend):
         return user.can_sign_in
 
     def get_user(self, user_id: Any) -> User | None:
-        """With the facility, whose time zone every page needs."""
+        """Loads their facility in the same query, since every page needs its time zone."""
         user = User.objects.select_related("facility").filter(pk=user_id).first()
         return user if user and self.user_can_authenticate(user) else None
 
 
 class Adapter(DefaultAccountAdapter):
     def get_logout_redirect_url(self, request: Any) -> str:
-        """Asked before the session ends, so patients can be sent to their own way back in."""
+        """Patients go to their own sign-in page. allauth asks this before the session ends."""
         return reverse("portal-open" if is_patients_browser(request) else "account_login")
 
     def get_password_change_redirect_url(self, request: Any) -> str:
         return reverse("home")
 
     def is_reauthentication_required(self, *, app: str, **kwargs: Any) -> bool:
-        """Not to set up a first authenticator just after signing in.
+        """Whether to ask for the password again. Two cases are added in which it is not asked.
 
-        Nor of someone with single sign-on and no authenticator, who has nothing here to give.
+        One is setting up a first authenticator just after signing in. The other is a user of single
+        sign-on with no authenticator, who has no password or code to give.
         """
         user = self.request.user
         if app == "allauth.mfa":

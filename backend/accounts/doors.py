@@ -7,7 +7,7 @@ from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import reverse
 
-# It outlasts the session, and says nothing of who the patient is.
+# The cookie marks a patient's browser after the session ends. It does not say who they are.
 COOKIE, KEPT_SECONDS = "door", 365 * 24 * 3600
 
 

@@ -16,12 +16,13 @@ from backend.audit.trail import record
 
 
 def awaits_invitation(user: User) -> bool:
+    """Whether they are active staff with neither a password nor single sign-on."""
     has_a_way_in = user.single_sign_on or user.has_usable_password()
     return user.is_staff and user.is_active and not has_a_way_in
 
 
 def invitation_path(user: User) -> str:
-    """Empty once they have a way in. A reset or a new address voids the links made before it."""
+    """Empty unless they await an invitation. A reset or a new address ends earlier links."""
     if not awaits_invitation(user):
         return ""
     name = urlsafe_base64_encode(user.pk.hex.encode())
@@ -39,6 +40,6 @@ class Invitation(PasswordResetConfirmView):
     def form_valid(self, form: Any) -> HttpResponse:
         record(form.user, "invitation_accept", form.user)
         super().form_valid(form)
-        logout(self.request)  # Of whoever else was signed in on this browser
+        logout(self.request)  # Someone else may be signed in on this browser.
         # Through allauth, which asks for the code of anyone who already has an authenticator.
         return perform_password_login(self.request, {}, Login(user=form.user))

@@ -27,7 +27,7 @@ OPEN_BEFORE_SECOND_FACTOR = {
     "navigation",
 }
 # Pages of django-allauth, by how their names begin. A patient has no password to manage.
-STAFF_CREDENTIALS = ("mfa_", "account_change_password", "account_reauthenticate")
+CREDENTIAL_PAGES = ("mfa_", "account_change_password", "account_reauthenticate")
 
 
 class SignedInMiddleware:
@@ -40,20 +40,20 @@ class SignedInMiddleware:
             with timezone.override(None):  # A token's user is known only later.
                 return self.get_response(request)
         if BACKGROUND_HEADER not in request.headers:
-            _put_off_time_out(request, user.is_staff)
+            _extend_session(request, user.is_staff)
         if settings.CSRF_COOKIE_NAME not in request.COOKIES:
-            get_token(request)  # Sets it. A page with no form posts from its scripts.
+            get_token(request)  # Sets the cookie, which scripts need on a page with no form.
         with timezone.override(user.zone):
             response = self.get_response(request)
         remember_door(request, response, is_patients=not user.is_staff)
         language = translation.get_language()
         if user.language != language and response.get("Content-Type", "").startswith("text/html"):
-            user.update(language=language)  # For e-mail and push, which have no request to ask.
+            user.update(language=language)  # E-mail and push are sent in this language.
         return response
 
     def process_view(self, request: HttpRequest, *_: Any) -> HttpResponse | None:
         name = (request.resolver_match and request.resolver_match.url_name) or ""
-        if request.user.is_authenticated and name.startswith(STAFF_CREDENTIALS):
+        if request.user.is_authenticated and name.startswith(CREDENTIAL_PAGES):
             require(request.user.is_staff)
             require(name.startswith("mfa_") or request.user.has_usable_password())
         if name in OPEN_BEFORE_SECOND_FACTOR:
@@ -62,13 +62,14 @@ class SignedInMiddleware:
 
 
 def lacks_second_factor(user: Any) -> bool:
+    """Whether this member of staff must set up an authenticator before they can go on."""
     if not (settings.REQUIRE_TOTP and user.is_staff):
         return False
     provider_asks = user.single_sign_on and settings.OIDC_HAS_SECOND_FACTOR
     return not (provider_asks or is_mfa_enabled(user))
 
 
-def _put_off_time_out(request: HttpRequest, is_staff: bool) -> None:
+def _extend_session(request: HttpRequest, is_staff: bool) -> None:
     now = time.time()
     if now - request.session.get("active_at", 0) > TOUCH_EVERY_SECONDS:
         request.session["active_at"] = now

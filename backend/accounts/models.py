@@ -60,7 +60,7 @@ class UserManager(BaseUserManager["User"]):
 
 
 class User(Versioned, AbstractBaseUser):
-    """A member of staff, or a patient's or carer's key to the patient's page."""
+    """A member of staff, another system, or the account of a patient's or carer's slip."""
 
     username = models.CharField(
         _("username"), max_length=150, unique=True, validators=[ASCIIUsernameValidator()]
@@ -79,7 +79,7 @@ class User(Versioned, AbstractBaseUser):
     is_active = models.BooleanField(default=True)
     is_system = models.BooleanField(default=False)  # Another system, which files by HL7
     expires_at = models.DateTimeField(null=True)
-    times_signed_out = models.PositiveIntegerField(default=0)  # By someone else, everywhere
+    times_signed_out = models.PositiveIntegerField(default=0)  # Raised to end every session
     off_duty_since = models.DateTimeField(null=True)
     # Who took over from them as they went off duty, if anyone did.
     relieved_by = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
@@ -87,7 +87,7 @@ class User(Versioned, AbstractBaseUser):
     objects: ClassVar[UserManager] = UserManager()
     USERNAME_FIELD = "username"
 
-    invitation = ""  # A link to pass on to them, known only to the call that made it
+    invitation = ""  # A link to pass on to them. It is never stored.
 
     class Meta:
         ordering = ["name"]
@@ -113,7 +113,7 @@ class User(Versioned, AbstractBaseUser):
 
     @classmethod
     def at_desk_of(cls, facility_id: UUID, *roles: str) -> models.QuerySet["User"]:
-        """Its triage and radiology, or those of them who have one of `roles`."""
+        """The facility's active triage and radiology staff, or only those with one of `roles`."""
         visiting = cls.also_at.through.objects.filter(facility=facility_id).values("user")
         here = models.Q(facility=facility_id) | models.Q(pk__in=visiting)
         return cls._default_manager.filter(here, role__in=roles or DESK_ROLES, is_active=True)
@@ -250,7 +250,7 @@ class Token(Record):
     digest = models.CharField(max_length=64, unique=True)
     revoked_at = models.DateTimeField(null=True)
 
-    secret = ""  # Known only to the call that issued it
+    secret = ""  # Set only by `token_issue`, and never stored
 
     class Meta:
         ordering = ["-created_at"]

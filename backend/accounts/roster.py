@@ -65,7 +65,7 @@ class Party:
 
 @dataclass(frozen=True)
 class Radiology(Party):
-    """The radiologists of some facilities and reading groups. The work is `facility_id`'s."""
+    """The radiologists of some facilities and reading groups, reading for `facility_id`."""
 
     desk_ids: frozenset[UUID] = frozenset()
     group_ids: frozenset[UUID] = frozenset()
@@ -87,7 +87,7 @@ class Roster:
         In triage, the patient's own lead clinician comes before the desk's leads.
         """
 
-        def turn(person: Colleague) -> tuple[object, ...]:
+        def call_rank(person: Colleague) -> tuple[object, ...]:
             if party.team_id:
                 post = person.posts[party.team_id]
                 return not post.on_call, not post.is_lead, post.since, person.id
@@ -101,7 +101,7 @@ class Roster:
                 person.id,
             )
 
-        return sorted(filter(party.includes, self.people.values()), key=turn)
+        return sorted(filter(party.includes, self.people.values()), key=call_rank)
 
     def at_work(self, party: Party, lead_id: UUID | None = None) -> list[Colleague]:
         """Whom to call on, in order. Those who are off duty count only if all of them are."""
@@ -112,10 +112,11 @@ class Roster:
         return any(map(party.includes, self.people.values()))
 
     def first_staffed(self, *parties: Party) -> Party:
-        """Each stands in for those before it. With nobody in any, it is still the first's work."""
+        """The first of these parties that has any members. If none has, the first of all."""
         return next(filter(self.is_staffed, parties), parties[0])
 
     def groups_for(self, *facility_ids: UUID) -> frozenset[UUID]:
+        """The reading groups that read for any of these facilities."""
         return frozenset(
             group for group, places in self.reads_for.items() if not places.isdisjoint(facility_ids)
         )

@@ -14,9 +14,9 @@ from backend.accounts.roster import Colleague, Party, Post, Roster
 def load_roster(
     facility_ids: Collection[UUID], team_ids: Collection[UUID] = (), user_ids: Collection[UUID] = ()
 ) -> Roster:
-    """These people and their reliefs, these teams, and these facilities' desks and readers.
+    """A roster of these facilities' desks and reading groups, these teams and these users.
 
-    It takes two queries, however many there are.
+    It includes whoever took over from one of the users. It takes two queries, whatever its size.
     """
     reads_for = defaultdict(set)
     covering = Team.reads_for.through.objects.filter(facility__in=facility_ids)
@@ -51,7 +51,7 @@ def load_roster(
 
 
 def users_of(people: list[Colleague]) -> list[User]:
-    """In the same order."""
+    """The `User` of each colleague, in the same order."""
     users = User.objects.in_bulk([person.id for person in people])
     return [users[person.id] for person in people]
 

@@ -1,6 +1,6 @@
-"""What an administrator does: facilities, teams and staff.
+"""What an administrator does to facilities, teams and staff.
 
-Those that change who can own a task are called through `staffing.posts`.
+Changes that affect who can own a task are called through `staffing`, which then moves the work.
 """
 
 from collections.abc import Iterable, Mapping
@@ -69,6 +69,7 @@ def sets_on_call(actor: User, membership: Membership) -> bool:
 
 @transaction.atomic
 def facility_create(actor: User, **details: Unpack[FacilityDetails]) -> Facility:
+    """For an administrator. Refuses a name that another facility has."""
     require(administers(actor))
     facility = Facility(**details)
     with _claiming_facility_name(facility, facility.name):
@@ -79,6 +80,7 @@ def facility_create(actor: User, **details: Unpack[FacilityDetails]) -> Facility
 
 @transaction.atomic
 def team_create(actor: User, *, facility: Facility, **details: Unpack[TeamDetails]) -> Team:
+    """For an administrator. Refuses a name that a team or reading group there already has."""
     require(administers(actor))
     team = Team(facility=facility, **details)
     with _claiming_team_name(team, team.name):
@@ -91,6 +93,7 @@ def team_create(actor: User, *, facility: Facility, **details: Unpack[TeamDetail
 def group_create(
     actor: User, *, facility: Facility, reads_for: Iterable[Facility], name: str, phone: str
 ) -> ReadingGroup:
+    """Add a reading group. For an administrator. Its name is checked as a team's is."""
     require(administers(actor))
     group = ReadingGroup(
         facility=facility, name=name, phone=phone, is_reading_group=True, takes_referrals=False
@@ -105,6 +108,7 @@ def group_create(
 def facility_edit(
     actor: User, facility: Facility, *, version: int, **details: Unpack[FacilityDetails]
 ) -> Facility:
+    """For an administrator. Refuses an outdated `version`, or another facility's name."""
     require(administers(actor))
     with _claiming_facility_name(facility, details["name"]):
         _edit(actor, facility, version, details)
@@ -120,6 +124,7 @@ def _claiming_facility_name(facility: Facility, name: str) -> AbstractContextMan
 
 @transaction.atomic
 def team_edit(actor: User, team: Team, *, version: int, **details: Unpack[TeamDetails]) -> Team:
+    """For an administrator. Refuses an outdated `version`, or a name in use at its facility."""
     require(administers(actor))
     with _claiming_team_name(team, details["name"]):
         _edit(actor, team, version, details)
@@ -141,6 +146,7 @@ def _claiming_team_name(team: Team, name: str) -> AbstractContextManager[None]:
 
 
 def member_set_lead(actor: User, member: Membership, *, version: int, is_lead: bool) -> Membership:
+    """For an administrator. Refuses an outdated `version`. A team may have several leads."""
     _edit(actor, member, version, {"is_lead": is_lead})
     return member
 
@@ -161,6 +167,10 @@ def staff_create(
     also_at: Iterable[Facility] = (),
     **details: Unpack[StaffDetails],
 ) -> User:
+    """For an administrator. With no `password`, the account waits for an invitation.
+
+    Refuses a username that is taken, in upper or lower case, and what `check_staff` refuses.
+    """
     require(administers(actor))
     if User.objects.filter(username__iexact=username).exists():
         raise ValidationError({"username": _("Someone already has this username.")})
@@ -182,12 +192,17 @@ def staff_edit(
     also_at: Iterable[Facility],
     **details: Unpack[StaffDetails],
 ) -> User:
+    """For an administrator, on an active account that is not their own.
+
+    A new role, facility or `way_in` ends the user's sessions and tokens. A new role also takes them
+    out of their teams. Refuses an outdated `version`, and what `check_staff` refuses.
+    """
     require(administers_other(actor, user) and _is_still_admin(actor))
     check_staff(User(pk=user.pk, **details), was_signed_on=user.single_sign_on)
     role, facility_id, former_way_in = user.role, user.facility_id, way_in(user)
     user.edit(version, **details)
     if way_in(user) != former_way_in:
-        _close_way_in(user, "")
+        _reset_credentials(user, "")
     user.also_at.set(also_at)
     live.hang_up(user.pk)
     if user.role != role:
@@ -200,11 +215,15 @@ def staff_edit(
 
 @transaction.atomic
 def staff_reset(actor: User, user: User, *, password: str = "") -> User:
-    """For a lost password or phone. It ends their sessions, tokens, authenticator and lock-out."""
+    """For an administrator, when someone else has lost their password or phone.
+
+    It removes their password, sessions, tokens, authenticator, link to single sign-on and any
+    lock-out. If `password` is given, it becomes their new one.
+    """
     require(administers_other(actor, user))
-    _close_way_in(user, password)
+    _reset_credentials(user, password)
     Authenticator.objects.filter(user=user).delete()
-    for key in (f"login:{user.username.lower()}", f"mfa-auth-user-{user.pk}"):  # allauth's own
+    for key in (f"login:{user.username.lower()}", f"mfa-auth-user-{user.pk}"):  # allauth's keys
         ratelimit.clear(None, app="allauth.account", action="login_failed", per="key", key=key)
     record(actor, "staff_reset", user)
     return user
@@ -212,20 +231,23 @@ def staff_reset(actor: User, user: User, *, password: str = "") -> User:
 
 @transaction.atomic
 def staff_remove(actor: User, user: User) -> None:
+    """For an administrator, on someone else. The account leaves its teams, and is deactivated."""
     require(administers_other(actor, user) and _is_still_admin(actor))
     user.memberships.all().delete()
-    SocialAccount.objects.filter(user=user).delete()  # So that they can come back, as someone new
+    SocialAccount.objects.filter(user=user).delete()  # So that a new account can take the link
     deactivate(user)
     record(actor, "staff_remove", user)
 
 
 def deactivate(user: User) -> None:
+    """Stop this account from signing in, and end its sessions and tokens. The row stays."""
     user.update(is_active=False)
     _sign_out_everywhere(user)
 
 
 @transaction.atomic
 def member_add(actor: User, team: Team, *, user: User, on_call: bool, is_lead: bool) -> Membership:
+    """For an administrator. Refuses a member, or a non-radiologist for a reading group."""
     require(administers(actor))
     if team.is_reading_group and user.role != Role.RADIOLOGIST:
         raise ValidationError({"user": _("Only radiologists can join a reading group.")})
@@ -242,6 +264,7 @@ def member_add(actor: User, team: Team, *, user: User, on_call: bool, is_lead: b
 def member_set_on_call(
     actor: User, membership: Membership, *, version: int, on_call: bool
 ) -> Membership:
+    """For the member or an administrator. Refuses an outdated `version`."""
     require(sets_on_call(actor, membership))
     membership.edit(version, on_call=on_call)
     record(actor, "member_set_on_call", membership)
@@ -250,6 +273,7 @@ def member_set_on_call(
 
 @transaction.atomic
 def member_remove(actor: User, membership: Membership) -> None:
+    """For an administrator. The member's sockets close, so they hear no more of the team."""
     require(administers(actor))
     record(actor, "member_remove", membership)
     membership.delete()
@@ -257,6 +281,11 @@ def member_remove(actor: User, membership: Membership) -> None:
 
 
 def check_staff(user: User, *, was_signed_on: bool = False) -> None:
+    """Raises `ValidationError` for a clinician with no facility, or unusable single sign-on.
+
+    Single sign-on needs an address that no other such account has. It also needs a provider to be
+    set up, unless the account `was_signed_on` before this edit.
+    """
     if user.facility is None and user.role != Role.ADMIN:
         raise ValidationError({"facility": _("Choose where they work.")})
     if not user.single_sign_on:
@@ -269,7 +298,10 @@ def check_staff(user: User, *, was_signed_on: bool = False) -> None:
 
 
 def way_in(user: User) -> tuple[str, str]:
-    """How they get in, and the address that this rests on. If either changes, it starts afresh."""
+    """How they sign in, and the e-mail address that this depends on, if any.
+
+    When an edit changes either, their old password, invitation or single sign-on link ends.
+    """
     if user.single_sign_on:
         return "single sign-on", user.email.casefold()
     return ("invitation", user.email) if awaits_invitation(user) else ("password", "")
@@ -279,7 +311,7 @@ def _set_password(user: User, password: str) -> None:
     user.set_password(password if password and not user.single_sign_on else None)
 
 
-def _close_way_in(user: User, new_password: str) -> None:
+def _reset_credentials(user: User, new_password: str) -> None:
     _set_password(user, new_password)
     user.save(update_fields=["password"])
     SocialAccount.objects.filter(user=user).delete()

@@ -43,7 +43,7 @@ View = Callable[[HttpRequest], HttpResponse]
 
 class Adapter(DefaultSocialAccountAdapter):
     def pre_social_login(self, request: HttpRequest, sociallogin: Any) -> None:
-        sociallogin.state["process"] = "login"  # Never "connect", to whoever is signed in here
+        sociallogin.state["process"] = "login"  # "connect" would link it to whoever is signed in.
         claims = sociallogin.account.extra_data.get("id_token", {})
         _require_fresh_check(request, claims)
         expected = User.objects.filter(single_sign_on=True, is_active=True)
@@ -75,7 +75,10 @@ class Adapter(DefaultSocialAccountAdapter):
 
 
 def _require_fresh_check(request: HttpRequest, claims: dict[str, Any]) -> None:
-    """We ask for one in an address that anyone at the keyboard can edit, so check the answer."""
+    """Refuse unless the provider checked who this person is during this sign-in.
+
+    We ask it to, but that request is in a URL which anyone at the keyboard can edit.
+    """
     checked_at, began_at = claims.get("auth_time"), request.session.get(BEGAN_AT, time.time())
     if not isinstance(checked_at, int | float):
         logger.error("The provider's ID token has no auth_time. Add that claim at the provider.")
@@ -154,7 +157,7 @@ def finish(request: HttpRequest) -> HttpResponse:
 
 @_with_provider
 def leave(request: HttpRequest) -> HttpResponse:
-    """End the provider's session of someone who has none here: it timed out, or was refused."""
+    """Sign out at the provider, for someone whose session here timed out or was refused."""
     return redirect(_sign_out_url(request) or "account_login")
 
 

@@ -14,6 +14,7 @@ from backend.core.errors import require
 
 @transaction.atomic
 def token_issue(actor: User, *, name: str) -> Token:
+    """Make a token with all the actor's rights. Only the object returned has its `secret`."""
     secret = secrets.token_urlsafe(32)
     token = Token.objects.create(user=actor, name=name, digest=_digest(secret))
     token.secret = secret
@@ -27,6 +28,7 @@ def owns(actor: User, token: Token) -> bool:
 
 @transaction.atomic
 def token_revoke(actor: User, token: Token) -> None:
+    """For its owner. The token stops working at once, and their sockets are closed."""
     require(owns(actor, token))
     token.update(revoked_at=timezone.now())
     record(actor, "token_revoke", token)
@@ -34,6 +36,7 @@ def token_revoke(actor: User, token: Token) -> None:
 
 
 def live_token(secret: str) -> Token | None:
+    """None if the token is unknown or revoked, or its owner can no longer sign in."""
     tokens = Token.objects.select_related("user__facility")
     token = tokens.filter(digest=_digest(secret), revoked_at=None).first()
     return token if token and token.user.can_sign_in else None

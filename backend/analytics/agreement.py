@@ -32,7 +32,7 @@ class StagePair(NamedTuple):
 
 
 def kappa(pairs: list[tuple[str, str]]) -> float | None:
-    """Cohen's. None when chance alone would give full agreement."""
+    """Cohen's kappa. None when chance alone would give full agreement."""
     first, second = Counter(a for a, _b in pairs), Counter(b for _a, b in pairs)
     by_chance, total = sum(first[stage] * second[stage] for stage in first), len(pairs) ** 2
     agreed = len(pairs) * sum(a == b for a, b in pairs)
@@ -40,7 +40,10 @@ def kappa(pairs: list[tuple[str, str]]) -> float | None:
 
 
 def figures(user: User, scanner: str | None = None) -> dict[str, Any]:
-    """For a radiologist, their own and their facilities'; for an administrator, all."""
+    """For a radiologist, the reports that they signed and those of their facilities' scans.
+
+    An administrator gets all, and anyone else is refused.
+    """
     require(user.is_admin or user.role == Role.RADIOLOGIST)
     everything = _stage_pairs(user)
     compared = [one for one in everything if scanner in (None, one.scanner)]
@@ -70,7 +73,7 @@ def agreement(request: SignedIn) -> HttpResponse:
 
 
 def _stage_pairs(user: User) -> list[StagePair]:
-    """Against the model's own stage, from before any mask was corrected."""
+    """Each signed stage, with the model's own stage from before any mask was corrected."""
     reports = Report.in_force().filter(
         created_at__gt=timezone.now() - PERIOD, scan__analysis__result__input="volume"
     )

@@ -25,7 +25,11 @@ PERIOD = timedelta(days=7)
 
 
 def figures(user: User) -> dict[str, Any]:
-    """For an administrator, the whole network; for a lead, what their teams send or receive."""
+    """For an administrator, the whole network. Anyone else must lead a team.
+
+    A lead sees the referrals to their teams. A triage desk's lead also sees those that their
+    facility sent, and its scans and beds.
+    """
     require(user.is_admin or user.is_lead)
     teams, referrals = Team.objects.all(), Referral.objects.filter(sent_at__isnull=False)
     reports = Report.in_force().filter(scan__modality=Modality.CT)

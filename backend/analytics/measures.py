@@ -47,7 +47,7 @@ class Measure(NamedTuple):
 
 
 def measures_in(month: date) -> Iterator[Measure]:
-    """Of every facility, with those that were kept from erased patients."""
+    """Every facility's measures for the month, with those kept from erased patients."""
     start, end = (datetime.combine(day, time(), UTC) for day in (month, month_after(month)))
     in_any_zone = (start - timedelta(days=1), end + timedelta(days=1))
     yield from (one for one in _measured(in_any_zone, None) if one.month == month)
@@ -114,7 +114,7 @@ def _of_reports(span: Span, whose: Q) -> Iterator[tuple[UUID, datetime, Name, fl
 
 
 def _of_referrals(span: Span, whose: Q) -> Iterator[tuple[UUID, datetime, Name, float]]:
-    """A withdrawn acceptance was still the decision."""
+    """The wait for each referral's first decision, even if that was later withdrawn."""
     decisions = Event.objects.filter(
         episode=OuterRef("episode"),
         subject_id=OuterRef("pk"),

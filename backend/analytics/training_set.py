@@ -40,7 +40,7 @@ def pseudonym(pk: object) -> str:
 
 
 def split_of(patient: str) -> str:
-    """Fixed for good, so that no later model can have learnt from a test patient."""
+    """A patient's split never changes, so no later model can have learnt from a test patient."""
     return "test" if int(patient, 16) % TEST_ONE_IN == 0 else "train"
 
 
@@ -63,11 +63,11 @@ def _write(report: Report, folder: Path) -> tuple[str, ...]:
     patient = pseudonym(report.patient_pk)
     stage = report.stage if report.result["whole_lungs"] else ""
     fluid = "drawn" if report.result["effusion_ml"] else ""
-    return case, patient, split_of(patient), stage, _standing_of_masks(report), fluid
+    return case, patient, split_of(patient), stage, _verdict_on_masks(report), fluid
 
 
-def _standing_of_masks(report: Report) -> str:
-    """A radiologist who overrules the measurements without painting has not vouched for them."""
+def _verdict_on_masks(report: Report) -> str:
+    """ "corrected" if painted, "disputed" if the stage or scores were changed, else "accepted"."""
     if report.correction and report.correction.strokes:
         return "corrected"
     result = report.result

@@ -13,7 +13,7 @@ from backend.audit.models import AuditEntry
 READ, LISTED = "read", "listed"
 EMERGENCY_ACCESS = "emergency_access"
 EMERGENCY_LASTS = timedelta(hours=4)
-# Live pages refetch all the time. One row in this period says as much as a hundred.
+# Live pages fetch themselves often, so reads of one record within this period are noted once.
 SAME_READ_WITHIN = timedelta(minutes=5)
 
 
@@ -38,7 +38,11 @@ class Mention(NamedTuple):
 
 
 def record(actor: Actor | None, action: str, *subjects: Audited) -> None:
-    """Call this inside the transaction that makes the change. It takes one query."""
+    """Note an action on each subject, in one query. An `actor` of None is the system.
+
+    Call it inside the transaction that makes the change. An entry is marked as an emergency if the
+    actor took emergency access to that patient within `EMERGENCY_LASTS`.
+    """
     now, mentions = timezone.now(), map(_mention, subjects)
     emergencies = AuditEntry.objects.filter(
         action=EMERGENCY_ACCESS, at__gt=now - EMERGENCY_LASTS, actor_id=actor.id if actor else None
@@ -60,7 +64,7 @@ def record_reads(actor: Actor, subjects: Iterable[Audited], action: str = READ) 
 
 
 def record_mentions(actor: Actor, action: str, mentions: list[Mention]) -> None:
-    """Of reads. One that was noted a moment ago is not noted again."""
+    """Note reads by id. A `READ` or `LISTED` is noted once within `SAME_READ_WITHIN`."""
     now = timezone.now()
     recent = AuditEntry.objects.filter(
         Q(action=EMERGENCY_ACCESS, at__gt=now - EMERGENCY_LASTS)
@@ -79,7 +83,7 @@ def record_mentions(actor: Actor, action: str, mentions: list[Mention]) -> None:
 
 
 def record_automatic(done: Iterable[tuple[str, Mention]]) -> None:
-    """Each action, with what it was done to, that the system took by itself."""
+    """Note what the system did by itself. Each pair is an action and its subject."""
     AuditEntry.objects.bulk_create([_entry(None, action, one, False) for action, one in done])
 
 

@@ -35,20 +35,21 @@ class Action(forms.Form):
     button: ClassVar[Any] = _("Save")
     template: ClassVar[str] = "action.html"
     result_template: str = ""  # For a secret or an answer, instead of a redirect
-    changes_nothing: ClassVar[bool] = False  # A search or a preview, which can simply be made again
-    carried_from: ClassVar[dict[str, str]] = {}  # Each field, and the one whose text it starts with
+    changes_nothing: ClassVar[bool] = False  # A search or a preview, which is safe to repeat
+    # For a `CARRY` button: each field here, and the other form's field whose text it starts with
+    carried_from: ClassVar[dict[str, str]] = {}
 
     def __init__(
         self, data: Any = None, files: Any = None, *, actor: Any, subject: Any = None
     ) -> None:
-        typed: Any = data and _plain(data)
+        typed: Any = data and _without_controls(data)
         carried: Any = typed if typed and CARRY in typed else {}
         if carried:
             typed = files = None
         super().__init__(typed, files, label_suffix="", use_required_attribute=False)
         self.actor, self.subject = actor, subject
         self.conflict: Conflict | None = None
-        for field in self.fields.values():  # A browser would cut pasted text without a word.
+        for field in self.fields.values():  # A browser would silently shorten pasted text.
             field.widget.attrs.pop("maxlength", None)
         self.prepare()
         for name, source in self.carried_from.items():
@@ -83,7 +84,7 @@ class Action(forms.Form):
 
     @classmethod
     def may_be_late(cls, actor: Any, subject: Any) -> bool:
-        """Whether the action would be this actor's, had nobody else acted on the subject."""
+        """Whether this actor could have done it, if nobody else had acted on the subject first."""
         return False
 
     def prepare(self) -> None:
@@ -100,7 +101,7 @@ class Action(forms.Form):
         return {"subject": self.subject, **shown}
 
     def has_only_questions(self) -> bool:
-        """Whether all that stops it is something to confirm, which is no mistake."""
+        """Whether every error is only a `Question` to confirm."""
         return all(isinstance(self.fields.get(name), Question) for name in self.errors)
 
     def asks(self, name: str, question: str) -> str:
@@ -111,9 +112,9 @@ class Action(forms.Form):
         return tick
 
     def confirms(self, name: str, question: str) -> bool:
-        """Whether the `Question` of this name was ticked for these very words. If not, ask them.
+        """Whether this `Question` was ticked for exactly this text. If not, the form asks it.
 
-        So the words must name the values that they are about.
+        `question` must quote the values that it is about, so that a new value is asked about again.
         """
         answer = self.cleaned_data.get(name)
         if answer in (self.asks(name, question), str(True)):  # A program sends `true`.
@@ -123,7 +124,7 @@ class Action(forms.Form):
         return False
 
     def api_defaults(self) -> dict[str, Any]:
-        """What a field that an API call leaves out is taken to be: what the page starts with."""
+        """The values of fields that an API call leaves out. They are those of the blank page."""
         return {name: self[name].value() for name in self.fields}
 
     def perform(self) -> Any:
@@ -152,8 +153,8 @@ class Action(forms.Form):
         return str(result.get_absolute_url()) if result else self.back_url()
 
 
-def _plain(typed: QueryDict) -> QueryDict:
-    """Before any field is checked, so that what is checked is what is stored."""
+def _without_controls(typed: QueryDict) -> QueryDict:
+    """Remove direction controls before validation, so that what is checked is what is stored."""
     plain = QueryDict(mutable=True)
     for name, values in typed.lists():
         plain.setlist(name, list(map(without_direction_controls, values)))
@@ -161,7 +162,7 @@ def _plain(typed: QueryDict) -> QueryDict:
 
 
 class Chore(Action):
-    """Of no one record. Its address is its `topic` and its `slug`."""
+    """An action that has no record as its subject. Its URL is made of `topic` and `slug`."""
 
     topic: ClassVar[str]
     creates = True
@@ -179,7 +180,7 @@ class Chore(Action):
 
 
 class Tick(forms.CheckboxInput):
-    """Its value says what was confirmed, so a tick for one value never passes for another."""
+    """Its value is a hash of the question, so a tick for one value does not confirm another."""
 
     def value_from_datadict(self, data: Any, files: Any, name: str) -> Any:
         return data.get(name, "")

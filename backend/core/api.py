@@ -187,7 +187,7 @@ def _run(
 
 
 def _fields_sent(request: Any) -> Any:
-    """Those of a JSON object, or those that came beside a file."""
+    """The request's JSON object or, for an upload, its fields other than files."""
     return request.POST.dict() if isinstance(request.data, QueryDict) else request.data
 
 

@@ -1,4 +1,4 @@
-"""Get the work in `queues` attempted: through `broker` if there is a Redis, or else here."""
+"""Start the work in `queues`: through `broker` if there is a Redis, or else in this process."""
 
 import threading
 from functools import partial
@@ -20,7 +20,10 @@ def dispatch(*rows: Model) -> None:
 
 
 def sweep(*, calls_here: bool) -> None:
-    """Make good any message that was lost. An alert does not wait for a Redis that is away."""
+    """Send again any due work whose message was lost.
+
+    If there is no Redis or it is down, and `calls_here`, outbound calls are made in this process.
+    """
     if settings.REDIS_URL:
         from backend.core import broker
 
@@ -28,10 +31,10 @@ def sweep(*, calls_here: bool) -> None:
             return
     for model, work in WORK.items():
         if calls_here and work.queue == Queue.OUTBOUND and work.due().exists():
-            threading.Thread(target=_work_alone, args=[model], daemon=True).start()
+            threading.Thread(target=_work_in_thread, args=[model], daemon=True).start()
 
 
-def _work_alone(model: type[Model]) -> None:
+def _work_in_thread(model: type[Model]) -> None:
     with surviving(model.__name__):
         work_through(model)
     connections.close_all()

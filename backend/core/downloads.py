@@ -24,7 +24,7 @@ def streamed(blocks: Iterator[bytes], media_type: str, name: str = "") -> Stream
 
     def next_block() -> bytes | None:
         block = next(blocks, None)
-        if not connection.in_atomic_block:  # A slow reader must not hold one of the pool's.
+        if not connection.in_atomic_block:  # A slow download must not hold a pooled connection.
             connection.close()
         return block
 

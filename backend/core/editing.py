@@ -55,7 +55,7 @@ def opened_field() -> forms.JSONField:
 
 
 def read_opened(fields: dict[str, forms.Field], given: Any) -> Values:
-    """Whatever makes no sense is left out, and so is not known."""
+    """The `opened` values of a post. One of the wrong type is left out, and counts as unknown."""
     return {
         name: as_typed(fields.get(name), value)
         for name, value in (given if isinstance(given, dict) else {}).items()
@@ -84,7 +84,7 @@ class Merging(Action):
             if name not in self.pins
         }
         self.clashes: list[Clash] = []
-        self.taken: Values = {}  # What this post has just gained, each with the value that it had
+        self.taken: Values = {}  # Fields that took a colleague's change, with their earlier values
         self.initial = {**stored, **self.initial, "opened": self.theirs}
         if not self.is_bound:
             return
@@ -115,15 +115,17 @@ class Merging(Action):
         return in_words(self.fields[name], value)
 
     def mine(self, name: str) -> Typed:
+        """The value of this field in the post."""
         field = self.fields[name]
         return as_typed(field, field.widget.value_from_datadict(self.data, self.files, name))
 
     def retype(self, **values: Typed) -> None:
-        """The form goes on, or comes back, as if these had been sent."""
+        """Replace these values in the post, as if the user had typed them."""
         for name, value in values.items():
             retype(cast("QueryDict", self.data), name, self.fields[name], value)
 
     def merge(self, opened: Values) -> None:
+        """Take each stored change to a field that this post left alone, and find the clashes."""
         for name, theirs in self.theirs.items():
             was = opened.get(name)
             if was == theirs or (name in self.fields and self.mine(name) == theirs):
@@ -139,7 +141,7 @@ class Merging(Action):
                 self._ask_or_settle(self.clash_over(name, self.mine(name)))
 
     def clash_over(self, name: str, mine: Typed) -> Clash:
-        """Each option's code names their value, so a choice is void if that changes again."""
+        """Each option's code has a hash of the stored value, so a new change is asked about too."""
         field, theirs = self.fields[name], self.theirs[name]
         offered = {"theirs": (_("Keep theirs"), theirs), "mine": (_("Use mine"), mine)}
         if theirs and mine and (both := joined(field, theirs, mine)):
@@ -192,7 +194,7 @@ class Merging(Action):
         return None if given is None else read_opened(self.fields, given)
 
     def _is_unticked(self, name: str) -> bool:
-        """Nobody can clear radio buttons. They post nothing when the value is none of theirs."""
+        """Radio buttons post nothing if the stored value is not a choice. That is not an edit."""
         return type(self.fields[name].widget) is forms.RadioSelect and name not in self.data
 
     def _ask_or_settle(self, clash: Clash) -> None:

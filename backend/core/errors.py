@@ -1,4 +1,4 @@
-"""How a service says no. Bad input is Django's own `ValidationError`."""
+"""The errors by which a service refuses. For bad input it raises Django's `ValidationError`."""
 
 import errno
 
@@ -12,7 +12,7 @@ class Conflict(Exception):  # noqa: N818 - named for its HTTP status
 
 
 class Overtaken(Conflict):
-    """A conflict of which no more can be said than that someone else got there first."""
+    """A conflict with the general message that someone else changed the record first."""
 
     def __init__(self) -> None:
         super().__init__(_("Someone else changed this while you were working on it."))
@@ -23,7 +23,7 @@ class KeyReused(Exception):  # noqa: N818 - an answer to the client
 
 
 def is_outage(error: BaseException) -> bool:
-    """The database or the store is away, or the disk is full. It is no fault of the request."""
+    """Whether the database or file store is down, or the disk full. The request is not at fault."""
     is_full = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
     is_from_s3 = type(error).__module__.startswith(("boto3", "botocore", "s3transfer"))
     return is_full or is_from_s3 or isinstance(error, OperationalError | InterfaceError)

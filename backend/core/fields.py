@@ -38,16 +38,22 @@ def field_of(model: type[models.Model], name: str, **overrides: Any) -> Any:
 
 
 def number_box(*, most: float) -> dict[str, str]:
-    """With a numeric keyboard. A digit that cannot belong in it goes on to the next such box."""
+    """The attributes of a box with a numeric keyboard.
+
+    A digit that would take its value over `most` is typed into the next such box.
+    """
     keyboard = {"inputmode": "decimal", "enterkeyhint": "next"}
     return keyboard | {"autocomplete": "off", "data-most": str(most)}
 
 
 @dataclass(frozen=True)
 class Conversion:
-    """From another unit, which was either written or is the only one that would make sense."""
+    """Converts from another unit, as (number - `minus`) * `times` / `over`.
 
-    unit: str = ""  # A pattern
+    It applies if `unit` was typed, or if no unit was typed and the number is within `bare`.
+    """
+
+    unit: str = ""  # A regular expression
     bare: tuple[int, int] | None = None  # The numbers that are in this unit if none is written
     minus: int = 0
     times: int = 1
@@ -84,7 +90,7 @@ class Measure(forms.DecimalField):
         super().__init__(**{"required": False, "widget": widget, **options})
 
     def rule(self) -> dict[str, Any]:
-        """All that `to_python` goes by. A device reads a box by the same."""
+        """How this field is parsed and checked, so that a browser can do the same offline."""
         low, high = self.possible
         impossible = gettext("Is %(value)s right? Only %(low)s to %(high)s is possible here.")
         return {
@@ -106,7 +112,7 @@ class Measure(forms.DecimalField):
         by = next((one for one in self.conversions if one.applies(typed, unit)), Conversion())
         exact = (typed - by.minus) * by.times / by.over
         step = Decimal(10) ** -self.places
-        least = step if exact else 0 * step  # A little is never rounded to none.
+        least = step if exact else 0 * step  # A small amount is never rounded to zero.
         number = max(exact.quantize(step, ROUND_HALF_UP), least)
         if not self.possible[0] <= number <= self.possible[1]:
             raise ValidationError(self.rule()["impossible"] % {"value": text})
@@ -119,7 +125,7 @@ class Temperature(Measure):
         super().__init__(
             units=units, possible=(20, 45), places=1, conversions=(FROM_FAHRENHEIT,), **options
         )
-        self.pattern += "[°º]?"  # By itself it says neither scale.
+        self.pattern += "[°º]?"  # A degree sign alone counts as no unit.
 
 
 class Weight(Measure):
@@ -157,7 +163,7 @@ class NumberOrBound(forms.TextInput):
 
 
 class OverAndUnder(forms.Widget):
-    """Two boxes, since a numeric keyboard has no stroke. The first also takes "120/80" whole."""
+    """Two boxes, since a numeric keyboard has no "/". The first also takes "120/80" whole."""
 
     template_name = "forms/blood_pressure.html"
 
@@ -178,7 +184,7 @@ class BloodPressure(forms.CharField):
     POSSIBLE, DIASTOLIC_FROM = (30, 300), 10
 
     def rule(self) -> dict[str, Any]:
-        """As for a `Measure`."""
+        """For the browser, as in `Measure.rule`."""
         return {
             "sign": "systolic",
             "pattern": self.PATTERN,
@@ -286,7 +292,7 @@ class Moment(forms.DateTimeField):
 
 
 class FutureMoment(Moment):
-    """The next moment at which the clock will show it."""
+    """A time alone means the next time that the clock shows it."""
 
     def to_python(self, value: Any) -> datetime | None:
         moment, now = self.meant(value, future_moment), timezone.now()
@@ -296,7 +302,7 @@ class FutureMoment(Moment):
 
 
 class PastMoment(Moment):
-    """The last moment at which the clock showed it."""
+    """A time alone means the last time that the clock showed it. Refuses one before `within`."""
 
     def __init__(self, *, within: timedelta, **options: Any) -> None:
         self.within = within

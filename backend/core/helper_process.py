@@ -18,7 +18,10 @@ PROCESSES, IDLE_SECONDS = 2, 120
 
 
 def in_helper_process(function: Callable[..., T], *arguments: Any) -> T:
-    """`function` must need no Django. Its process starts when wanted, and ends when idle."""
+    """Call `function`, which must not need Django. Raises `TimeoutError` after `JOB_SECONDS`.
+
+    The process starts when it is needed, and ends when idle.
+    """
     processes = get_reusable_executor(PROCESSES, timeout=IDLE_SECONDS)
     try:
         result: T = processes.submit(function, *arguments).result(settings.JOB_SECONDS)

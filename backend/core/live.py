@@ -8,7 +8,7 @@ from asgiref.sync import async_to_sync
 from channels.layers import get_channel_layer
 from django.db import transaction
 
-INBOX, SLICE = "inbox", "slice"  # The second: a presenter has moved through the images.
+INBOX, SLICE = "inbox", "slice"  # Topics. `SLICE`: a presenter has moved to another image.
 HUBS = "hubs"  # The layer's one group. Each web process is in it, and knows its own sockets.
 SEND_SECONDS = 3
 
@@ -32,7 +32,7 @@ def announce(groups: Iterable[str], *topics: object) -> None:
 
 
 def hang_up(user_pk: UUID) -> None:
-    """Close a user's sockets. Those that may still connect do so, with what they may now hear."""
+    """Close a user's sockets, after the commit. They reconnect with the user's new rights."""
     _send_on_commit({user_group(user_pk)}, {"type": "hang_up"})
 
 
@@ -46,5 +46,5 @@ def _send_on_commit(groups: set[str], message: dict[str, object]) -> None:
     def send_now() -> None:
         async_to_sync(send)()
 
-    # The change is already safe. If the layer is down, pages catch up by polling.
+    # The change is committed by then. If the layer is down, pages catch up by polling.
     transaction.on_commit(send_now, robust=True)

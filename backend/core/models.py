@@ -13,7 +13,7 @@ NOTE_LENGTH = 10_000
 
 
 class Record(models.Model):
-    """A row that nobody may see until its model says who may."""
+    """A row with a UUID. Nobody sees it unless its model overrides `visible_to`."""
 
     id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
     created_at = models.DateTimeField(default=timezone.now, editable=False)
@@ -54,7 +54,7 @@ class Record(models.Model):
         return capfirst(str(field.verbose_name)), shown
 
     def lock(self) -> None:
-        """Reload, and hold the row until the transaction ends. Others may still point to it."""
+        """Reload, and lock the row until the transaction ends. New rows can still refer to it."""
         rows = type(self)._default_manager.select_for_update(no_key=True)
         self.refresh_from_db(from_queryset=rows)
 
@@ -86,13 +86,13 @@ class Versioned(Record):
 
 
 class Trash(Record):
-    """A stored file that is to be deleted. As a row, that survives a crash."""
+    """A stored file that is to be deleted. It is a row, so that a crash cannot lose the request."""
 
     name = models.CharField(max_length=200)
 
 
 class Receipt(Record):
-    """That a request with this `Idempotency-Key` succeeded, and what it made: see `repeats`."""
+    """Notes that a request with this `Idempotency-Key` succeeded, and its result. See `repeats`."""
 
     user_id = models.UUIDField()
     key = models.CharField(max_length=255)

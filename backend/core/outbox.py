@@ -34,12 +34,12 @@ class Entry(Action):
             self.keep_time(self.typed_at)
 
     def keep_time(self, typed_at: datetime) -> None:
-        """Put it in `cleaned_data`."""
+        """Put the time of typing into `cleaned_data`, in the form that the service takes."""
         raise NotImplementedError
 
 
 class Measured(Entry):
-    """Its service takes `taken_at`."""
+    """An entry whose service takes `taken_at`. If that is blank, it is the time of typing."""
 
     def keep_time(self, typed_at: datetime) -> None:
         self.cleaned_data["taken_at"] = self.cleaned_data.get("taken_at") or typed_at
@@ -51,7 +51,7 @@ class Measured(Entry):
 
 
 class Words(Entry):
-    """Late words join the end of their thread, to be seen, and say when they were typed."""
+    """A message or note. A late one goes at the end of its thread, and says when it was typed."""
 
     words: ClassVar[str] = "text"
 
@@ -67,19 +67,22 @@ class Words(Entry):
 
 
 def takes(action: Action) -> bool:
-    """Whether the outbox keeps it. It cannot keep one whose answer is a secret or a search."""
+    """Whether the outbox keeps this form. Those that answer with a secret or a search skip it."""
     return not (action.result_template or action.changes_nothing)
 
 
 def authors_of(user: Any) -> list[str]:
-    """A reading belongs to its patient too, so that it still goes after a new slip."""
+    """The ids under which a device keeps this user's forms.
+
+    They include the patient's id, so a waiting reading is still sent after they get a new slip.
+    """
     held = None if user.is_staff else getattr(user, "portal_pass", None)
     return [str(user.pk), *([str(held.patient_id)] if held else [])]
 
 
 @dataclass(frozen=True)
 class Sending:
-    """What an outbox says of a form. With no script, a browser says none of it."""
+    """The fields that the outbox adds to a post. All are empty if the browser runs no scripts."""
 
     typed_by: list[str]
     typed_at: datetime | None
@@ -96,7 +99,7 @@ class Sending:
         return not self.typed_by or not set(self.typed_by).isdisjoint(authors_of(user))
 
     def apply_to(self, form: Action) -> None:
-        """Give it its time. If its author must look at it first, it gets an error that says so."""
+        """Give an `Entry` its time of typing. A form that has waited too long gets an error."""
         now = timezone.now()
         if isinstance(form, Entry):
             form.typed_at = self.typed_at

@@ -35,7 +35,7 @@ class SignedIn(HttpRequest):
 
 
 def find(model: type[R], user: Any, pk: UUID) -> R:
-    """The record, noted as read. One that `user` may not see is one that does not exist."""
+    """The record, noted as read in the audit trail. A 404 if `user` may not see it."""
     return find_among(model.visible_to(user), user, pk)
 
 

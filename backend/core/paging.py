@@ -33,7 +33,7 @@ class _Term:
 
 
 class Keyed:
-    """Rows in their own order, which the primary key makes total."""
+    """Rows in their own order, with ties broken by the primary key."""
 
     def __init__(self, rows: QuerySet[Any]) -> None:
         order = [*(rows.query.order_by or rows.model._meta.ordering), "pk"]
@@ -46,7 +46,7 @@ class Keyed:
         return [getattr(row, term.name) for term in self.terms]
 
     def after(self, key: list[Any] | None, *, backwards: bool = False) -> QuerySet[Any]:
-        """With `backwards`, those before it, the nearest first."""
+        """The rows after `key` or, with `backwards`, those before it. The nearest come first."""
         if key is None:
             return self.rows
         beyond, level = Q(pk__in=[]), Q()
@@ -61,7 +61,7 @@ class Keyed:
 
 
 def sealed(scope: str, *values: Any) -> str:
-    """For an address. It is encrypted, since a list of patients is ordered by their names."""
+    """Encrypt values for use in a URL. The key of a list of patients holds a patient's name."""
     return _cipher(scope).encrypt(json.dumps(values, default=str).encode()).decode()
 
 

@@ -35,12 +35,12 @@ def upright(content: bytes, longest_side_px: int = LONGEST_SIDE_PX) -> Image.Ima
     except BROKEN as error:
         raise Unreadable from error
     turned.thumbnail((longest_side_px, longest_side_px))
-    turned.info = {}  # Pillow would write some of it back.
+    turned.info = {}  # Or Pillow would save some of the metadata again.
     return turned
 
 
 def afresh(content: bytes, media_type: str, longest_side_px: int = LONGEST_SIDE_PX) -> bytes:
-    """As `upright` gives it, in a new JPEG or PNG file. So its place and camera are left behind."""
+    """The pixels from `upright` in a new JPEG or PNG, with no location or other metadata."""
     image, out = upright(content, longest_side_px), io.BytesIO()
     # No subsampling, which would blur the thin red grid of an ECG.
     image.save(out, media_type.removeprefix("image/"), quality=JPEG_QUALITY, subsampling=0)
@@ -48,15 +48,15 @@ def afresh(content: bytes, media_type: str, longest_side_px: int = LONGEST_SIDE_
 
 
 def without_place(content: bytes) -> bytes:
-    """The same file if it holds only pixels, or cannot be decoded. Otherwise, one made afresh."""
+    """The file with its metadata removed. Unchanged if it has none, or cannot be decoded."""
     try:
         with Image.open(io.BytesIO(content), formats=("JPEG", "PNG")) as image:
             if image.width * image.height > MOST_MEGAPIXELS * 10**6:
                 raise TooLarge
-            image.load()  # A PNG can have its notes after its pixels.
-            has_notes = any(not str(key).startswith(("jfif", "dpi")) for key in image.info)
+            image.load()  # A PNG can have its metadata after its pixels.
+            has_metadata = any(not str(key).startswith(("jfif", "dpi")) for key in image.info)
             media_type = "image/png" if image.format == "PNG" else "image/jpeg"
-        return afresh(content, media_type) if has_notes else content
+        return afresh(content, media_type) if has_metadata else content
     except (Unreadable, Image.DecompressionBombError, *BROKEN):
         return content
 

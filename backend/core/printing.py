@@ -22,7 +22,7 @@ PDF = "application/pdf"
 PAPERS = {"a4": "a4", "letter": "us-letter"}
 PAPER = OpenApiParameter("paper", enum=list(PAPERS), default="a4")
 TYPESETTER, LONGEST_SECONDS = Path(__file__).with_name("typesetter.py"), 120
-_turns = threading.Semaphore(2)  # So that many readers at once cannot take the machine's memory
+_typesetters = threading.Semaphore(2)  # Few, so that many readers cannot use up the memory
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ def typeset(document: Document, paper: str = "a4") -> bytes:
             Path(folder, figure["file"]).write_bytes(figure.pop("content"))
         template = shutil.copy(settings.FRONTEND_DIR / "print" / "document.typ", folder)
         text = without_direction_controls(json.dumps(content, default=str, ensure_ascii=False))
-        with _turns:
+        with _typesetters:
             command = [sys.executable, "-P", str(TYPESETTER), str(template)]
             done = subprocess.run(
                 command, input=text.encode(), capture_output=True, timeout=LONGEST_SECONDS

@@ -18,7 +18,7 @@ from django.db.models import Model, QuerySet
 
 logger = logging.getLogger(__name__)
 
-# It takes the row, unless another worker has. If it must be made again, it answers when.
+# Claims the row, unless another worker has it. Returns when to try again, or None if it need not.
 Attempt = TypeVar("Attempt", bound=Callable[[Any], datetime | None])
 
 OUTBOUND_THREADS = 6
@@ -46,7 +46,7 @@ class Work:
 
     @contextmanager
     def turn(self) -> Iterator[bool]:
-        """False if enough of this kind are under way."""
+        """Take one of the `most_at_once` places for the block. Yields False if none is free."""
         is_free = self.turns.acquire(blocking=False)
         try:
             yield is_free
@@ -61,7 +61,7 @@ WORK: dict[type[Model], Work] = {}
 def calls_out(
     model: type[Model], due: Callable[[], QuerySet[Any]], *, most_at_once: int
 ) -> Callable[[Attempt], Attempt]:
-    """Names the function that makes this kind of outbound call."""
+    """A decorator that registers the function which makes this model's outbound calls."""
 
     def register(attempt: Attempt) -> Attempt:
         WORK[model] = Work(due, attempt, Queue.OUTBOUND, most_at_once)
@@ -71,6 +71,7 @@ def calls_out(
 
 
 def work_through(model: type[Model]) -> None:
+    """Attempt each due row of this model, unless enough threads are already doing so."""
     work = WORK[model]
     with work.turn() as is_free:
         for row in work.due() if is_free else ():
@@ -80,6 +81,7 @@ def work_through(model: type[Model]) -> None:
 
 @contextmanager
 def surviving(what: str) -> Iterator[None]:
+    """Log any error in the block, and go on. Connections are closed, in case one has broken."""
     try:
         yield
     except Exception:

@@ -49,7 +49,7 @@ class Attempt:
 def attempting(request: Any, body: object) -> Iterator[Attempt]:
     """Unless the attempt `is_repeat`, make the change inside this block and call `succeed`.
 
-    The receipt is in the change's own transaction, so a twin that comes meanwhile waits for it.
+    The receipt is in the change's own transaction, so a repeat sent meanwhile waits for it.
     Raises `KeyReused` if the key was for another path or body.
     """
     key = request.headers.get(HEADER) or request.POST.get(FIELD)
@@ -58,7 +58,7 @@ def attempting(request: Any, body: object) -> Iterator[Attempt]:
         return
     if len(key) > LONGEST_KEY or not key.isprintable():
         raise BadRequest(f"An {HEADER} has up to {LONGEST_KEY} printable characters.")
-    # Keyed, since a body can hold a password.
+    # The digest is an HMAC, since a body can hold a password.
     asked = json.dumps([request.path, body, *map(_digest, request.FILES.values())], sort_keys=True)
     digest = salted_hmac("receipt", asked, algorithm="sha256").hexdigest()
     with transaction.atomic():

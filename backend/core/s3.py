@@ -20,7 +20,7 @@ class CachedS3Storage(S3Storage):
     # Parts are copied in memory, one for each thread. An upload's chunk goes in one request.
     transfer_config = TransferConfig(use_threads=False, multipart_threshold=16 * 1024**2)
     # Many servers other than Amazon's refuse, or store as content, the checksums that boto
-    # otherwise weaves into each upload.
+    # otherwise adds to each upload.
     client_config = Config(
         request_checksum_calculation="when_required",
         response_checksum_validation="when_required",
@@ -30,7 +30,7 @@ class CachedS3Storage(S3Storage):
 
     @cached_property
     def connection(self) -> Any:
-        """One for all threads, whose client is safe to share. Each request has a new thread."""
+        """One for all threads. Its client is safe to share, and each request has a new thread."""
         return super().connection
 
     def _open(self, name: str, mode: str = "rb") -> Any:

@@ -9,12 +9,12 @@ from backend.core.models import Trash
 
 
 class DurableStorage(FileSystemStorage):
-    """Saves a file all the way to the disk, since a database row is about to vouch for it."""
+    """Flushes each file to the disk, since a database row is about to point to it."""
 
     def _save(self, name: str, content: Any) -> str:
         saved: str = super()._save(name, content)  # type: ignore[misc]
         path = Path(self.path(saved))
-        for part in (path, *path.parents[:2]):  # A new name is safe only once its folder is.
+        for part in (path, *path.parents[:2]):  # A new file's folders must be flushed too.
             sync_to_disk(part)
         return saved
 
@@ -24,7 +24,10 @@ class Lost(Exception):  # noqa: N818 - it says what has happened
 
 
 def open_stored(stored: Any) -> IO[bytes]:
-    """By name, or by a file field, whose own `open` would go back to a copy that may be gone."""
+    """Open a stored file by its name or its field. Raises `Lost` if it is missing.
+
+    A field's own `open` would reopen a local copy, which may have been deleted.
+    """
     try:
         return default_storage.open(str(stored))
     except FileNotFoundError as error:

@@ -14,7 +14,10 @@ def lines_of(text: str) -> list[str]:
 
 
 def united(*texts: str, without: Iterable[str] = ()) -> str:
-    """Every line of these texts once, in order. Case and spacing do not make a line another."""
+    """Each line of these texts once, in order, less the lines of `without`.
+
+    Lines that differ only in case, spacing or a final full stop count as the same.
+    """
     kept: dict[str, str] = {}
     for line in (line for text in texts for line in lines_of(text)):
         kept.setdefault(_line_key(line), line)

@@ -30,7 +30,7 @@ class Trend:
 
     @property
     def time_format(self) -> str:
-        """The short one has no year, so it serves only within this one."""
+        """The short format has no year, so it is used only if the chart starts in this year."""
         is_this_year = timezone.localdate(self.start).year == timezone.localdate().year
         return "SHORT_DATETIME_FORMAT" if is_this_year else "DATETIME_FORMAT"
 

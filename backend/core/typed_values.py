@@ -73,7 +73,7 @@ def joined(field: forms.Field, first: Typed, second: Typed) -> Typed:
 
 
 def in_words(field: forms.Field, value: Typed) -> str:
-    """As a person would read it."""
+    """The value as a person would read it: a choice's label, or a date in their language."""
     choices = [*getattr(field, "choices", ()), *getattr(field.widget, "choices", ())]
     labels = {str(code): str(label) for code, label in choices if str(label).strip("-")}
     if isinstance(field, forms.BooleanField):

@@ -7,14 +7,14 @@ shows, which is wrong in the repeated hour.
 from collections.abc import Iterable
 from datetime import UTC, datetime, time, timedelta
 
-CLOCKS_DIFFER_BY = timedelta(minutes=15)  # A device's or a scanner's, and ours
+CLOCKS_DIFFER_BY = timedelta(minutes=15)  # How far a device's or scanner's clock may be from ours
 
 
 def past_moment(typed: time | datetime, now: datetime) -> datetime:
     """The latest such moment that is not in the future. `now` is in the typist's zone.
 
-    A time alone is of the last day on which it was past, or ahead only by `CLOCKS_DIFFER_BY`.
-    So the moment can lie ahead by that much. With a date it can lie ahead by any amount.
+    A time with no date may come out up to `CLOCKS_DIFFER_BY` ahead, rather than a day back.
+    A time with a date keeps that date, so the caller must check that it is not in the future.
     """
     for shown in _on_days(typed, now, offsets=(1, 0, -1, -2)):
         moments = _moments(shown, now)
@@ -45,8 +45,8 @@ def _on_days(typed: time | datetime, now: datetime, offsets: Iterable[int]) -> l
 def _moments(shown: datetime, now: datetime) -> list[datetime]:
     """When a clock in the zone of `now` shows this: once, or twice in the repeated hour.
 
-    A skipped time is what a clock shows that was not put forward: 02:30 is 03:30. If the change is
-    past and that moment is not, the clock was put forward early: 02:30 was 01:30.
+    A time in the skipped hour is read from a clock that was not put forward, so 02:30 means 03:30.
+    Between 03:00 and 03:30 that is still in the future, so 01:30 is given too.
     """
     if shown.tzinfo:
         return [shown.astimezone(UTC)]

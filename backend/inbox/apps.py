@@ -5,4 +5,4 @@ class InboxConfig(AppConfig):
     name = "backend.inbox"
 
     def ready(self) -> None:
-        from backend.inbox import relay  # noqa: F401 - names its kind of work
+        from backend.inbox import relay  # noqa: F401 - registers its background work

@@ -30,12 +30,13 @@ CHECK_EVERY_SECONDS, CHECK_AT_ONCE = 60, 500
 
 @dataclass(eq=False)
 class Line:
-    """The hub's end of one socket. It gives topics, and last the code to close with."""
+    """The hub's end of one socket. Its `outbox` holds topics, and finally a close code."""
 
     listener: Listener
     outbox: asyncio.Queue[str | int] = field(default_factory=asyncio.Queue)
 
     def tell(self, topic: str) -> None:
+        """Queue a topic. A socket with too many unsent topics is closed instead."""
         if self.outbox.qsize() <= MOST_UNSENT:
             self.outbox.put_nowait(topic if self.outbox.qsize() < MOST_UNSENT else MAY_HAVE_MISSED)
 
@@ -51,7 +52,7 @@ class Hub:
         self._task: asyncio.Task[None] | None = None
 
     async def is_open(self) -> bool:
-        """Whether a new socket would hear all that it should. The first to ask starts the hub."""
+        """Whether the hub has room, and is receiving messages. The first call starts it."""
         self._task = self._task or asyncio.create_task(self._run(), context=Context())
         with suppress(TimeoutError):
             await asyncio.wait_for(self._is_hearing.wait(), START_SECONDS)
@@ -59,7 +60,7 @@ class Hub:
 
     @contextmanager
     def line_for(self, listener: Listener) -> Iterator[Line | None]:
-        """None if the hub has filled up, or gone deaf, since it was asked."""
+        """Add a socket for the block. Yields None if the hub is full, or is not receiving."""
         if not self._has_room():
             yield None
             return
@@ -112,14 +113,14 @@ class Hub:
                     line.tell(topic)
 
     async def _keep_echoing(self, layer: Any, channel: str) -> None:
-        """Silence alone cannot tell a quiet night from a layer that has stopped."""
+        """Send ourselves a message now and then. If none arrives, the channel layer is down."""
         while True:
             await layer.group_add(live.HUBS, channel)  # Again, since a membership expires
             await layer.send(channel, {"type": "echo"})
             await asyncio.sleep(ECHO_EVERY_SECONDS)
 
     async def _keep_checking(self) -> None:
-        """For sessions and codes that run out, and for a hang-up that was lost."""
+        """Close sockets whose session or access has ended, in case no `hang_up` said so."""
         while True:
             await asyncio.sleep(CHECK_EVERY_SECONDS)
             lines = list(self._lines)

@@ -26,7 +26,7 @@ _signer = signing.TimestampSigner(salt="socket ticket")
 @dataclass(frozen=True)
 class Listener:
     user_pk: UUID
-    key: str | UUID  # Of their session, or else of their token
+    key: str | UUID  # Their session's key, or else their token's id
     groups: frozenset[str]
 
 
@@ -42,7 +42,7 @@ def listener_of(scope: Any) -> Listener | None:
 
 
 def lapsed(listeners: Sequence[Listener]) -> set[Listener]:
-    """Those who could not connect again as they did. It takes four queries for any number."""
+    """Those whose session or token has ended, or whose groups have changed. Four queries."""
     keys = [one.key for one in listeners]
     sessions = Session.objects.filter(
         pk__in=[key for key in keys if isinstance(key, str)], expire_date__gt=timezone.now()
@@ -56,7 +56,7 @@ def lapsed(listeners: Sequence[Listener]) -> set[Listener]:
 
 
 def _groups_of(user_pks: list[UUID]) -> dict[UUID, frozenset[str]]:
-    """Of those who can sign in."""
+    """The socket groups of each user. Users who cannot sign in are left out."""
     teams = defaultdict(list)
     for user, team in Membership.objects.filter(user__in=user_pks).values_list("user", "team"):
         teams[user].append(live.team_group(team))

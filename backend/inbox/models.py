@@ -13,7 +13,7 @@ class Channel(models.TextChoices):
 
 
 class Notification(Record):
-    """One line in someone's inbox. The row is the delivery: push and e-mail only point to it."""
+    """One line in someone's inbox. Push and e-mail only tell them to look there."""
 
     recipient = models.ForeignKey(User, models.CASCADE, related_name="notifications")
     code = models.CharField(max_length=30)  # A `Notice`

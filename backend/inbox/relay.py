@@ -1,4 +1,4 @@
-"""Nudge people by web push and e-mail. Neither says anything about any patient."""
+"""Tell people by web push and e-mail to look in Lungline. Neither holds any patient data."""
 
 import json
 import logging
@@ -58,7 +58,11 @@ def due() -> QuerySet[Notification]:
 
 @calls_out(Notification, due, most_at_once=OUTBOUND_THREADS)
 def relay(notification: Notification) -> datetime | None:
-    """Each channel and device is told once, whatever becomes of the others."""
+    """Send one notice by e-mail and to each device. Returns when to try again, or None.
+
+    A retry repeats only the calls that failed, until `GIVE_UP_AFTER`. Nothing is sent once the
+    notice has been read.
+    """
     row, now = Notification.objects.filter(pk=notification.pk), timezone.now()
     again_at = now + RETRY_AFTER
     if not row.filter(relay_after=notification.relay_after).update(relay_after=again_at):
@@ -101,7 +105,7 @@ def _calls(notification: Notification) -> dict[str, tuple[str, Callable[[], obje
 
 
 def _push(device: PushSubscription, line: str, urgent: bool) -> None:
-    """A device that has gone, or whose keys are no keys, is forgotten."""
+    """A subscription that has expired, or whose keys are invalid, is deleted."""
     if not is_push_service(device.endpoint):
         return
     url = reverse("inbox" if device.user.is_staff else "portal")
@@ -129,7 +133,7 @@ def _push(device: PushSubscription, line: str, urgent: bool) -> None:
 
 
 def _contact() -> str:
-    """An address, or a site. py_vapid takes a site's name with no port or path."""
+    """The operator's e-mail address or site. py_vapid takes a site with no port or path."""
     parts = urlsplit(settings.PUSH_CONTACT)
     return f"https://{parts.hostname}" if parts.hostname else f"mailto:{parts.path}"
 

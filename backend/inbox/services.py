@@ -33,7 +33,7 @@ class Details(TypedDict, total=False):
 
 
 def notify(recipients: Iterable[User], notice: Notice, **details: Unpack[Details]) -> None:
-    """Notices about an episode go through `pathway`."""
+    """Notify each active recipient. Notices about an episode go through `pathway`."""
     now = timezone.now()
     deliver(
         Notification(recipient=recipient, code=notice, relay_after=now, **details)
@@ -64,7 +64,7 @@ def _wake(rows: list[Notification]) -> None:
 def notify_about(
     recipients: Iterable[User], notice: Notice, record: Any, *, urgent: bool = False, **values: str
 ) -> None:
-    """Of a record that is no patient's, such as a team. The line leads to its page."""
+    """Notify about a record that is not a patient's, such as a team, with a link to its page."""
     url = record.get_absolute_url()
     notify(
         recipients,
@@ -78,7 +78,7 @@ def notify_about(
 
 
 def mark_read(notifications: QuerySet[Notification], *, unlink: bool = False) -> bool:
-    """They stay in their inboxes, and stop asking for attention. False if there were none."""
+    """Mark these read and, with `unlink`, remove their links. False if none was affected."""
     if not unlink:
         notifications = notifications.filter(read_at=None)
     if recipients := set(notifications.values_list("recipient", flat=True)):
@@ -94,6 +94,7 @@ def received(actor: User, notification: Notification) -> bool:
 
 @transaction.atomic
 def notification_open(actor: User, notification: Notification) -> Notification:
+    """For its recipient. Marks it read, and keeps the time at which it was first read."""
     require(received(actor, notification))
     notification.update(read_at=notification.read_at or timezone.now())
     live.announce([live.user_group(actor.pk)], live.INBOX)
@@ -109,6 +110,10 @@ def notifications_clear(actor: User) -> None:
 
 @transaction.atomic
 def push_subscribe(actor: User, *, endpoint: str, p256dh: str, auth: str) -> None:
+    """Send the actor's alerts to this browser, and no longer anyone else's.
+
+    Only the actor's newest `MOST_DEVICES` subscriptions are kept.
+    """
     keys = {"user": actor, "p256dh": p256dh, "auth": auth}
     PushSubscription.objects.update_or_create(endpoint=endpoint, defaults=keys)
     newest = actor.push_subscriptions.order_by("-created_at")[:MOST_DEVICES]

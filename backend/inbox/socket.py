@@ -16,7 +16,7 @@ REFUSE = {"type": "websocket.close"}
 
 
 class Updates:
-    """An ASGI application. One that it refuses costs no query, so a full node stays quick."""
+    """An ASGI application. When the hub is full it refuses with no query, and so stays quick."""
 
     def __init__(self) -> None:
         self._hub = Hub()
@@ -39,17 +39,17 @@ class Updates:
                 await send(REFUSE)
                 return
             await send({"type": "websocket.accept"})
-            speaking = asyncio.create_task(_speak(line, send))
+            sending = asyncio.create_task(_send_updates(line, send))
             try:
                 while (await receive())["type"] != "websocket.disconnect":
                     pass  # Clients have nothing to say here.
             finally:
-                speaking.cancel()
+                sending.cancel()
 
 
-async def _speak(line: Line, send: Any) -> None:
+async def _send_updates(line: Line, send: Any) -> None:
     with suppress(OSError):  # The client has gone.
-        while isinstance(word := await line.outbox.get(), str):
-            text = json.dumps({"type": "changed", "topic": word})
+        while isinstance(item := await line.outbox.get(), str):
+            text = json.dumps({"type": "changed", "topic": item})
             await send({"type": "websocket.send", "text": text})
-        await send({"type": "websocket.close", "code": word})
+        await send({"type": "websocket.close", "code": item})

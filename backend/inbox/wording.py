@@ -187,6 +187,6 @@ class Notice(Choices):
     )
     PACS_BEHIND = (
         "pacs_behind",
-        _("%(name)s does not have the latest word on this scan. Tell its readers."),
+        _("%(name)s has not received the latest change to this scan's results. Tell its users."),
     )
     PACS_UNREACHED = "pacs_unreached", _("Results are not reaching %(name)s.")

@@ -1,1 +1,1 @@
-"""Keeping an installation well: health, backups, and erasure."""
+"""Running an installation: health, backups, failed work, export, erasure and import."""

@@ -30,7 +30,7 @@ from backend.operations.heartbeats import BACKUP, beat
 
 FORMAT = 1
 MANIFEST, SECRET_KEY = "manifest.json", "local/secret-key"
-PASSING = ("auth", "channels_lite", "contenttypes", "core", "operations", "sessions")
+APPS_NOT_BACKED_UP = ("auth", "channels_lite", "contenttypes", "core", "operations", "sessions")
 
 
 @dataclass
@@ -48,10 +48,10 @@ class Manifest:
 
 
 def lasting_models(migrations: list[tuple[str, str]]) -> dict[str, type[Model]]:
-    """As they were after these migrations, which is how the tables are."""
+    """The models to back up, as these migrations left them, so that they match the tables."""
     state = MigrationLoader(None).project_state(migrations)
     models = state.apps.get_models(include_auto_created=True)
-    lasting = (m for m in models if not (m._meta.proxy or m._meta.app_label in PASSING))
+    lasting = (m for m in models if not (m._meta.proxy or m._meta.app_label in APPS_NOT_BACKED_UP))
     return {model._meta.label_lower: model for model in lasting}
 
 
@@ -91,7 +91,7 @@ def _sole_writer(draft: Path) -> Iterator[IO[bytes]]:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise busy from None
-        if not is_draft():  # The other finished just now, and what we opened is its backup.
+        if not is_draft():  # Another backup has just finished, and renamed the file we opened.
             raise busy
         file.truncate()
         try:
@@ -127,7 +127,7 @@ def _fill(archive: zipfile.ZipFile, manifest: Manifest) -> None:
 
 
 def earlier_of(path: Path) -> Path:
-    """Where the backup before the first incomplete one is kept. It may have the only copies."""
+    """Where the previous backup is kept when a new one lacks files. It may be their only copy."""
     return path.with_name(f"{path.name}.before-damage")
 
 
@@ -145,7 +145,7 @@ def _snapshot() -> Iterator[None]:
     """Read the database as it is now, while others go on writing."""
     wrapper: Any = connections["default"]
     wrapper.ensure_connection()
-    wrapper.transaction_mode = "DEFERRED"  # On SQLite, ours would take the write lock.
+    wrapper.transaction_mode = "DEFERRED"  # Our usual mode would take SQLite's write lock.
     with transaction.atomic(), connection.cursor() as cursor:
         if connection.vendor == "postgresql":
             cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
@@ -156,6 +156,7 @@ def _snapshot() -> Iterator[None]:
 
 @contextmanager
 def _holding_the_trash() -> Iterator[None]:
+    """Keep the backup's heartbeat going, which stops `empty_trash` from deleting files."""
     done = threading.Event()
 
     def keep_beating() -> None:

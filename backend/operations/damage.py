@@ -13,24 +13,25 @@ from backend.operations.models import LostFile
 BATCH = 100  # Files at each turn of the patrol
 THREADS = 8
 
-_round: Iterator[list[str]] = iter(())
+_unchecked: Iterator[list[str]] = iter(())
 
 
 def patrol() -> None:
-    """Look again for those known to be lost, and at the next few of all the rest."""
-    global _round
+    """Check some files that are known to be lost, and the next `BATCH` or so of all files."""
+    global _unchecked
     names = list(LostFile.objects.order_by("?").values_list("name", flat=True)[:BATCH])
     seen = len(names)
-    for batch in _round:
+    for batch in _unchecked:
         names += batch
         if len(names) - seen >= BATCH:
             break
     else:
-        _round = _batches()
+        _unchecked = _batches()
     _look_for(names)
 
 
 def all_lost_files() -> list[str]:
+    """Check every stored file now, and return the names of those that are missing."""
     _look_for(LostFile.objects.values_list("name", flat=True))
     for batch in _batches():
         _look_for(batch)
@@ -46,7 +47,7 @@ def _look_for(names: Iterable[str]) -> None:
     with ThreadPoolExecutor(THREADS) as pool:
         found = pool.map(default_storage.exists, names)
         absent = {name for name, is_there in zip(names, found, strict=True) if not is_there}
-    # One that was deleted just now had lost its record first.
+    # A file that was deleted on purpose has no record any more, and so is not lost.
     lost = {
         name
         for rows, field in (_file_columns() if absent else ())

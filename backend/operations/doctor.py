@@ -24,8 +24,8 @@ MOST_NAMED = 20
 
 
 def examine() -> dict[str, str]:
-    """Nothing else can be judged until the database is in order."""
-    if problem := _tried(_database, "Is it running, and is LUNGLINE_DATABASE_URL right?"):
+    """What is wrong with each part, or "". If the database fails, nothing else is tried."""
+    if problem := _problem_from(_database, "Is it running, and is LUNGLINE_DATABASE_URL right?"):
         return {"database": problem}
     tries: dict[str, tuple[Callable[[], str], str]] = {
         "files": (_files, "Check LUNGLINE_STORAGE_URL, or the data folder's owner and space."),
@@ -35,10 +35,10 @@ def examine() -> dict[str, str]:
         "security": (_security, ""),
         **{gauge.name: (partial(_within_limit, gauge), "") for gauge in GAUGES},
     }
-    return {"database": ""} | {name: _tried(*pair) for name, pair in tries.items()}
+    return {"database": ""} | {name: _problem_from(*pair) for name, pair in tries.items()}
 
 
-def _tried(check: Callable[[], str], advice: str) -> str:
+def _problem_from(check: Callable[[], str], advice: str) -> str:
     try:
         return check()
     except Exception as error:

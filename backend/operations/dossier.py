@@ -30,10 +30,10 @@ BASELINE = Comparison._meta.get_field("earlier")
 
 
 def rows_under(*roots: Model, but: Rows | None = None) -> Rows:
-    """The roots, and every row that points to one of them, however indirectly.
+    """The roots, and every row that points to one of them, however indirectly, except `but`.
 
-    A bed that a patient lies in is the team's, and so is never among them. A comparison belongs
-    to its later scan alone.
+    Beds are left out, since they belong to the team. A comparison is reached only from its later
+    scan.
     """
     found: Rows = defaultdict(set)
     frontier = [(type(root), {root.pk}) for root in roots]
@@ -102,7 +102,7 @@ def exported_files(patient: Patient) -> Iterator[tuple[str, Iterable[bytes]]]:
 
 
 def _printed(patient: Patient, document_of: Callable[..., Document], *about: Any) -> list[bytes]:
-    """A download is made after its request has ended, and with it the reader's time zone."""
+    """Sets the time zone again, since a streamed download runs after its request has ended."""
     with timezone.override(patient.facility.zone):
         return [typeset(document_of(*about))]
 

@@ -38,7 +38,7 @@ def encrypting(file: IO[bytes], recipients: list[Any]) -> Iterator[IO[bytes]]:
             with os.fdopen(writer, "wb") as plain:
                 yield plain
         finally:
-            encrypted.result()  # Such as a full disk, which the block sees only as a broken pipe
+            encrypted.result()  # Raises the cause of a broken pipe, such as a full disk
 
 
 def decrypt(file: IO[bytes], into: IO[bytes], key_file: Path) -> None:

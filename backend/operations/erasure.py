@@ -36,7 +36,7 @@ from backend.scans.models import Chunk, Scan, Status, Upload
 from backend.ward.attachments import pictures_folder
 from backend.ward.models import Attachment, Bed
 
-GRACE = timedelta(days=7)  # Between setting a retention and its first erasure, to catch a slip
+GRACE = timedelta(days=7)  # From setting a retention to its first erasure, to catch a mistake
 YEAR = timedelta(days=365.25)
 
 
@@ -47,7 +47,11 @@ def may_erase(actor: User, patient: Patient) -> bool:
 def patient_erase(
     actor: User, patient: Patient, *, record_number: str, studies: Iterable[Arrival]
 ) -> None:
-    """`studies` are the unmatched ones that the administrator has picked out as this patient's."""
+    """For an administrator. Deletes the patient's records and files, but not the audit trail.
+
+    `studies` are unmatched ones that the administrator chose to erase too. Refuses a wrong
+    `record_number`, an open episode, a running plan, and a chart that was merged into another.
+    """
     with holding(patient, *_misfiled_in(patient)):
         require(may_erase(actor, patient))
         if number_key(record_number) != number_key(patient.record_number):
@@ -63,6 +67,7 @@ def patient_erase(
 def retention_set(
     actor: User, facility: Facility, *, version: int, keep_years: int | None
 ) -> Facility:
+    """For an administrator. It takes effect after `GRACE`. None keeps charts for ever."""
     require(administers(actor))
     facility.edit(version, keep_years=keep_years, erases_from=timezone.now() + GRACE)
     record(actor, "retention_set", facility)
@@ -70,8 +75,11 @@ def retention_set(
 
 
 def expired(facility: Facility, at: datetime) -> QuerySet[Patient]:
-    """Those whose every episode will then have been closed for longer than the retention, and for
-    whom no plan or recall is still running."""
+    """The facility's patients who can be erased at the time `at`.
+
+    All their episodes have been closed for longer than the retention, and they have no running plan
+    or open recall.
+    """
     if facility.keep_years is None:
         return Patient.objects.none()
     since = at - facility.keep_years * YEAR
@@ -85,6 +93,7 @@ def expired(facility: Facility, at: datetime) -> QuerySet[Patient]:
 
 
 def erase_expired() -> None:
+    """Erase each patient who is `expired`, at the facilities whose retention is in effect."""
     now = timezone.now()
     for facility in Facility.objects.filter(erases_from__lte=now):
         for patient in expired(facility, now):
@@ -95,7 +104,7 @@ def erase_expired() -> None:
 
 def unmatched_studies(patient: Patient) -> tuple[list[Arrival], list[Arrival]]:
     """Those that are the patient's, by number and issuer, and those that only may be."""
-    charts = Patient.objects.filter(pk__in=_merged_into(patient))
+    charts = Patient.objects.filter(pk__in=_ids_with_duplicates(patient))
     numbers = {chart.number_key for chart in charts}
     similar = {key for chart in charts for key in similar_number_keys(chart.record_number)}
     similar |= {one.number_key for one in patient.identifiers}
@@ -121,8 +130,11 @@ def unmatched_studies(patient: Patient) -> tuple[list[Arrival], list[Arrival]]:
     return certain, likely
 
 
-def _merged_into(patient: Patient) -> list[UUID]:
-    return [patient.pk, *(pk for chart in patient.duplicates.all() for pk in _merged_into(chart))]
+def _ids_with_duplicates(patient: Patient) -> list[UUID]:
+    return [
+        patient.pk,
+        *(pk for chart in patient.duplicates.all() for pk in _ids_with_duplicates(chart)),
+    ]
 
 
 def _misfiled_in(patient: Patient) -> QuerySet[Episode]:
@@ -131,15 +143,15 @@ def _misfiled_in(patient: Patient) -> QuerySet[Episode]:
 
 
 def _erase(actor: User | None, patient: Patient, studies: Iterable[Arrival] = ()) -> None:
-    """With any chart merged into this one. The audit trail keeps its rows, which hold only ids."""
-    keys = list(User.objects.filter(portal_pass__episode__patient=patient))
+    """Also erases charts merged into this one. The audit trail stays, since it holds only ids."""
+    slip_users = list(User.objects.filter(portal_pass__episode__patient=patient))
     others = set(_misfiled_in(patient))
     rows = rows_under(
-        patient, *keys, *unmatched_studies(patient)[0], *studies, *waiting_for(patient)
+        patient, *slip_users, *unmatched_studies(patient)[0], *studies, *waiting_for(patient)
     )
     for chart in Patient.objects.filter(pk__in=rows[Patient]):
         record(actor, "patient_erase", chart)
-    for holder in keys:
+    for holder in slip_users:
         live.hang_up(holder.pk)
 
     keep_figures_of(patient)
@@ -149,7 +161,7 @@ def _erase(actor: User | None, patient: Patient, studies: Iterable[Arrival] = ()
     Bed.objects.filter(stay__in=rows[Stay]).update(stay=None)
     forget_baselines(rows[Scan])
     discard(*_files_of(rows))
-    for model, pks in rows.items():  # The keys are checked at commit, so any order will do.
+    for model, pks in rows.items():  # Foreign keys are checked at commit, in any order.
         doomed = model._base_manager.filter(pk__in=pks)
         doomed._raw_delete(doomed.db)
     for episode in others:

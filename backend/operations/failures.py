@@ -55,7 +55,7 @@ class Kind:
 
 
 def failed_work(actor: User) -> list[Failed]:
-    """The newest first."""
+    """For an administrator. What failed within `SHOWN_FOR`, the newest first."""
     require(administers(actor))
     found = []
     for name, kind in KINDS.items():
@@ -84,6 +84,7 @@ def count_under_way() -> int:
 
 
 def work_retry(actor: User, *, id: UUID) -> None:
+    """For an administrator. Raises `Conflict` if this work is no longer listed as failed."""
     require(administers(actor))
     for kind in KINDS.values():
         if row := kind.rows().filter(pk=id).first():
@@ -97,7 +98,7 @@ def work_retry(actor: User, *, id: UUID) -> None:
 
 
 def _deliveries() -> QuerySet[Delivery]:
-    """Only the latest word on a scan. To send an earlier one now would put the PACS back."""
+    """Leaves out one that has ended and has a later one for its scan, which a retry would undo."""
     later = Delivery.objects.filter(
         peer=OuterRef("peer"),
         parcel__scan=OuterRef("parcel__scan"),
@@ -118,7 +119,7 @@ def _pulls() -> QuerySet[Pull]:
 
 
 def _comparisons() -> QuerySet[Comparison]:
-    """Also those whose heat maps are lost. The same masks give the same verdict again."""
+    """Failed ones, and those whose heat maps are lost. A rerun gives the same result."""
     lost = Q(state=JobState.DONE, archive__in=LostFile.objects.values("name"))
     return _jobs(Comparison, FAILED | lost)
 

@@ -12,7 +12,7 @@ _next_due: dict[str, float] = {}
 
 
 def beat(duty: str) -> None:
-    """Cheap to call often."""
+    """Note that this duty is being done. It writes at most once in `EVERY_SECONDS`."""
     if time.monotonic() >= _next_due.get(duty, 0):
         Heartbeat.objects.update_or_create(duty=duty, defaults={"at": timezone.now()})
         _next_due[duty] = time.monotonic() + EVERY_SECONDS

@@ -12,7 +12,7 @@ class Heartbeat(models.Model):
 
 
 class LostFile(models.Model):
-    """One that a record points to, and that was not in the store when last looked for."""
+    """A file that a record points to, and that was not in the store when last looked for."""
 
     name = models.CharField(max_length=200, primary_key=True)
 

@@ -16,7 +16,10 @@ from backend.operations.importing.template import XLSX, template_bytes
 
 @login_not_required
 def health(request: HttpRequest) -> JsonResponse:
-    """A referral can still go without a worker, so only `?strict` makes that a 503."""
+    """A 503 if the database is down. Other faults give one only with `?strict`.
+
+    Referrals can still be sent without a worker, so a load balancer should keep this node.
+    """
     try:
         checks = {gauge.name: gauge.is_well(gauge.read()) for gauge in GAUGES}
     except Error:

@@ -1,4 +1,4 @@
-"""A patient's whole record as one document, which opens their export and which they can read."""
+"""A patient's whole record as one document that they can read: `record.pdf` in their export."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -32,7 +32,7 @@ def record_document(patient: Patient, missing: list[str]) -> Document:
     ]
     lost = _("These files are missing from storage, and so from this copy: %(names)s")
     sections = [
-        Section(facts=_written_on(patient) + [one.number for one in patient.identifiers]),
+        Section(facts=_labelled_fields(patient) + [one.number for one in patient.identifiers]),
         Section(
             _("Also in this copy"),
             alert=lost % {"names": ", ".join(missing)} if missing else "",
@@ -46,8 +46,8 @@ def record_document(patient: Patient, missing: list[str]) -> Document:
 
 def _sections_of(episode: Episode) -> Iterator[Section]:
     began = localize(timezone.localdate(episode.created_at))
-    yield Section(_("Care from %(day)s") % {"day": began}, facts=_written_on(episode))
-    stands = {"struck_out_at": None}
+    yield Section(_("Care from %(day)s") % {"day": began}, facts=_labelled_fields(episode))
+    not_struck = {"struck_out_at": None}
     moves = Entry.objects.filter(referral__episode=episode, kind=Entry.Kind.MOVE).values("event")
     told = Q(code__in=[kind.code for kind in TOLD]) | Q(pk__in=moves)
     events = episode.events.filter(told).select_related("actor").order_by("created_at")
@@ -58,15 +58,15 @@ def _sections_of(episode: Episode) -> Iterator[Section]:
             (f"{moment(one.created_at)}\n{one.actor or ''}", f"{one.headline}\n{one.text}".strip())
             for one in events
         ],
-        _("Observations"): _measurements(episode.observations.filter(**stands)),
+        _("Observations"): _measurements(episode.observations.filter(**not_struck)),
         _("Laboratory results"): [
             (moment(one.taken_at), f"{one.in_words}\n{one.remark}".strip())
-            for one in episode.labresults.filter(**stands).reverse()
+            for one in episode.labresults.filter(**not_struck).reverse()
         ],
-        _("Medicines"): [(one.label, one.period) for one in episode.medicines.filter(**stands)],
-        _("Notes"): _entries(episode.notes.filter(**stands)),
+        _("Medicines"): [(one.label, one.period) for one in episode.medicines.filter(**not_struck)],
+        _("Notes"): _entries(episode.notes.filter(**not_struck)),
         _("Monitoring at home"): [
-            fact for plan in episode.monitoringplans.all() for fact in _written_on(plan)
+            fact for plan in episode.monitoringplans.all() for fact in _labelled_fields(plan)
         ],
         _("Readings from home"): _measurements(episode.homereadings.all()),
         _("Messages"): _entries(episode.messages.all()),
@@ -74,7 +74,7 @@ def _sections_of(episode: Episode) -> Iterator[Section]:
     yield from (Section(heading, facts=facts) for heading, facts in parts.items() if facts)
 
 
-def _written_on(record: Record) -> Facts:
+def _labelled_fields(record: Record) -> Facts:
     """Its fields that have a label for people, and a value."""
     fields = [one for one in record._meta.fields if isinstance(one.verbose_name, Promise)]
     values = [(one.name, getattr(record, one.name)) for one in fields]
@@ -115,7 +115,7 @@ def _measurements(records: Any) -> Facts:
             yield "NEWS2", one.news2.total if one.news2 and one.news2.complete else None
         elif isinstance(one, HomeReading):
             yield _("Advice"), one.get_advice_display()
-        yield from _written_on(one)
+        yield from _labelled_fields(one)
 
     return [
         (moment(one.taken_at), _in_one_line(facts_of(one))) for one in records.order_by("taken_at")

@@ -38,6 +38,7 @@ class Backup:
 
 @contextmanager
 def verified(path: Path, key_file: Path | None) -> Iterator[Backup]:
+    """Open a backup, and check every checksum. Raises `BadBackup` or `encryption.BadKey`."""
     with _decrypted(path, key_file) as file:
         try:
             archive = zipfile.ZipFile(file)
@@ -70,7 +71,11 @@ def _decrypted(path: Path, key_file: Path | None) -> Iterator[IO[bytes]]:
 
 
 def restore(backup: Backup) -> None:
-    """Into tables as they were then, for migrations to bring on. If cut short, run it again."""
+    """Load a backup into tables as they were when it was made. Migrate afterwards.
+
+    Refuses a database that has users or is in use, and a different secret key. If it is cut short,
+    it can be run again.
+    """
     archive, manifest = backup.archive, backup.manifest
     if User._meta.db_table in connection.introspection.table_names() and User.objects.exists():
         raise BadBackup("This installation has data. Restore into a new data folder or database.")
@@ -103,7 +108,7 @@ def restore(backup: Backup) -> None:
 
 
 def _is_used_by_another_process() -> bool:
-    """On any machine. On this one, the command has already made sure of the data folder."""
+    """Asks PostgreSQL about all machines. The command has already checked this data folder."""
     if connection.vendor != "postgresql":
         return False
     with connection.cursor() as cursor:

@@ -14,7 +14,7 @@ BACKUP_OVER_AFTER_SECONDS = 300
 
 
 def empty_trash() -> None:
-    """Not during a backup, whose snapshot of the records may still point to them."""
+    """Delete discarded files. It waits while a backup runs, which may still need them."""
     doomed = list(Trash.objects.all()[:10_000])
     if doomed and silent_seconds(BACKUP) > BACKUP_OVER_AFTER_SECONDS:
         for row in doomed:

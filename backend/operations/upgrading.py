@@ -21,7 +21,7 @@ from inference.segmentation.corrections import ERASER, FLUID_BRUSH, PLACE_BITS, 
 
 
 def store_masks_after_upgrade() -> None:
-    """It goes on where it was if it is cut short."""
+    """Store the masks of each correction in use that has none. It is safe to run again."""
     in_use = (
         Q(pk__in=Report.objects.values("correction"))
         | Q(pk__in=Scan.objects.values("correction"))
@@ -29,7 +29,7 @@ def store_masks_after_upgrade() -> None:
     )
     for pk in list(Correction.objects.filter(in_use, masks="").values_list("pk", flat=True)):
         correction = Correction.objects.get(pk=pk)
-        with suppress(Lost):  # `doctor` names the file. A start after it is put back draws these.
+        with suppress(Lost):  # It is tried again at each start. `doctor` names the file.
             masks = packed_masks(_as_first_painted(correction))
             correction.update(masks=store_masks(correction.scan, masks))
 

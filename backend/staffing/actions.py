@@ -74,7 +74,7 @@ class EditStaff(StaffFields, Edit):
             self.result_template = Inviting.result_template
         if awaits_invitation(self.subject):
             self.fields["email"].help_text = _(
-                "A new address ends their invitation, and they are invited afresh."
+                "A new address ends their invitation, and they get a new one."
             )
 
     def perform(self) -> Any:
@@ -88,7 +88,7 @@ class ResetStaff(Inviting):
     model, slug, title, button = User, "reset", _("Reset sign-in"), _("Reset sign-in")
     intro = _(
         "This signs them out, and removes their password, their authenticator app and their API "
-        "tokens. They are then invited afresh."
+        "tokens. They then get a new invitation."
     )
     service, permitted = posts.staff_reset, administers_other
 

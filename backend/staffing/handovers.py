@@ -1,4 +1,4 @@
-"""Hand all that one has to a colleague, at the end of a shift."""
+"""Hand all of one's patients, tasks and referrals to a colleague, at the end of a shift."""
 
 from datetime import timedelta
 
@@ -20,7 +20,7 @@ from backend.staffing.models import Handover
 from backend.staffing.shifts import go_off_duty, go_on_duty
 from backend.staffing.workload import able_to_take_over, colleagues_of, owned_by, unattended
 
-OFFER_LASTS = timedelta(hours=2)  # Accepted days later, it would take a later shift's work.
+OFFER_LASTS = timedelta(hours=2)  # So that an old offer cannot move a later shift's work
 
 
 def may_accept(actor: User, handover: Handover) -> bool:
@@ -28,13 +28,16 @@ def may_accept(actor: User, handover: Handover) -> bool:
 
 
 def may_refuse(_actor: User, handover: Handover) -> bool:
-    """Either of the two, since nobody else can see it."""
+    """Whether it is still open. Only its giver and taker can see it, and either may refuse."""
     return handover.answered_at is None
 
 
 @transaction.atomic
 def handover_offer(actor: User, *, taker: User) -> Handover:
-    """It takes the place of any earlier offer of theirs."""
+    """A clinician asks a colleague to take over. It replaces any open offer that they made.
+
+    Nothing moves until it is accepted. Refuses a colleague who cannot take all of the work.
+    """
     require(actor.is_clinician and taker in colleagues_of(actor))
     actor.lock()  # So that of two offers sent at once, the second finds the first.
     if not able_to_take_over(actor, [taker]):
@@ -44,14 +47,18 @@ def handover_offer(actor: User, *, taker: User) -> Handover:
     for earlier in Handover.objects.select_for_update().filter(giver=actor, answered_at=None):
         _answer(actor, earlier, is_accepted=False)
     handover = Handover.objects.create(giver=actor, taker=taker)
-    _name_patients(handover)
+    _store_episodes(handover)
     notify_about([taker], Notice.HANDOVER_OFFERED, handover, urgent=True, name=actor.name)
     _announce(actor, "handover_offer", handover)
     return handover
 
 
 def handover_accept(actor: User, handover: Handover) -> Handover:
-    """The giver goes off duty. The rules then pass all that they have to the taker."""
+    """For the taker. The giver goes off duty, and the rules move their work to the taker.
+
+    The taker also goes on call in their place, in the teams that they share. Raises `Conflict` if
+    the offer is answered or has lapsed, or if the taker can no longer take all of the work.
+    """
     with holding_everyone():
         _require_open(handover)
         giver = handover.giver
@@ -68,7 +75,7 @@ def handover_accept(actor: User, handover: Handover) -> Handover:
             theirs.edit(theirs.version, on_call=False)
         go_on_duty(actor)
         go_off_duty(giver, relieved_by=actor)
-        _name_patients(handover)
+        _store_episodes(handover)
         _answer(actor, handover, is_accepted=True)
         notify_about([giver], Notice.HANDOVER_ACCEPTED, handover, name=actor.name)
         settle_soon(unattended())
@@ -77,6 +84,7 @@ def handover_accept(actor: User, handover: Handover) -> Handover:
 
 @transaction.atomic
 def handover_refuse(actor: User, handover: Handover) -> Handover:
+    """For the giver or the taker. Raises `Conflict` if the offer is answered or has lapsed."""
     require(actor.pk in (handover.giver_id, handover.taker_id))
     _require_open(handover)
     _refuse(actor, handover)
@@ -84,6 +92,7 @@ def handover_refuse(actor: User, handover: Handover) -> Handover:
 
 
 def lapse_old_offers() -> None:
+    """Refuse each offer that has been open for `OFFER_LASTS`, and tell its giver."""
     old = Handover.objects.filter(answered_at=None, created_at__lt=timezone.now() - OFFER_LASTS)
     for handover in old:
         with transaction.atomic():
@@ -92,7 +101,7 @@ def lapse_old_offers() -> None:
                 _refuse(None, handover)
 
 
-def _name_patients(handover: Handover) -> None:
+def _store_episodes(handover: Handover) -> None:
     handover.episodes.set(owned_by(handover.giver).only("pk"))
 
 

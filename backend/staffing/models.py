@@ -8,7 +8,7 @@ from backend.patients.models import Episode
 
 
 class Handover(Record):
-    """An offer of all that someone has in hand."""
+    """An offer to a colleague of all of someone's patients, tasks and referrals."""
 
     giver = models.ForeignKey(User, models.PROTECT, related_name="+")
     taker = models.ForeignKey(User, models.PROTECT, related_name="+", verbose_name=_("colleague"))

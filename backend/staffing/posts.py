@@ -1,4 +1,7 @@
-"""Changes of staff. Whatever someone had in hand moves on as soon as the change is stored."""
+"""Changes of staff, and the moving of the work that they affect.
+
+Each calls the service in `accounts.services`, which says who may and what is refused.
+"""
 
 from collections.abc import Collection, Iterable
 from datetime import datetime
@@ -39,22 +42,27 @@ def staff_create(
     also_at: Iterable[Facility] = (),
     **details: Unpack[StaffDetails],
 ) -> User:
+    """Add them, invite them, and give them any work of their desk that has no owner on duty."""
     with holding_everyone():
         created = services.staff_create(
             actor, username=username, password=password, also_at=also_at, **details
         )
-        invite(user := _restaffed(created))
+        invite(user := _settle_for_user(created))
         return user
 
 
 @transaction.atomic
 def staff_reset(actor: User, user: User, *, password: str = "") -> User:
+    """Reset their sign-in and, unless they now have a way in, invite them again."""
     invite(services.staff_reset(actor, user, password=password))
     return user
 
 
 def invite(*users: User) -> None:
-    """By e-mail where that can be done, so that no administrator ever holds the link."""
+    """Invite those who await it: by e-mail if possible, so no administrator sees the link.
+
+    For each of the others, `user.invitation` is set to a link to pass on.
+    """
     mailed = []
     for user in filter(awaits_invitation, users):
         if _can_be_mailed(user):
@@ -92,56 +100,65 @@ def staff_edit(
     also_at: Iterable[Facility],
     **details: Unpack[StaffDetails],
 ) -> User:
+    """Edit them, and move work that is no longer theirs. A new `way_in` may invite them again."""
     with holding_everyone():
         role, way_in, teams = user.role, services.way_in(user), user.team_ids
         services.staff_edit(actor, user, version=version, also_at=also_at, **details)
         if user.role != role:  # Links to the pages of the old role
             mark_read(user.notifications.filter(subject_id=None), unlink=True)
-        user = _restaffed(user, teams)
+        user = _settle_for_user(user, teams)
         if services.way_in(user) != way_in:
             invite(user)
         return user
 
 
 def staff_remove(actor: User, user: User) -> None:
+    """Remove them. Their patients, tasks and referrals go to others."""
     with holding_everyone():
         teams = user.team_ids
         services.staff_remove(actor, user)
-        _restaffed(user, teams)
+        _settle_for_user(user, teams)
 
 
 def member_add(actor: User, team: Team, *, user: User, on_call: bool, is_lead: bool) -> Membership:
+    """Add them to the team. If it was empty, its patients come back from triage."""
     with holding_everyone():
         membership = services.member_add(actor, team, user=user, on_call=on_call, is_lead=is_lead)
-        _restaffed(membership.user)
+        _settle_for_user(membership.user)
         return membership
 
 
 def member_remove(actor: User, membership: Membership) -> None:
+    """Take them out of the team. Their work there goes to other members, or else to triage."""
     with holding_everyone():
         services.member_remove(actor, membership)
-        _restaffed(membership.user, [membership.team_id])
+        _settle_for_user(membership.user, [membership.team_id])
 
 
 def newly_staffed(hired: set[User], joined: list[Membership]) -> None:
-    """After many were added at once. One newcomer stands for all in the same post or team."""
+    """Move the work that an import's new staff and members affect.
+
+    People with the same role and facility, or team, affect the same episodes. So one of each is
+    enough.
+    """
     for member in joined:
         if member.user not in hired:
             live.hang_up(member.user_id)
     by_post = {(user.role, user.facility_id): user for user in hired}
     by_team = {member.team_id: member.user for member in joined}
     for user in {*by_post.values(), *by_team.values()}:
-        _restaffed(user)
+        _settle_for_user(user)
 
 
 def group_create(
     actor: User, *, facility: Facility, reads_for: Iterable[Facility], name: str, phone: str
 ) -> ReadingGroup:
+    """Add a reading group, and give it the scans of the facilities that it reads for."""
     with holding_everyone():
         group = services.group_create(
             actor, facility=facility, reads_for=reads_for, name=name, phone=phone
         )
-        return _regrouped(group)
+        return _settle_for_group(group)
 
 
 def group_edit(
@@ -153,14 +170,15 @@ def group_edit(
     name: str,
     phone: str,
 ) -> ReadingGroup:
+    """Edit a reading group. Its access and its scans follow the new `reads_for`."""
     with holding_everyone():
         services.team_edit(actor, group, version=version, name=name, phone=phone)
         group.reads_for.set(reads_for)
-        return _regrouped(group)
+        return _settle_for_group(group)
 
 
-def _regrouped(group: ReadingGroup) -> ReadingGroup:
-    """Settle each episode that the group saw, and each that it may now have a part in."""
+def _settle_for_group(group: ReadingGroup) -> ReadingGroup:
+    """Settle each episode that the group can see, and each that it may now have to read."""
     places = list(group.reads_for.all())
     covered = Q(patient__facility__in=places) | Q(stay__facility__in=places)
     scanned = Q(closed_at=None, pk__in=Scan.objects.values("episode"))
@@ -170,8 +188,11 @@ def _regrouped(group: ReadingGroup) -> ReadingGroup:
     return group
 
 
-def _restaffed(changed: User, former_team_ids: Collection[UUID] = ()) -> User:
-    """Settle each episode in which they had something to do, or which may be waiting for one."""
+def _settle_for_user(changed: User, former_team_ids: Collection[UUID] = ()) -> User:
+    """Settle each episode in which they had work, or which lacks an owner on duty.
+
+    Their notices lose the links that they may no longer follow. Returns the user, read again.
+    """
     user, began_at = User.objects.get(pk=changed.pk), timezone.now()
     if user.is_active:  # Their party now has someone.
         parties = [*user.team_ids, *(user.desk_ids if user.role == Role.TRIAGE else ())]
@@ -187,6 +208,6 @@ def _restaffed(changed: User, former_team_ids: Collection[UUID] = ()) -> User:
 
 
 def _say_why_links_are_gone(user: User, since: datetime) -> None:
-    """Unless the loss of a task has said it already."""
+    """Say nothing if a notice about a lost task has already told them."""
     if not user.notifications.filter(url="", created_at__gte=since).exists():
         notify([user], Notice.SOME_ACCESS_ENDED, about=user.pk, label=user.name)

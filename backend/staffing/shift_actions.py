@@ -57,7 +57,10 @@ class OfferHandover(Action):
     taker = field_of(Handover, "taker", widget=forms.RadioSelect)
 
     def prepare(self) -> None:
-        """One who cannot take them all is still read, so that the answer can say so."""
+        """List only colleagues who can take everything.
+
+        A post may name any colleague, so that the service can say why they cannot take over.
+        """
         colleagues = workload.colleagues_of(self.actor)
         self.able = workload.able_to_take_over(self.actor, colleagues)
         able = colleagues.filter(pk__in=[one.pk for one in self.able])

@@ -30,7 +30,7 @@ def may_end(actor: User) -> bool:
 
 
 def shift_start(actor: User) -> None:
-    """Whatever is with a colleague who is off duty, for want of anyone else, comes to them."""
+    """For a clinician. They go on duty, and can be given work whose owner is off duty."""
     require(actor.is_clinician)
     with holding_everyone():
         go_on_duty(actor)
@@ -38,7 +38,10 @@ def shift_start(actor: User) -> None:
 
 
 def shift_end(actor: User) -> None:
-    """What they have in hand goes to colleagues who are on duty, in their call order."""
+    """For a clinician. They go off duty, and their work goes to those on duty, in call order.
+
+    Work for which nobody else is on duty stays with them.
+    """
     require(actor.is_clinician)
     with holding_everyone():
         # After a handover they are off duty already, and must keep the colleague who took over.
@@ -48,7 +51,7 @@ def shift_end(actor: User) -> None:
 
 
 def note_who_charts(change: Change) -> None:
-    """Whoever changes a chart is at work, whether or not they said so."""
+    """Put anyone who changes a chart on duty, even if they have not started a shift."""
     if (actor := change.actor) and not actor.is_on_duty and change.events:
         go_on_duty(actor)
         transaction.on_commit(_settle_the_unattended, robust=True)
@@ -68,14 +71,18 @@ def go_off_duty(user: User, relieved_by: User | None) -> None:
 def member_set_on_call(
     actor: User, membership: Membership, *, version: int, on_call: bool
 ) -> Membership:
-    """Whoever goes off call is told what they still own, and the leads if that leaves nobody."""
+    """For the member or an administrator. No work moves.
+
+    Someone who goes off call is told if they still own pressing work. If nobody is left on call,
+    the first in the team's call order is told.
+    """
     was_on_call = membership.on_call
     services.member_set_on_call(actor, membership, version=version, on_call=on_call)
     team = membership.team
     if on_call:
         mark_read(Notification.objects.filter(code=Notice.NOBODY_ON_CALL, about=team.pk))
     elif was_on_call:
-        _remind_of_the_rest(membership.user)
+        _remind_of_owned_work(membership.user)
         if is_last_on_call(membership):
             first = call_order(team)[:1]  # To whom its tasks now go: a lead, if it has one
             notify_about(first, Notice.NOBODY_ON_CALL, team, urgent=True, team=team.name)
@@ -87,7 +94,7 @@ def is_last_on_call(membership: Membership) -> bool:
     return not membership.team.memberships.filter(on_call=True).exclude(pk=membership.pk).exists()
 
 
-def _remind_of_the_rest(user: User) -> None:
+def _remind_of_owned_work(user: User) -> None:
     mark_read(user.notifications.filter(code=Notice.STILL_YOURS))
     if owned_by(user, Task.pressing()).exists():
         url = reverse("tasks")

@@ -20,7 +20,10 @@ MOST_NAMED = 60
 
 
 def owned_by(user: User, tasks: QuerySet[Task] | None = None) -> QuerySet[Episode]:
-    """The episodes in which they have the patient, a referral, or one of `tasks` or any task."""
+    """Episodes in which they lead the stay, or own a referral or a task.
+
+    Only the tasks in `tasks` count, if it is given. Otherwise every open task does.
+    """
     return _episodes_of(
         (Task.open() if tasks is None else tasks).filter(owner=user),
         Stay.current().filter(lead=user),
@@ -84,7 +87,7 @@ def parties_worked_for(user: User) -> set[Party]:
 
 
 def unattended() -> QuerySet[Episode]:
-    """Where something is in the hands of nobody, or of someone who is off duty."""
+    """Episodes with a task, stay or referral that has no owner, or one who is off duty."""
     away = User.objects.exclude(off_duty_since=None)
     return _episodes_of(
         Task.open().filter(Q(owner=None) | Q(owner__in=away)),
@@ -107,7 +110,7 @@ def without_a_team(team_ids: Collection[UUID]) -> QuerySet[Episode]:
 
 
 def patients_of(team: Team) -> int:
-    """How many lie with it, or are watched by it at home."""
+    """How many patients are staying with the team, or are monitored by it at home."""
     return _episodes_of(
         Stay.current().filter(team=team), MonitoringPlan.running().filter(team=team)
     ).count()

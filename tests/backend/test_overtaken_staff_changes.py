@@ -16,12 +16,12 @@ def test_ending_a_shift_after_a_handover_keeps_who_took_over(world):
 
 def test_two_administrators_cannot_remove_each_other_at_once(world):
     first, second = world.admin.user, world.hire("second", "admin", None).user
+    details = {"name": first.name, "role": "triage", "facility": world.home}
     world.admin.post(f"users/{second.pk}/remove/")
 
     with pytest.raises(PermissionDenied):  # Their request had begun before they were removed.
         posts.staff_remove(second, first)
     with pytest.raises(PermissionDenied):
-        details = {"name": first.name, "role": "triage", "facility": world.home}
         posts.staff_edit(second, first, version=first.version, also_at=[], **details)
 
 

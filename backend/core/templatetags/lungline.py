@@ -40,14 +40,17 @@ def offer(context: Any, name: str, subject: Any = None) -> Offer | None:
 @register.simple_tag
 @cache
 def icon(name: str) -> str:
-    """One of Lucide's. It is decoration: the words beside it say what it means."""
+    """A Lucide icon. Screen readers skip it, since the words beside it say what it means."""
     return mark_safe(lucide(name, size=20, aria_hidden="true", **{"class": "icon"}))
 
 
 @register.simple_tag(takes_context=True)
 def form_keys(context: Any, action: Action | None = None) -> str:
-    """For every form that changes something: the CSRF token, a key that marks a repeat, and the
-    field by which the outbox knows it. Without its `action`, it goes by the name of its button."""
+    """The hidden fields of a form that changes something.
+
+    They are the CSRF token, the idempotency key and `typed_at`, which puts the form on the outbox.
+    The outbox lists it under the title of `action`, or else under the words on its button.
+    """
     hidden = '<input type="hidden" name="{}" value="{}">'
     token = context.get("csrf_token")  # The page that is kept for use offline has none.
     keys = (("csrfmiddlewaretoken", token), (repeats.FIELD, uuid4().hex if token else ""))
@@ -89,7 +92,7 @@ def has_passed(moment: datetime) -> bool:
 
 @register.filter
 def dialled(number: str) -> str:
-    """The target of a link that rings it, or the first of two. An extension follows a pause."""
+    """A `tel:` URL. Of two numbers it takes the first. An extension is dialled after a pause."""
     plain = re.sub(r"^(\s*\+\d+\s*)\(0\)", r"\1", number or "")  # Not dialled from abroad
     plain = re.sub(r"(?i)(?<=\d)[\s,(]*(ext\w*|x)[.:]?\s*(?=\d)", ",", plain)
     first = re.split(r"\s(?:/|or|o)\s", plain)[0]

@@ -19,15 +19,16 @@ YES = ("yes", "y", "true", "1", "x", "si", "s", "verdadero")
 NO = ("no", "n", "false", "0", "falso")
 TICKS, DASHES = ("✓", "✔", "☑"), "-\u2013\u2014"
 # What a spreadsheet makes of text that it takes for something else
-ERROR = r"#N/[AD]|#¡?¿?[A-Z/0]+[!?].*|#{3,}"  # As "+34 555 0200" can become
+ERROR = r"#N/[AD]|#¡?¿?[A-Z/0]+[!?].*|#{3,}"  # From "+34 555 0200", read as a formula
 EXPONENT = r"\d([.,]\d+)?E\+\d\d"  # A long phone number
 DATE_OR_TIME = r"(\d{4}-\d\d-\d\d )?\d+:\d\d:\d\d(\.\d+)?"  # Bed 1-12, in a workbook
 SPOILED = re.compile(f"{ERROR}|{EXPONENT}|{DATE_OR_TIME}")
-# 000 as 0, and +34-555 as a sum
+# A spreadsheet turns 000 into 0, and +34-555 into -521.
 AS_A_NUMBER = {"emergency_number": re.compile(r"\d"), "phone": re.compile(r"0|-\d+")}
 
 
 def check_unspoiled(entry: Entry) -> None:
+    """Refuse a cell that is too long, or that a spreadsheet seems to have changed by itself."""
     for column in (name for name in entry if name in HEADINGS):
         cell, label = entry[column], heading(column)
         if len(cell) > LONGEST_CELL:

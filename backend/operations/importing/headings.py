@@ -53,7 +53,7 @@ class Table:
         )
 
 
-TABLES = {  # Each after those that it names
+TABLES = {  # In an order such that rows refer only to earlier tables
     "facility": Table(
         _("Facilities"),
         ("time_zone",),

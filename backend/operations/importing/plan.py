@@ -29,7 +29,7 @@ from inference.reading.tables import key
 R = TypeVar("R", bound=Record)
 
 MOST_TEAMS = 20  # Of one person
-AUDITED_AS: dict[type[Record], str] = {  # Each after what it points to
+AUDITED_AS: dict[type[Record], str] = {  # In the order in which they must be saved
     Facility: "facility_create",
     Team: "team_create",
     Bed: "bed_add",
@@ -100,7 +100,8 @@ class Plan:
     def _team(self, entry: Entry) -> str:
         takes_referrals = cells.is_yes(entry, "takes_referrals", True)
         given = {"name": entry["team"], "takes_referrals": takes_referrals}
-        team = Team(facility=self._place(entry), **cells.cleaned(TeamFields, entry | given))
+        facility = self._facility_named(entry)
+        team = Team(facility=facility, **cells.cleaned(TeamFields, entry | given))
         team = self._add(team, *cells.stated(entry, "phone", "takes_referrals"))
         return " · ".join((str(team), team.phone, ": ".join(team.labelled("takes_referrals"))))
 
@@ -119,7 +120,7 @@ class Plan:
                 for name in ("username", "name", "email")
             },
             role=cells.chosen(entry.get("role", ""), ROLE_CHOICES),
-            facility=self._place(entry) if entry.get("facility") else None,
+            facility=self._facility_named(entry) if entry.get("facility") else None,
             single_sign_on=cells.is_yes(entry, "single_sign_on"),
         )
         user.set_unusable_password()
@@ -164,7 +165,10 @@ class Plan:
             self._known.setdefault(("team in full", _loosely(str(one))), []).append(one)
 
     def _add(self, wanted: R, *must_agree: str) -> R:
-        """It, or the one of that name which is there already or in an earlier row."""
+        """The stored or planned record of that name. If there is none, `wanted` is planned.
+
+        Raises `ValidationError` if that record differs from `wanted` in a field of `must_agree`.
+        """
         if not (namesakes := self._known.get(_identity(wanted))):
             self._learn(wanted)
             self.new.append(wanted)
@@ -188,9 +192,9 @@ class Plan:
             )
         return problem % {"name": name, "row": row, "label": label, "value": value}
 
-    def _place(self, entry: Entry) -> Any:
+    def _facility_named(self, entry: Entry) -> Any:
         name = entry.get("facility", "")
-        return _only(self._known.get((Facility, _loosely(name)), []), name, _("Facility"))
+        return _the_one_named(self._known.get((Facility, _loosely(name)), []), name, _("Facility"))
 
     def _team_named(self, name: str, entry: Entry) -> Any:
         """The one at the row's facility. Another's must be named in full, as "Covid (North)".
@@ -200,8 +204,8 @@ class Plan:
         anywhere = self._known.get(("team anywhere", _loosely(name)), [])
         in_full = self._known.get(("team in full", _loosely(name)), [])
         if not entry.get("facility") and entry["kind"] == "bed":  # Only a bed may leave it out.
-            return _only(anywhere or in_full, name, _("Team"))
-        place = self._place(entry)
+            return _the_one_named(anywhere or in_full, name, _("Team"))
+        place = self._facility_named(entry)
         found = self._known.get((Team, _loosely(name), place.pk), in_full)
         if anywhere and not found:
             problem = _(
@@ -210,16 +214,20 @@ class Plan:
             )
             other = anywhere[0].facility
             raise ValidationError(problem % {"facility": place, "name": name, "other": other})
-        return _only(found, name, _("Team"))
+        return _the_one_named(found, name, _("Team"))
 
 
 def import_preview(actor: User, *, file: tuple[list[Entry], list[str]]) -> Plan:
+    """For an administrator. What each row would add, or why it cannot. Nothing is saved."""
     require(services.administers(actor))
     return Plan(*file)
 
 
 def import_apply(actor: User, *, entries: list[Entry]) -> Plan:
-    """It is planned again, under the lock, since things may have changed since the preview."""
+    """For an administrator. Adds every new row, or nothing if any row has a problem.
+
+    The plan is made again under the staff lock, since things may have changed since the preview.
+    """
     require(services.administers(actor))
     with holding_everyone():
         # Adding or renaming a team locks its facility, so no team can take a name in the plan.
@@ -272,7 +280,7 @@ def _closest(found: list[Any], name: str) -> list[Any]:
     return exact or found
 
 
-def _only(found: list[Any], name: str, label: str) -> Any:
+def _the_one_named(found: list[Any], name: str, label: str) -> Any:
     if len(found := _closest(found, name)) != 1:
         problem = _("%(label)s: there is none called “%(name)s”, or more than one.")
         raise ValidationError(problem % {"label": label, "name": name})

@@ -12,7 +12,7 @@ from inference.reading import tables
 from inference.reading.tables import Grid, Row
 
 MOST_ENTRIES, MOST_CELLS, MOST_UNREAD = 5000, 250_000, 100
-# A member of staff can be called "lead", and have the role "team". These are never values.
+# A row of headings needs one of these. Other headings, such as "team", can also be a cell's value.
 SURE_HEADINGS = {"phone", "type", "time_zone", "role", "name", "bed", "takes_referrals"}
 
 # Its `kind`, `where` it is in the file, and its cells by column
@@ -20,7 +20,7 @@ Entry = dict[str, str]
 
 
 def entries_in(content: bytes) -> tuple[list[Entry], list[str]]:
-    """Also the sheets, rows and columns that are left unread. Raises `ValidationError`."""
+    """The rows to import, and the names of what was not read. Raises `ValidationError`."""
     try:
         for sheets in tables.readings(content, MOST_CELLS):
             found = _Found()
@@ -119,7 +119,7 @@ def _kind_and_columns(where: str, headings: Row, names: Row) -> tuple[str, dict[
 
 
 def _is_title(grid: Grid, number: int) -> bool:
-    """Or a note under a table. A row that can be imported has three cells or more."""
+    """Whether a row is a title or a note. A row that can be imported has three cells or more."""
     return len(grid[number]) <= (1 if number - 1 in grid else 2)
 
 
