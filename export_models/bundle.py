@@ -59,7 +59,7 @@ LABELS = {
 
 
 def export(run: Path, out: Path, version: str, base: Path | None = None) -> None:
-    """Any network that the run has not trained is taken from the bundle `base`.
+    """Write the run's networks to `out` as a bundle. Any that it has not trained come from `base`.
 
     Raises `ValueError`, and writes nothing, if any graph disagrees with its torch network.
     """
@@ -100,13 +100,14 @@ def export(run: Path, out: Path, version: str, base: Path | None = None) -> None
 
 
 def start_from(bundle: Path, network: str) -> Start:
+    """The torch weights of one of `TUNABLE` in a bundle, or ours if the bundle has none."""
     manifest = _filled_out(bundle)
     weights = torch.load(io.BytesIO(_file(bundle, manifest["weights"][network])))
     return Start(weights, manifest["models"][TUNABLE[network]]["training"])
 
 
 def _filled_out(bundle: Path) -> dict[str, Any]:
-    """Its manifest, with our networks wherever it has none."""
+    """The bundle's manifest, with the shipped networks wherever it has none."""
     ours, theirs = manifest_of(SHIPPED), manifest_of(bundle)
     return theirs | {part: ours[part] | theirs[part] for part in ("models", "weights")}
 
@@ -119,6 +120,7 @@ def _file(bundle: Path, entry: dict[str, Any]) -> bytes:
 
 
 def _halved(weights: dict[str, torch.Tensor]) -> bytes:
+    """The weights as a torch file, with convolutions in 16 bits to halve its size."""
     small = {name: w.bfloat16() if w.ndim == 4 else w for name, w in weights.items()}
     torch.save(small, buffer := io.BytesIO())
     return buffer.getvalue()

@@ -40,7 +40,7 @@ class Case:
     fold: int
     stage: str = ""  # Of the whole scan, if a radiologist signed one
     masks: str = "drawn"  # In a site's set: corrected, accepted or disputed
-    knows_fluid: bool = True  # Not of a site's scan whose models did not look for it
+    knows_fluid: bool = True  # False for a site's scan whose models did not look for fluid
 
     @property
     def ct_path(self) -> Path:
@@ -51,16 +51,20 @@ class Case:
         return float(z), float(y), float(x)
 
     def ct(self) -> NDArray[np.float32]:
+        """HU, or for a picture its greys from 0 to 255."""
         return self._load("ct").astype(np.float32)
 
     def marks(self) -> NDArray[np.uint8] | None:
-        """In an `effusion` case only the fluid is drawn, so no mark does not mean clear."""
+        """A `Mark` or 0 for each voxel. None if nothing was drawn.
+
+        In an `effusion` case only the fluid is drawn, so no mark does not mean clear.
+        """
         if self.kind == "effusion":
             return (self._load("effusion") > 0) * np.uint8(Mark.EFFUSION)
         return self._load("lesion").astype(np.uint8) if self._path("lesion").exists() else None
 
     def lung(self) -> NDArray[np.bool_] | None:
-        """The lung with all of its opacity, and without effusion."""
+        """The lung with all of its opacity, and without effusion. None if it is not known."""
         if not self._path("lung").exists():
             return None
         if (marks := self.marks()) is None:
@@ -77,6 +81,7 @@ class Case:
 
 
 def load_upright(path: Path) -> NDArray[np.number]:
+    """A NIfTI file's values as (z, y, x). Raises `ValueError` unless it is stored as LPS."""
     image = nib.Nifti1Image.from_filename(path)
     if nib.aff2axcodes(image.affine) != ("L", "P", "S"):
         raise ValueError(f"{path} must be stored in LPS axis order.")

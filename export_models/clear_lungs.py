@@ -47,14 +47,14 @@ def outcome_of(findings: Findings | None) -> Outcome:
 
 
 def lung_pair(case: Case, findings: Findings | None) -> tuple[np.ndarray, np.ndarray]:
-    """Found and drawn, of a plain picture. One that was refused counts as no lung found."""
+    """The lung that was found, and the one drawn. A refused picture counts as no lung found."""
     drawn = np.asarray(case.lung())[0]
     found = resize(findings.masks["lungs"][0] > 0, drawn.shape) > 0.5 if findings else drawn & False
     return found, drawn
 
 
 def false_alarm_table(data: Path, models: Models) -> Table:
-    """Each slice is another patient's."""
+    """By window and trim, how many patients are staged or unanswered. Each has one slice."""
     cases = load_cases(data, "test", ("screening/slices",))
     rows = []
     for window in tqdm(pictures.WINDOWS, "Clear lungs", unit="window"):
@@ -74,6 +74,7 @@ def false_alarm_table(data: Path, models: Models) -> Table:
 
 
 def screening_rows(data: Path, models: Models) -> Iterator[Row]:
+    """Lung Dice on the screening slices as JPEG, and the result of each screening volume."""
     cases = load_cases(data, "test", ("screening/slices",))
     overlap = dice(lung_pair(case, as_picture(case, models)) for case in cases)
     yield "Lung Dice, screening slices as JPEG", f"{overlap:.4f}", "at least 0.98", overlap >= 0.98

@@ -32,6 +32,8 @@ SHIPPED_METHOD = "Image with shares (shipped)"
 
 @dataclass(frozen=True)
 class Scored:
+    """A case, with the slices that the models marked and the marks that the radiologists drew."""
+
     case: Case
     slices: list[Slice]
     marks: NDArray[np.uint8]
@@ -126,7 +128,10 @@ def _lobe_row(data: Path, models: Models) -> tuple[str, str, str, bool]:
 
 
 def stage_calls(scored: list[Scored], models: Models) -> dict[str, list[Call]]:
-    """Every picture, and each slice of a volume on which the two lesions are drawn apart."""
+    """By method, the stage that it gives each slice, beside the rule-derived one.
+
+    It covers every picture, and each slice of a volume with both kinds of lesion drawn.
+    """
     calls: dict[str, list[Call]] = {}
     for one in scored:
         lung = one.case.lung()

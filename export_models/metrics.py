@@ -19,7 +19,7 @@ BANDS = (0, 0.6, 0.75, 0.9, 1)  # Of probability
 
 
 def dice(pairs: Iterable[tuple[NDArray[np.bool_], NDArray[np.bool_]]]) -> float:
-    """Pooled over all the pairs of masks."""
+    """Dice from 0 to 1, pooled over all (found, drawn) pairs. NaN if every mask is empty."""
     overlap = size = 0
     for found, drawn in pairs:
         overlap += int(np.count_nonzero(found & drawn))
@@ -53,11 +53,13 @@ def by_class(calls: list[Call]) -> dict[Stage, tuple[float, float]]:
 
 
 def macro(calls: list[Call]) -> tuple[float, float]:
+    """Precision and recall, each as the mean over the stages of `by_class`."""
     precision, recall = np.nanmean(list(by_class(calls).values()), axis=0)
     return float(precision), float(recall)
 
 
 def precision_interval(calls: list[Call]) -> tuple[float, float]:
+    """The 95% bootstrap interval of the macro-precision, drawing whole patients."""
     by_patient = defaultdict(list)
     for call in calls:
         by_patient[call.patient].append(call)

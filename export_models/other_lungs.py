@@ -1,4 +1,4 @@
-"""Score what is not pneumonia, small lesions, and what the checks cost ordinary scans."""
+"""Score pleural fluid, and count the sound scans that the checks wrongly refuse or flag."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -17,6 +17,7 @@ LARGE_EFFUSION = "lung1-024"
 
 
 def effusion_rows(data: Path, models: Models) -> Iterator[Row]:
+    """For each test effusion: how much of it is counted as opacity, and the fluid's Dice."""
     for case in load_cases(data, "test", ("effusion",)):
         slices, drawn = predict_slices(case, models), np.asarray(case.marks()) > 0
         taken = 100 * float(np.mean(np.stack([s.lesions for s in slices])[drawn] > 0))
@@ -34,7 +35,7 @@ def effusion_rows(data: Path, models: Models) -> Iterator[Row]:
 
 
 def check_rows(data: Path, models: Models) -> Iterator[Row]:
-    """Over every real chest volume, of either split, since none of them is wrongly stored."""
+    """What the checks say of every real chest volume, of either split. All are stored rightly."""
     cases: list[Case] = [
         case
         for split in ("train", "test")

@@ -15,6 +15,7 @@ WINDOWS = ((-600, 1500), (-500, 2000), (-700, 1000), (-400, 1100))
 
 
 def windowed(hu: NDArray[np.number], level: float, width: float) -> Grey:
+    """A slice as greys from 0 to 255, `SIDE_PX` a side. `level` and `width` are in HU."""
     large = cv2.resize(hu.astype(np.float32), (SIDE_PX, SIDE_PX), interpolation=cv2.INTER_CUBIC)
     return np.asarray(np.rint(((large - level) / width + 0.5).clip(0, 1) * 255), np.uint8)
 

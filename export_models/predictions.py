@@ -14,7 +14,7 @@ from inference.segmentation.volumes import segment_slabs
 
 
 def predict_slices(case: Case, models: Models) -> list[Slice]:
-    """One slice for each plane of the case's masks."""
+    """The models' marks on a case: one slice for each plane of the case's own masks."""
     with open_scan(case.ct_path) as source:
         images = source.candidates[0].load()
     if isinstance(images, Volume):

@@ -33,6 +33,7 @@ class Change:
 
     @property
     def is_loss(self) -> bool:
+        """Whether the whole interval is below 0, and the fall is over `LEAST_NOISE`."""
         return self.interval[1] < 0 and self.after < self.before - LEAST_NOISE
 
 
@@ -74,6 +75,8 @@ def headline_tallies(data: Path, models: Models) -> Tallies:
 
 
 def changes(before: Tallies, after: Tallies) -> list[Change]:
+    """Each row's score before and after, from two bundles' `headline_tallies`."""
+
     def scores(pairs: list[NDArray[np.float64]]) -> NDArray[np.float64]:
         achieved, possible = np.sum(pairs, axis=0).T
         return np.asarray(achieved / possible.clip(min=1))
@@ -93,7 +96,10 @@ def as_table(found: list[Change]) -> Table:
 
 
 def answer_for_losses(found: list[Change], version: str, reason: str | None, card: Path) -> None:
-    """Raises `SystemExit` for a loss beyond noise, unless there is a reason to put in the card."""
+    """Allow a bundle that is worse only with a `reason`, which is written in the model `card`.
+
+    Raises `SystemExit` for a loss beyond noise that has no reason.
+    """
     losses = "; ".join(f"{c.row}, from {c.before:.3f} to {c.after:.3f}" for c in found if c.is_loss)
     if not losses:
         return

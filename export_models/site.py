@@ -18,7 +18,10 @@ from inference.staging.rule import Stage
 
 
 def comparison(data: Path, installed: Path, candidate: Path) -> Table:
-    """Raises `SystemExit` if there is no test patient, or if either bundle has learnt from one."""
+    """Each measure for both bundles, with the candidate's gain and its 95% interval.
+
+    Raises `SystemExit` if there is no test patient, or if either bundle has learnt from one.
+    """
     cases = load_cases(data, "test")
     patients = {case.patient for case in cases}
     if not cases:

@@ -34,7 +34,10 @@ class Start:
 
 
 def trained(network: Network, checkpoint: Path, weights: str = "network") -> Network:
-    """`network` with the weights of a finished run: its last, or with "average" their mean."""
+    """`network` with the last weights of a finished run, or their mean if `weights` is "average".
+
+    Raises `SystemExit` if the checkpoint is missing or unfinished.
+    """
     if not checkpoint.exists():
         raise SystemExit(f"{checkpoint} does not exist. Run the training command first.")
     saved = torch.load(checkpoint, map_location="cpu")

@@ -16,18 +16,23 @@ from inference.image.resample import roughly
 from inference.reading.source import Series
 
 MOST_SERIES_TRIED = 8  # Of one visit
-DEEPER_FROM = 1.06  # Times the air. Reconstructions of one breath differ by less.
+DEEPER_FROM = 1.06  # A ratio of air volumes. Reconstructions of one breath differ by less.
 GLANCE_PIXEL_MM, AERATED_BELOW_HU = 4.0, -300
 
 
 @dataclass
 class Chooser:
+    """Examines series until one is fit to report on, and keeps those that were refused."""
+
     examine: Callable[[Series], Examined | None]
     refused: list[tuple[Series, Refusal]] = field(default_factory=list)
 
     def choose(self, candidates: list[Series]) -> tuple[Examined, Choice]:
-        """From the newest visit that shows any lung. One refused series does not refuse its visit,
-        but an older visit never stands in for one that was refused."""
+        """The series to report on, and why. `candidates` are in the order of `Source.candidates`.
+
+        It comes from the newest visit that shows any lung. If none of a visit's series can be used
+        and one was refused, that `Refusal` is raised: an older visit never takes its place.
+        """
         for _, of_visit in groupby(candidates, lambda series: series.visit):
             visit = list(of_visit)[:MOST_SERIES_TRIED]
             if chosen := self._best(visit):
@@ -38,7 +43,10 @@ class Chooser:
         raise Refusal(Cause.NO_LUNGS, series=first.description or first.files[0])
 
     def _best(self, visit: list[Series]) -> tuple[Examined, Choice] | None:
-        """The first with whole lungs, unless another has a deeper breath; or else the most lung."""
+        """The first series with whole lungs, unless a later one has them at a deeper breath.
+
+        If none has whole lungs, the one that shows the most lung.
+        """
         most = None
         for place, series in enumerate(visit):
             if (most or self.refused) and not series.is_volume:
@@ -64,7 +72,8 @@ class Chooser:
         try:
             return self.examine(series)
         except Refusal as refusal:
-            self.refused.append((series, refusal.with_traceback(None)))  # Which holds its pixels
+            # The traceback would keep the series' pixels in memory.
+            self.refused.append((series, refusal.with_traceback(None)))
             return None
 
 

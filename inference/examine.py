@@ -26,7 +26,10 @@ from inference.steps import Step, Stopwatch
 
 
 def examine(series: Series, models: Models, watch: Stopwatch) -> Examined | None:
-    """None if the series shows no lungs. Raises `Refusal` if it is not fit to be measured."""
+    """Load, check, segment and measure a series.
+
+    None if it shows no lungs. Raises `Refusal` if it is not fit to be measured.
+    """
     with watch.step(Step.READ):
         images = series.load()
     if not isinstance(images, Volume):
@@ -56,7 +59,7 @@ def _examine_slabs(
         if slabs.grid.spacing_mm_zyx[0] > THICK_FROM_MM:
             limits.append(Limit.THICK_SLICES)
         emphysema = measure_emphysema(slabs, slices, limits)
-    if not missing and Limit.SIDES_UNKNOWN not in limits:  # Part of a lung's shape says too little.
+    if not missing and Limit.SIDES_UNKNOWN not in limits:  # Lobes need whole lungs and their sides.
         with watch.step(Step.LOBES):
             slices = with_lobes(slices, models.lobes)
     return Examined(
@@ -91,7 +94,7 @@ def _examine_pictures(
                 slices.append(plane)
                 names.append(picture.name)
             advance(done / len(usable))
-    # In a whole series with a fault, the few pictures that hide it are no better than the rest.
+    # If most pictures of an export have a fault, the rest have it too, though it was not detected.
     if len(slices) < len(pictures) - len(usable):
         picture, fault = next((p, f) for p, f in zip(pictures, faults, strict=True) if f)
         raise Refusal(fault, name=picture.name)

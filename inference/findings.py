@@ -44,7 +44,7 @@ class Examined(Measured):
 
     @property
     def lps_from_xyz(self) -> NDArray[np.float64]:
-        """Places (column, row, slice) of `slices` in the patient."""
+        """The 4 x 4 affine from (column, row, slice) of `slices` to LPS mm. Only for a volume."""
         assert self.volume is not None
         depth = len(self.planes[0])
         plane_from_slab = np.eye(4)
@@ -52,20 +52,24 @@ class Examined(Measured):
         return self.volume.lps_from_upright_xyz @ plane_from_slab
 
     def masks(self, name: str) -> list[Mask]:
-        """One of `MASKS`, for each slice."""
+        """The mask with this name in `MASKS`, upright, for each slice."""
         if name in ("effusion", "free_air"):
             sides = (one.fluid if name == "effusion" else one.free_air for one in self.slices)
             return [(side > 0).view(np.uint8) for side in sides]
         return [getattr(plane, name) for plane in self.slices]
 
     def unslabbed(self, masks: list[Mask]) -> Mask:
-        """One mask for each slice, as one for each upright plane of the volume."""
+        """(z, y, x) on the volume's upright planes: each slice's mask, repeated for its planes."""
         return np.stack([mask for mask, zs in zip(masks, self.planes, strict=True) for _ in zs])
 
 
 @dataclass(frozen=True, repr=False)
 class Findings:
-    """`stage`, `opacity_percent`, `limits` and `masks` are the gist, and `as_json` has it all."""
+    """What `analyse` found.
+
+    Most callers need only `stage`, `opacity_percent`, `limits` and `masks`. `as_json` has every
+    figure.
+    """
 
     scan: Examined
     assessment: Assessment
@@ -92,11 +96,12 @@ class Findings:
 
     @property
     def opacity_percent(self) -> float:
-        """Of the lung seen."""
+        """Ground glass and consolidation, from 0 to 100% of the lung that the scan shows."""
         return self.scan.total.opacity_percent
 
     @property
     def mask_names(self) -> list[str]:
+        """The names in `MASKS` for which this scan has a mask."""
         known = {
             "lobes": self.assessment.distribution is not None,
             "vessels": self.scan.is_volume,
@@ -107,7 +112,11 @@ class Findings:
 
     @cached_property
     def masks(self) -> dict[str, Mask | list[Mask]]:
-        """As in the files of those names: an array on the input's grid, or one for each picture."""
+        """By name: a uint8 array on the input's grid, or a list with one for each picture.
+
+        `lungs` holds a `Side`, `lesions` a `Lesion`, `lobes` a `Lobe`, and the others 1. Elsewhere
+        each is 0.
+        """
         scan = self.scan
 
         def on_grid(masks: list[Mask]) -> Mask | list[Mask]:
@@ -124,6 +133,7 @@ class Findings:
 
     @property
     def identity(self) -> Identity:
+        """Whom the files say the scan shows. It is in no result or output file."""
         return self.source.identity
 
     @property
@@ -133,6 +143,7 @@ class Findings:
 
     @property
     def limits(self) -> list[Limit]:
+        """Why the result is less sure, or why part of it is withheld."""
         return self.assessment.limits
 
     def headlines(self) -> tuple[str, str]:
@@ -155,7 +166,7 @@ class Findings:
         return worded(self.result())
 
     def result(self) -> Result:
-        """It leaves out whom the scan shows."""
+        """The result with codes and no sentences, as it is stored. It leaves out `identity`."""
         emphysema = self.scan.emphysema if NO_EMPHYSEMA.isdisjoint(self.limits) else None
         return {
             "format": RESULT_FORMAT,

@@ -39,11 +39,13 @@ def analyse(
     """Analyse a DICOM folder or archive, a NIfTI file, or BMP, PNG or JPEG slices.
 
     `scan` may also be a nibabel image, or an array in HU with the `affine` from its indices to RAS
-    millimetres.
+    millimetres. `series` and `visit` are numbers from an earlier result; visit 1 is the newest.
+    `progress` is called with the current step and the share that is done, from 0 to 1. `models`
+    default to the shipped ones.
 
     The stage is withheld where `limits` says so: for part of the lungs, or when `age_years`, the
-    files or the chest's size say that the patient is a child. `series` and `visit` are numbers from
-    an earlier result. Raises `Refusal` when there is nothing to report on.
+    files or the chest's size say that the patient is a child. Raises `Refusal` when there is
+    nothing to report on.
     """
     watch = Stopwatch(progress)
     with ExitStack() as files:

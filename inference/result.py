@@ -65,7 +65,7 @@ class Assessed(Part, Staged, Spread):
     borderline_between: list[str]
     sides: dict[str, Part]
     effusion_ml: dict[str, float] | None
-    free_air_ml: NotRequired[dict[str, float] | None]  # Absent from before it was sought
+    free_air_ml: NotRequired[dict[str, float] | None]  # Older results did not look for it.
     lesions: list[LesionResult] | None
     slices: list[SliceResult]
 
@@ -112,12 +112,12 @@ def limits_of(result: Assessed) -> list[Limit]:
 
 
 def emphysema_method_of(result: Result) -> EmphysemaMethod:
-    """A result that names no method is from before there were two."""
+    """How emphysema was measured. Older results name no method, and were all smoothed."""
     return EmphysemaMethod(result.get("emphysema_method") or EmphysemaMethod.SMOOTHED)
 
 
 def volume_ml(result: Part, kind: str) -> float:
-    """Of one of `SHARES`, in a volume."""
+    """The volume of `kind`, a key of `SHARES`. It is also 0 where `lung_ml` is unknown."""
     return (result["lung_ml"] or 0) * (result[SHARES[kind]] or 0) / 100
 
 

@@ -1,1 +1,1 @@
-"""Check the comparison of two scans, and measure the thresholds that it and the score use."""
+"""Check the comparison of two scans, and measure the noise behind its thresholds."""

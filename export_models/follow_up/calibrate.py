@@ -1,4 +1,4 @@
-"""Measure, on training patients, the noise under the score's floor and the verdict's band."""
+"""Measure the noise that the severity score and the verdict must ignore, on training patients."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,6 +12,7 @@ from inference.measuring.severity import NOISE_FLOOR_PERCENT
 
 
 def calibration(data: Path, models: Models) -> Iterator[str]:
+    """Lines to print: the opacity of clear lobes in %, and each simulated repeat's change in mL."""
     yield f"Lobes without pneumonia, % opaque (the floor is {NOISE_FLOOR_PERCENT}), and then"
     yield "each scan against itself, moved, resampled, noisier and at a shallower breath, in mL"
     for seed, case in enumerate(c for c in load_cases(data, "train") if c.kind == "volumes"):

@@ -21,6 +21,7 @@ BEND_MM, GROWTH_MM = 5, 12
 
 
 def landmark_rows(data: Path) -> Iterator[Row]:
+    """The registration's error in mm on a real pair with landmarks, and whether it folds."""
     (first, first_marks), (second, second_marks) = (
         _visit(data / "follow-up" / name) for name in ("baseline", "followup")
     )
@@ -39,6 +40,7 @@ def landmark_rows(data: Path) -> Iterator[Row]:
 
 
 def verdict_rows(data: Path, models: Models) -> Iterator[Row]:
+    """The verdict on simulated changes to one real scan, and on a real pair of clear scans."""
     findings, name = analyse(data / "dicom" / "covid-mild", models=models), "`covid-mild`"
     volume, original = simulate.volume_of(findings), simulate.as_study(findings)
     growing, *others = findings.assessment.foci or []

@@ -64,7 +64,7 @@ def rescanned(volume: Volume, seed: int, bend_mm: float = 0) -> Volume:
 
 
 def with_shallower_breath(findings: Findings, volume: Volume) -> Volume:
-    """As dense as a quarter less lung volume would make it, and most of all at the back."""
+    """The lungs made as dense as a quarter less volume would make them, most at the back."""
     lungs = _upright(findings, "lungs") > 0
     rows = np.flatnonzero(lungs.any((0, 2)))
     depth = ((np.arange(lungs.shape[1]) - rows[0]) / np.ptp(rows))[:, None].astype("f4")
@@ -80,7 +80,7 @@ def with_lesion_grown(findings: Findings, volume: Volume, focus: Focus, by_mm: f
 
 
 def with_lesion_removed(findings: Findings, volume: Volume, focus: Focus) -> Volume:
-    """It, and its faint rim, take the density of the clear lung."""
+    """The volume with the lesion, and its faint rim, at the density of the clear lung."""
     hu = volume.upright(volume.hu)
     clear = hu[(_upright(findings, "lungs") > 0) & (_upright(findings, "lesions") == 0)]
     return _changed(volume, (np.median(clear) - hu) * _around(findings, focus, 5))

@@ -1,3 +1,5 @@
+"""Score the lobe network against the public lobe masks."""
+
 from pathlib import Path
 
 import numpy as np
@@ -10,12 +12,13 @@ from inference.segmentation.lobes import estimate_lobes
 
 
 def lobe_dice(data: Path, model: Model) -> dict[Lobe, float]:
-    """The mean over test patients, inside the drawn lungs."""
+    """Each lobe's Dice inside the drawn lungs, as the mean over test patients."""
     scores = list(lobe_dice_by_patient(data, model).values())
     return dict(zip(Lobe, np.mean(scores, axis=0).tolist(), strict=True))
 
 
 def lobe_dice_by_patient(data: Path, model: Model) -> dict[str, list[float]]:
+    """For each test patient, five Dice scores in the order of `Lobe`."""
     scores = {}
     for patient, drawn in load_lobes(data, "test"):
         sides = lungs_of(drawn)

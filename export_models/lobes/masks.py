@@ -19,12 +19,13 @@ SMOOTHING_VOXELS = 0.8
 def load_lobes(
     data: Path, split: Literal["train", "test"]
 ) -> Iterator[tuple[str, NDArray[np.uint8]]]:
+    """Each patient's name, and a `Lobe` or 0 for each voxel: (z, y, x) at `SPACING_MM`."""
     for path in sorted((data / "lobes" / split).glob("*.nii.gz")):
         yield path.name.removesuffix(".nii.gz"), load_upright(path).astype(np.uint8)
 
 
 def lungs_of(lobes: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    """The two lungs, smoothed: a crease where drawn lobes meet would give the fissure away."""
+    """A `Side` for each voxel. It is smoothed, or a crease between lobes would show the fissure."""
     sides = SIDE_OF_LOBE[lobes]
     right, left = (
         ndimage.gaussian_filter((sides == side).astype("f4"), SMOOTHING_VOXELS) for side in (1, 2)

@@ -20,6 +20,7 @@ SKEW, BEND, SHIFT = 0.04, 0.025, 0.02  # Spreads, where the grid runs from -1 to
 
 
 def prepare(data: Path, run: Path) -> None:
+    """Write the training patients' lungs and lobes, on `GRID_ZYX`, into the run folder."""
     names, sizes, lungs, lobes = [], [], [], []
     for name, mask in tqdm(load_lobes(data, "train"), "Preparing", unit="case"):
         sides = lungs_of(mask)
@@ -34,6 +35,7 @@ def prepare(data: Path, run: Path) -> None:
 
 
 def train(run: Path, schedule: Schedule, held_out: int | None) -> None:
+    """Train on what `prepare` wrote, without the fold `held_out`, or resume that training."""
     device = best_device()
     torch.manual_seed(schedule.seed)
     with np.load(run / TRAINING_SET) as stored:

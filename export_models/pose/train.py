@@ -20,6 +20,7 @@ SMOOTHING = 0.02  # Of the labels, which bounds what any one level can add to th
 
 
 def train(run: Path, schedule: Schedule, held_out: int | None) -> None:
+    """Train on the segmentation's training set, without the fold `held_out`, or resume."""
     torch.manual_seed(schedule.seed)
     views, chances, patients = _views(run, training_folds(held_out))
     network = PoseNet()

@@ -14,7 +14,7 @@ BLOCK_PX = 8
 
 
 def crop_to_lungs(batch: Batch) -> None:
-    """Every picture of pneumonia is cropped, so the network could tell disease by the crop."""
+    """Crop to the chest. All pictures of pneumonia are cropped, so a crop must not imply it."""
     chest = batch.targets[:, LUNG, None] + batch.targets[:, FLUID, None]
     chest = grow(chest, int(torch.randint(1, 6, ()))) > 0.5
     inside = torch.ones_like(chest)

@@ -19,6 +19,8 @@ Change = Callable[[Batch], None]
 
 
 def augment(batch: Batch, crop_px: int, without: Collection[Change] = ()) -> Batch:
+    """Change the batch at random, in place, and cut it to `crop_px` a side. `without` are skipped."""
+
     def sometimes(change: Change, share: float | Tensor, *, pictures: bool = True) -> None:
         chosen = ((uniform(batch.hu, 0, 1) < share) & (pictures | ~batch.is_picture)).flatten()
         if chosen.any() and change not in without:
@@ -69,12 +71,13 @@ def _warp(batch: Batch, crop_px: int) -> None:
 
 
 def empty_a_lobe_unseen(batch: Batch) -> None:
+    """Make a lobe airless, and even out the grain that would show it to be simulated."""
     other_lungs.empty_a_lobe(batch)
     even_out_tissue(batch)
 
 
 def even_out_tissue(batch: Batch) -> None:
-    """One grain for all soft tissue, or the network would know simulated lung by its own."""
+    """Give all soft tissue one grain, or the network would tell simulated lung by its grain."""
     hu = batch.hu
     is_soft = ((hu > -60) & (hu < 160)).float()
     level = blur(blur(hu * is_soft, 2.0), 1.0) / blur(blur(is_soft, 2.0), 1.0).clamp(min=0.01)

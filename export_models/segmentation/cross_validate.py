@@ -20,7 +20,10 @@ WEIGHTS = {"network": "last", "average": "averaged"}
 
 
 def cross_validate(run: Path, schedule: Schedule, encoders: list[str]) -> Table:
-    """Each Dice is pooled over a fold's slices, drawn as in training and not augmented."""
+    """Train each encoder without each fold in turn, and give its Dice on that fold.
+
+    Each Dice is pooled over the fold's slices, drawn as in training and not augmented.
+    """
     scores: dict[tuple[str, ...], list[list[float]]] = {}
     for fold in range(FOLDS):
         sampler = SliceSampler(run, [fold], best_device())
@@ -53,6 +56,7 @@ def logits_of(network: nn.Module, hu: Tensor) -> Tensor:
 
 
 def dice_of(logits: Tensor, batch: Batch) -> list[float]:
+    """The Dice of each of `JUDGED`, over the pixels whose label is known."""
     found = logits > 0
     found[:, OPACITY] &= found[:, LUNG]
     known = batch.weights[:, JUDGED] > 0.5

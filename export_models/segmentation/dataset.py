@@ -59,8 +59,8 @@ class SliceSampler:
         holds = data["targets"].any(axis=(2, 3))
         slice_counts = Counter(data["patient"].tolist())
         chance = 0.5 + 0.5 * holds[:, LUNG] + 1.5 * (holds[:, OPACITY] | holds[:, FLUID])
-        chance += 0.6 * (data["height"] < 0.02)  # Liver and stomach, so like solid lung
-        chance += 0.6 * (data["height"] > 0.9) * holds[:, LUNG]  # An airless apex is as like muscle
+        chance += 0.6 * (data["height"] < 0.02)  # Liver and stomach look like solid lung.
+        chance += 0.6 * (data["height"] > 0.9) * holds[:, LUNG]  # An apex can look like muscle.
         chance /= np.array([slice_counts[patient] for patient in data["patient"]])
         chance[data["kind"] == "slices"] = 1
         for kind, share in SHARES.items():

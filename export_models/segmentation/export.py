@@ -26,6 +26,7 @@ LEAST_INT8_DICE = 0.97
 
 
 def contract_of(network: type[SegmentationNet | LesionNet]) -> dict[str, Any]:
+    """The manifest's description of what this network takes and gives."""
     outputs = network.outputs
     return {
         "inputs": {
@@ -41,7 +42,10 @@ def contract_of(network: type[SegmentationNet | LesionNet]) -> dict[str, Any]:
 
 
 def models_without(run: Path, fold: int) -> Models:
-    """Ours, with the run's lesion network that never saw this fold, or else its final one."""
+    """The shipped models, with the run's lesion network that never saw this fold.
+
+    If the run was not cross-validated, its final network is used, which has seen every fold.
+    """
     checkpoint = checkpoint_path(run, ENCODER, fold)
     held_out = fold if checkpoint.exists() else None
     checkpoint = checkpoint if checkpoint.exists() else checkpoint_path(run, "lesions", None)
@@ -55,7 +59,10 @@ def models_without(run: Path, fold: int) -> Models:
 def in_int8(
     network: SegmentationNet | LesionNet, checkpoint: Path, held_out: int | None = None
 ) -> Exported:
-    """Raises `ValueError` if its masks stray from those of the float network."""
+    """A checkpoint as an 8-bit ONNX graph, with how closely it follows the float network.
+
+    Raises `ValueError` if their masks agree at under `LEAST_INT8_DICE`.
+    """
     torch.manual_seed(0)
     sampler = SliceSampler(checkpoint.parent, training_folds(held_out), torch.device("cpu"))
     slices = sampler.draw(2 * SAMPLES).hu[:, None, :, 48:-48, 32:-32].contiguous()

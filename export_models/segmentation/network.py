@@ -87,7 +87,7 @@ class LesionNet(nn.Module):
         return logits
 
     def lean(self) -> None:
-        """Once, after training."""
+        """Add `LEANS` to the outputs' biases. Call it only once, after training."""
         for output, logit in LEANS.items():
             self.get_parameter("head.0.bias").data.view(len(OUTPUTS), 4)[output] += logit
 

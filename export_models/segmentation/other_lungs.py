@@ -1,5 +1,6 @@
-"""Simulate what the training patients lack: lungs that are not pneumonia, or no longer look like
-lung. Each function changes every sample of a batch, with its labels.
+"""Simulate what the training patients lack: other diseases, and lung that has lost its air.
+
+Each function changes the samples of a batch in place, with their labels.
 """
 
 import torch
@@ -184,6 +185,7 @@ def _aerated(batch: Batch) -> Tensor:
 
 
 def noise(batch: Batch) -> Tensor:
+    """A scanner's noise in HU, of a random strength for each sample."""
     return _differing(batch, grain(batch.hu)) * (4 + 24 * uniform(batch.hu, 0, 1) ** 2)
 
 

@@ -14,6 +14,7 @@ def uniform(like: Tensor, low: float, high: float, channels: int = 1) -> Tensor:
 
 
 def chance(like: Tensor, share: float) -> Tensor:
+    """1 for about this share of the samples and 0 for the rest, shaped as by `uniform`."""
     return (uniform(like, 0, 1) < share).float()
 
 

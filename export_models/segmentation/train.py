@@ -28,7 +28,10 @@ def train(
     *,
     without: Collection[Change] = (),
 ) -> None:
-    """On the training set that lies beside the checkpoint."""
+    """Train on the training set in the checkpoint's folder, or resume that training.
+
+    The fold `held_out` and the augmentations in `without` are left out.
+    """
     device = best_device()
     torch.backends.cudnn.benchmark = True
     sampler = SliceSampler(checkpoint.parent, training_folds(held_out), device)
@@ -64,7 +67,7 @@ def loss(logits: Tensor, batch: Batch) -> Tensor:
     for output, parts in enumerate(outputs):
         if output in DICE_WEIGHTS:
             total = total + DICE_WEIGHTS[output] * _dice_loss(*parts)
-    # A small lesion is a whole early patient, so each slice also counts by itself.
+    # An early patient may have only one small lesion, so each slice's Dice also counts by itself.
     return total + 0.5 * _dice_loss(*outputs[OPACITY], by_slice=True)
 
 

@@ -1,4 +1,4 @@
-"""Rule-made masks for what the radiologists did not draw. They train; they never judge."""
+"""Rule-made masks for what the radiologists did not draw. They are never used for scoring."""
 
 import cv2
 import numpy as np

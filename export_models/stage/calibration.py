@@ -36,7 +36,10 @@ class Calls:
 
 @torch.no_grad()
 def calibrate(run: Path) -> Table:
-    """Sets the softness in the run's stage model. The table is of each fold with the others'."""
+    """Fit the softness of the run's stage model, and save it in its checkpoint.
+
+    The table scores each fold with a softness that was fitted on the other folds.
+    """
     if not all(checkpoint_path(run, ENCODER, fold).exists() for fold in range(FOLDS)):
         raise SystemExit("Run cross-validate, and then train-stage, in this run folder first.")
     checkpoint = checkpoint_path(run, "stage", None)

@@ -27,6 +27,7 @@ KINDS = (Mark.GGO, Mark.CONSOLIDATION, Mark.UNSPLIT_OPACITY)
 
 
 def prepare(data: Path, run: Path) -> None:
+    """Write each training slice's fused image, with its found and drawn areas, into `run`."""
     models = cache(partial(models_without, run))
     cases = [case for case in load_cases(data, "train") if case.marks() is not None]
     rows = [row for case in tqdm(cases, "Fusing") for row in _rows(case, models(case.fold))]

@@ -14,6 +14,7 @@ BAG_SLICES, SIGNED_SLICES = 4, 12
 
 
 def train(run: Path, schedule: Schedule, held_out: int | None, start: Start | None = None) -> None:
+    """Train on what `prepare` wrote, without the fold `held_out`, or resume that training."""
     torch.manual_seed(schedule.seed)
     sampler, network = ImageSampler(run, held_out), StageNet()
 

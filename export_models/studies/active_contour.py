@@ -40,6 +40,7 @@ def run(data: Path, out: Path) -> list[Table]:
 
 
 def parenchyma(hu: NDArray[np.number]) -> Mask:
+    """The lungs of one slice, by the paper's method."""
     margin = 8  # A picture cropped to the lungs needs a wall around them.
     padded = np.pad(hu.astype(float).clip(-1000, 100), margin)
     force = vector_field(feature.canny(padded, SMOOTHING_PX, *np.divide(EDGE_HU, SMOOTHING_PX)))

@@ -52,6 +52,7 @@ def run(data: Path, out: Path) -> list[Table]:
 
 
 def opacities(hu: NDArray[np.number], lung: Mask, vessels: Mask, margin_hu: float) -> Mask:
+    """Lung that is over `margin_hu` denser than the mean of its middle third. All are (z, y, x)."""
     heights = np.flatnonzero(lung.any((1, 2)))
     middle = np.array_split(heights, 3)[1]
     threshold = hu[middle][lung[middle]].mean() + margin_hu

@@ -40,7 +40,7 @@ def alexnet() -> nn.Module:
 
 
 def run(data: Path, out: Path) -> list[Table]:
-    """Cross-validated within the training patients. Test ones meet the mean of the two folds."""
+    """Cross-validate on training patients. Test slices get the mean of the two folds' networks."""
     (train, stages), (test, test_stages) = (_staged(data, split) for split in ("train", "test"))
     splitters = {
         "by patient": StratifiedGroupKFold(2).split(stages, stages, [s.patient for s in train]),

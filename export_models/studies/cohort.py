@@ -58,6 +58,10 @@ class Member:
 
 
 def run(data: Path, out: Path, positive: str | None = None) -> list[Table]:
+    """Study the public cohort if `data` is a folder, or else a site's table of scans.
+
+    `positive` is the diagnosis to predict. Scans that are refused are listed, and left out.
+    """
     if not data.exists():
         raise BadTable(f"There is no file or folder at {data}.")
     (out / "model.json").unlink(missing_ok=True)

@@ -27,7 +27,7 @@ AFFIRMATIVE = ("1", "yes", "true", "positive", "si", "verdadero", "positivo", "c
 
 
 class BadTable(SystemExit):
-    """Its message names the cause."""
+    """Ends the command, with a message that says what is wrong with the cohort's table."""
 
 
 @dataclass(frozen=True)

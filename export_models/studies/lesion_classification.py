@@ -116,7 +116,7 @@ def run(data: Path, out: Path) -> list[Table]:
 
 
 def lasso_choice(values: Values, kinds: NDArray[np.integer]) -> NDArray[np.intp]:
-    """The first to get a weight as the penalty falls, with one target for each class."""
+    """The indices of the first `KEPT` features to get a weight as LASSO's penalty falls."""
     targets = np.eye(len(CLASSES))[kinds]
     with warnings.catch_warnings(action="ignore"):  # The far end of the path need not converge.
         weights = lasso_path(

@@ -48,6 +48,7 @@ def run(data: Path, out: Path) -> list[Table]:
 
 
 def prior(hu: NDArray[np.number]) -> Mask:
+    """The paper's shape prior: the large air spaces inside the body of a (z, y, x) volume."""
     air = np.stack([clear_border(plane) for plane in hu < AIR_BELOW_HU])
     pieces, _ = ndimage.label(air)
     is_large = np.bincount(pieces.ravel()) > LEAST_SHARE * hu.size
@@ -68,6 +69,7 @@ def surface_scores(found: Mask, truth: Mask, spacing_mm: tuple[float, ...]) -> t
 def trained(
     method: str, examples: list[tuple[NDArray[np.int16], Mask]], schedule: Schedule, out: Path
 ) -> Callable[[NDArray[np.int16]], Mask]:
+    """Train one of `METHODS` on (HU, lung) volumes. Gives a function from HU to a lung mask."""
     torch.manual_seed(schedule.seed)
     stacks = torch.cat([_on_grid(*_inputs(hu), lung) for hu, lung in examples])
     vnet, deformation = VNet(1 if method == "V-Net" else 2), Deformation()

@@ -47,12 +47,13 @@ class Subject:
         return is_opacity(self.marks)
 
     def our(self, layer: str) -> NDArray:
+        """One array of our slices, such as "lungs", stacked as (z, y, x)."""
         return np.stack([getattr(plane, layer) for plane in self.ours])
 
 
 @dataclass(frozen=True)
 class DrawnSlice:
-    """One on which the lung is known."""
+    """A slice whose lung was drawn, with our own marks on it in `ours`."""
 
     patient: str
     ours: Slice
@@ -86,5 +87,6 @@ def drawn_slices(data: Path, split: Split) -> list[DrawnSlice]:
 
 
 def by_kind(slices: list[DrawnSlice]) -> dict[str, list[int]]:
+    """The indices of the slices that are pictures, and of those that come from volumes."""
     kinds = {"slices/": True, "volumes/": False}
     return {k: [n for n, s in enumerate(slices) if s.is_picture == v] for k, v in kinds.items()}

@@ -8,6 +8,7 @@ from inference.bundles.models import MANIFEST, Models, manifest_of, read_models,
 
 
 def packed(folder: Path) -> bytes:
+    """The bundle in `folder` as a zip. Raises `ValueError` if a file fails its checksum."""
     manifest = manifest_of(folder)
     with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
         archive.write(folder / MANIFEST, MANIFEST)
@@ -19,4 +20,5 @@ def packed(folder: Path) -> bytes:
 
 
 def unpacked(content: bytes) -> Models:
+    """The models in a zip that `packed` made."""
     return read_models(zipfile.Path(io.BytesIO(content)))

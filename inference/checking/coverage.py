@@ -1,4 +1,4 @@
-"""Is this a chest, and are all of both lungs in it? A network will find lung in any hollow."""
+"""Check that a scan shows a chest, and all of both lungs. A network finds lung in any hollow."""
 
 import cv2
 import numpy as np
@@ -30,7 +30,7 @@ MOST_OPEN_SHARE = 0.04  # Of the lungs' outline that may lack a chest wall
 
 
 def shows_lungs(measured: Measured) -> bool:
-    """By most of the five slices with the most lung."""
+    """Whether at least half of the five slices with the most lung pass `looks_like_lung`."""
     areas = [amounts.lung for amounts in measured.slice_totals]
     fullest = [measured.slices[z] for z in np.argsort(areas)[-5:] if areas[z]]
     return 2 * sum(parallel_map(looks_like_lung, fullest)) >= max(1, len(fullest))
@@ -60,7 +60,10 @@ def looks_like_lung(plane: Slice) -> bool:
 
 
 def missing_parts(slabs: Slabs, measured: Measured, *, lung_in_gap: bool) -> list[Limit]:
-    """Why the scan does not show the whole lungs. Empty if it does."""
+    """The limits that say why a volume does not show the whole lungs. Empty if it does.
+
+    `lung_in_gap` is whether lung was found at a level that was never scanned.
+    """
     step_mm = slabs.grid.spacing_mm_zyx[0]
     areas = np.array(
         [a.lung / len(zs) for a, zs in zip(measured.slice_totals, slabs.planes, strict=True)]
@@ -81,6 +84,7 @@ def missing_parts(slabs: Slabs, measured: Measured, *, lung_in_gap: bool) -> lis
 
 
 def _open_share(slices: list[Slice]) -> float:
+    """The share of the lungs' outline, from 0 to 1, that has no chest wall beside it."""
     with_lung = [plane for plane in slices if plane.lungs.any()]
     outline_px = open_px = 0
     for plane in with_lung[:: max(1, len(with_lung) // 12)]:

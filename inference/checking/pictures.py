@@ -1,4 +1,4 @@
-"""Pictures that show a chest CT, yet not so that it can be measured."""
+"""Find pictures of a chest CT that cannot be measured."""
 
 import cv2
 import numpy as np
@@ -12,14 +12,21 @@ from inference.reading.source import Picture
 
 SIDE_PX = 256
 BLACK, DARK = 0.008, 0.08  # Of the way from the picture's black to its white
-LEAST_HOLE_SHARE, LEAST_BLACK_SHARE = 0.08, 0.8  # Of the body; of what is dark in it
-# Correlation of a sheet with itself, one slice down and one across; and its rise on the way there
+# The lungs are black if black pixels fill this much of the body, and this much of its dark part.
+LEAST_HOLE_SHARE, LEAST_BLACK_SHARE = 0.08, 0.8
+# A sheet that is shifted by one slice matches itself again. These are the least correlation there,
+# and the least rise from the lowest correlation at a smaller shift.
 LEAST_REPEAT, LEAST_REGAINED = 0.3, 0.15
 PADDING_BELOW = 0.02
 LEAST_UNEVENNESS = 0.03  # Real pictures have 0.045 or more, and most equalised ones under 0.02.
 
 
 def fault_of(picture: Picture) -> Cause | None:
+    """Why the picture cannot be measured, or None if it can.
+
+    It may be a photograph or a sheet of slices, be in a soft-tissue window, or have equalised
+    greys.
+    """
     grey = resize(picture.grey, (SIDE_PX, SIDE_PX))
     if picture.is_photograph or _is_sheet(grey):
         return Cause.FILM
@@ -38,7 +45,7 @@ def _is_equalised(grey: NDArray[np.number]) -> bool:
 
 
 def _is_sheet(grey: NDArray[np.float32]) -> bool:
-    """Two lungs repeat across a slice, but nothing in one slice repeats both across and down."""
+    """Whether it holds several slices. Nothing in a single slice repeats both across and down."""
     shapes = cv2.GaussianBlur(grey, (0, 0), 2.5) - cv2.GaussianBlur(grey, (0, 0), 12)
     likeness = np.fft.irfft2(np.abs(np.fft.rfft2(shapes, (2 * SIDE_PX,) * 2)) ** 2)
     askew = np.arange(-SIDE_PX // 24, SIDE_PX // 24 + 1)
@@ -53,7 +60,7 @@ def _is_sheet(grey: NDArray[np.float32]) -> bool:
 
 
 def _has_black_lungs(grey: NDArray[np.float32]) -> bool:
-    """In a lung window no lung is as black as the blackest air."""
+    """Whether it is in a soft-tissue window. In a lung window, lung is lighter than open air."""
     black, white = np.percentile(grey, [1, 99])
     level = (grey - black) / max(white - black, 1)
     hu = 1000 * level - 1000  # As if black were air, and white were water

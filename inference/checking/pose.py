@@ -24,12 +24,16 @@ BACK_DOWN, HEART_LEFT, HEAD_UP = range(3)
 QUARTER_TURN = np.array([[0.0, 1, 0, 0], [-1, 0, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]])  # As `rot90`
 LEAST_AIR_CM2, LEAST_LEVELS, MOST_LEVELS = 30, 4, 12
 SURE = 3.0  # A difference of mean logits. The header stands unless the anatomy is this sure.
-SURE_OF_PICTURES = 5.0  # To turn them. There may be only one, and it may be cropped.
+SURE_OF_PICTURES = 5.0  # Turning pictures needs more: there may be only one, and it may be cropped.
 
 
 @dataclass(frozen=True)
 class Pose:
-    """How to turn a volume that is upright by its header. Each score is the evidence for it."""
+    """How to turn images so that the anatomy is upright.
+
+    Each score is a difference of mean logits. Over 0, it favours mirroring, or swapping head and
+    feet.
+    """
 
     quarter_turns: int
     mirror_score: float
@@ -37,10 +41,10 @@ class Pose:
 
 
 def posed(volume: Volume, model: Model) -> tuple[Volume, list[Limit]]:
-    """The volume, upright by its anatomy.
+    """The volume made upright by its anatomy, and the limits that say if it was turned or in doubt.
 
-    Where the heart alone disagrees, the patient may truly have it on the right. So that is never
-    put right, and the sides are unknown.
+    A volume is never mirrored for the heart alone, since a heart can lie on the right. It then gets
+    `SIDES_UNKNOWN`.
     """
     views = views_of(volume, model)
     if len(views) < LEAST_LEVELS:
@@ -56,7 +60,10 @@ def posed(volume: Volume, model: Model) -> tuple[Volume, list[Limit]]:
 
 
 def posed_pictures(greys: list[NDArray[np.number]], model: Model) -> tuple[Turn, list[Limit]]:
-    """How to make pictures upright. They came from one export, so they are judged together."""
+    """The turn that makes these pictures upright, and limits as in `posed`.
+
+    Pictures that are sent together come from one export, so all get the same turn.
+    """
     sample = filter(None, map(as_slice, greys[:: max(1, len(greys) // MOST_LEVELS)]))
     views = [view for one in sample if (view := view_of_picture(one, model)) is not None]
     if not views:
@@ -70,7 +77,7 @@ def posed_pictures(greys: list[NDArray[np.number]], model: Model) -> tuple[Turn,
 
 
 def view_of_picture(picture: Estimated, model: Model) -> NDArray[np.float32] | None:
-    """A thumbnail that stands in for its own neighbours. None if it shows too little air."""
+    """(3, y, x) in HU: one thumbnail, three times over. None if it shows too little air."""
     pixel_mm, side_px = model.contract["pixel_mm"], model.contract["side_px"]
     hu = picture.patient_hu[bounding_box(picture.patient_hu != AIR_HU)]
     plane = at_pixel_size(hu, (picture.pixel_mm,) * 2, pixel_mm)
@@ -83,6 +90,8 @@ def view_of_picture(picture: Estimated, model: Model) -> NDArray[np.float32] | N
 
 
 def estimate_pose(views: Views, model: Model, least_gain: float = SURE) -> Pose:
+    """The pose of `views`, in HU. A quarter turn must raise the logit by over `least_gain`."""
+
     def answers(of: Views) -> NDArray[np.float32]:
         return np.asarray(model.run(hu=np.ascontiguousarray(of))[0].mean(0))
 
@@ -96,7 +105,7 @@ def estimate_pose(views: Views, model: Model, least_gain: float = SURE) -> Pose:
 
 
 def views_of(volume: Volume, model: Model) -> Views:
-    """Thumbnails of the patient alone, at the levels that hold the most air."""
+    """Thumbnails in HU of the patient without the table, at the levels that hold the most air."""
     pixel_mm, side_px, step_mm = (model.contract[n] for n in ("pixel_mm", "side_px", "context_mm"))
     upright, (plane_mm, *pixel_mm_yx) = volume.upright(volume.hu), volume.spacing_mm_zyx
     planes, air_cm2, bodies = [], [], []

@@ -1,4 +1,4 @@
-"""What the pixels say of the breath, the dose, metal and contrast. Headers often say nothing."""
+"""Judge the breath, noise, metal and contrast from the pixels, since headers often omit them."""
 
 from dataclasses import dataclass
 
@@ -37,6 +37,7 @@ class Quality:
 
 
 def quality_limits(measured: Measured) -> list[Limit]:
+    """The limits that a volume's pixels call for. Only `BREATHED_OUT` withholds the stage."""
     found = quality_of(measured.slices)
     is_shallow = found.clear_hu > SHALLOW_FROM_HU or found.back_hu > SETTLED_FROM_HU
     is_haze = found.opacity_hu < found.back_hu + HAZE_WITHIN_HU
@@ -55,6 +56,7 @@ def quality_limits(measured: Measured) -> list[Limit]:
 
 
 def quality_of(slices: list[Slice]) -> Quality:
+    """Measured on a sample of the slices that hold lung. A median with no pixels is NaN."""
     with_lung = [plane for plane in slices if plane.lungs.any()]
     sample = with_lung[:: max(1, len(with_lung) // SAMPLED_SLICES)]
     clear, back, opaque, noise, blood = map(
@@ -65,7 +67,7 @@ def quality_of(slices: list[Slice]) -> Quality:
         clear_hu=_median(clear),
         back_hu=_median(back),
         opacity_hu=_median(opaque),
-        noise_hu=1.48 * _median(np.abs(noise)),  # Its spread, unmoved by edges
+        noise_hu=1.48 * _median(np.abs(noise)),  # A standard deviation that ignores edges
         enhanced_share=float(np.mean(blood > ENHANCED_FROM_HU)) if blood.size else 0,
         metal_ml=float(sum(metal)),
     )

@@ -12,9 +12,9 @@ ADULT_FROM_YEARS = 18
 # Across both lungs, inside the ribs. Disease and breath hardly change it.
 LEAST_ADULT_WIDTH_MM = 205
 LEAST_ADULT_ML = 1400  # With fluid and free air. A small adult who has breathed out has more.
-# The most width, and the least and most height for that width.
+# The greatest width in mm, and the least and greatest ratio of height to width.
 POSSIBLE = (400, 0.33, 1.6)
-USUAL = (330, 0.55, 1.25)  # Asked of voxels of exactly 1 mm, which is what a lost header leaves
+USUAL = (330, 0.55, 1.25)  # Stricter, for voxels of exactly 1 mm, which a lost header leaves
 SCANNER_MATRIX = (512, 512)  # At 1 mm this is wider than a scanner sees.
 
 
@@ -30,14 +30,17 @@ def is_childs_age(age_years: float | None) -> bool:
 
 
 def is_child_sized(measured: Measured) -> bool:
-    """Of whole lungs."""
+    """Whether the chest is narrower, or holds less, than any adult's. It needs whole lungs."""
     is_narrow = chest_size_mm(measured.slices)[0] < LEAST_ADULT_WIDTH_MM
     total = measured.total
     return is_narrow or total.lung + total.fluid + total.free_air < LEAST_ADULT_ML
 
 
 def check_proportions(slabs: Slabs, slices: list[Slice], *, is_whole: bool) -> None:
-    """Raises `Refusal` where the voxel size would make every millilitre wrong."""
+    """Raises `Refusal` if the voxel size gives the chest an impossible width or shape.
+
+    The shape is judged only if `is_whole`: if no part of the lungs is cut off.
+    """
     width_mm, height_mm = chest_size_mm(slices)
     may_be_reset = np.allclose(slabs.grid.spacing_mm_zyx, 1, atol=1e-6)
     most_width_mm, flattest, tallest = USUAL if may_be_reset else POSSIBLE

@@ -64,6 +64,7 @@ def _has_grey_air(planes: NDArray[np.int16], pixel_mm_yx: tuple[float, float]) -
 
 
 def _projection(hu: NDArray[np.int16]) -> Skip | None:
+    """`MIP` or `MINIP` if these neighbouring planes are such a projection, or else None."""
     below, here, above = hu[:-2], hu[1:-1], hu[2:]
     tissue = np.abs(here) < 200
     peaks = np.count_nonzero(tissue & (here > below) & (here > above))

@@ -13,6 +13,7 @@ from inference.writing.outputs import RESULT, clear_outputs
 
 
 def analyse_command(arguments: list[str]) -> int:
+    """Returns the exit status: 0, or `REFUSED` if any scan has no result."""
     parser = argparse.ArgumentParser(
         "lungline analyse", description="Find the lungs and opacities on a chest CT, and stage it."
     )
@@ -58,6 +59,7 @@ def _one(scan: Path, out: Path, series: int | None) -> int:
 
 
 def summary(findings: Findings) -> list[str]:
+    """The lines that the command prints, in English."""
     result = findings.result()
     unseen = "" if result["effusion_ml"] else ", effusion"
     return [

@@ -23,7 +23,10 @@ COLUMNS = ("scan", "folder", "outcome", *MEASURES, "notes")
 
 
 def analyse_all(scans: list[Path], out: Path) -> int:
-    """Returns how many have no result. The summary is kept up to date as it goes."""
+    """Write each scan's result in a folder under `out`. Returns how many scans have no result.
+
+    `summary.csv` is written again after each scan, so a run that is stopped leaves its rows.
+    """
     out.mkdir(parents=True, exist_ok=True)
     rows = []
     for scan, name in zip(tqdm(scans, unit="scan"), _folder_names(scans), strict=True):

@@ -27,6 +27,7 @@ CHANGE, HEAT_MAP = "change.json", "heat-map.png"
 
 
 def compare_command(arguments: list[str]) -> int:
+    """Returns the exit status: 0 for any verdict, or `REFUSED` if there is none."""
     parser = argparse.ArgumentParser(
         "lungline compare", description="Say what changed between two chest CTs of one patient."
     )
@@ -36,7 +37,7 @@ def compare_command(arguments: list[str]) -> int:
     options = parser.parse_args(arguments)
     warnings.filterwarnings("ignore", module="pydicom")
     try:
-        if (options.out / CHANGE).exists():  # So that it cannot pass for this pair's
+        if (options.out / CHANGE).exists():  # An earlier result must not pass for this one.
             (options.out / HEAT_MAP).unlink(missing_ok=True)
             (options.out / CHANGE).unlink()
         earlier, later = _studies(options.earlier, options.later)
@@ -60,7 +61,7 @@ def _studies(*paths: Path) -> list[Study]:
         people.append(findings.identity)
         times.append(findings.scan.series.acquired_at)
     only_patient([replace(person, name="") for person in people])  # Names change between visits.
-    if not all(time and time.tzinfo for time in times):  # Then both are one scanner's clock.
+    if not all(time and time.tzinfo for time in times):  # Then compare the clock times alone.
         times = [time and time.replace(tzinfo=None) for time in times]
     if times[0] and times[1] and times[0] > times[1]:
         raise Refusal(Cause.WRONG_ORDER)

@@ -27,6 +27,7 @@ SAME_GRID_MM = 0.05
 
 
 def features_command(arguments: list[str]) -> int:
+    """Returns the exit status: 0, or `REFUSED` if any scan has no features."""
     parser = argparse.ArgumentParser(
         "lungline features",
         usage="%(prog)s IMAGE MASK [options]\n       %(prog)s --lungs SCAN... [--out TABLE.csv]",
@@ -60,6 +61,7 @@ def features_command(arguments: list[str]) -> int:
 
 
 def of_whole_lungs(findings: Findings, wavelets: bool = False) -> Features:
+    """The `lung_features` of a scan. Raises `Refusal` for part of the lungs, or two voxel sizes."""
     if not findings.scan.whole_lungs:
         raise Refusal(Cause.NOT_WHOLE)
     if Limit.TWO_SPACINGS in findings.limits:

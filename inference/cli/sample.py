@@ -11,6 +11,7 @@ from inference.staging.rule import Stage
 
 
 def sample_command(arguments: list[str]) -> int:
+    """Returns the exit status: 0, or `REFUSED` if the folder is not empty or not writable."""
     parser = argparse.ArgumentParser(
         "lungline sample", description="Write a synthetic chest CT as DICOM. It shows no person."
     )

@@ -8,6 +8,8 @@ from typing import Self
 
 
 class Coded(StrEnum):
+    """An enum whose value is a code, and whose `sentence` says it in English."""
+
     sentence: str
 
     def __new__(cls, code: str, sentence: str = "") -> Self:

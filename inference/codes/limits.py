@@ -6,6 +6,8 @@ THICK_FROM_MM = 5.05  # Over 5 mm, allowing for rounding in headers
 
 
 class Limit(Coded):
+    """A caution on one scan's result. The sets below say what each one withholds."""
+
     APEX_CUT = "apex_cut", sentence("The scan stops below the top of the lungs.")
     BASES_CUT = "bases_cut", sentence("The scan stops above the lung bases.")
     SIDES_CUT = "sides_cut", sentence("Part of the lungs lies outside the field of view.")
@@ -114,6 +116,7 @@ PARTIAL = frozenset(
     {Limit.APEX_CUT, Limit.BASES_CUT, Limit.SIDES_CUT, Limit.GAP, Limit.TOO_SHORT, Limit.ONE_LUNG}
 )
 NOT_ADULT = frozenset({Limit.CHILD, Limit.SMALL_CHEST})
+# With any of these, the masks cannot be taken to describe an adult's whole lungs.
 UNSOUND = PARTIAL | NOT_ADULT | {Limit.SIDES_UNKNOWN, Limit.BREATHED_OUT}
 NOT_PNEUMONIA = frozenset({Limit.ROUND_LESION, Limit.BANDS})
 NO_STAGE = UNSOUND | NOT_PNEUMONIA
@@ -122,6 +125,8 @@ NO_EMPHYSEMA = UNSOUND | {Limit.CONTRAST, Limit.NOISY, Limit.SHALLOW_BREATH}
 
 
 class ChangeLimit(Coded):
+    """Why two scans cannot be compared, or why their verdict is "no clear change"."""
+
     NOT_WHOLE = "not_whole", sentence("One of the scans does not show the whole lungs.")
     CHILD = "child", sentence("The patient is under 18, and the models have seen only adults.")
     NO_STAGE = "no_stage", sentence("One of the scans was not sound enough to be staged.")

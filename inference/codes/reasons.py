@@ -4,6 +4,8 @@ from inference.codes import Coded, sentence
 
 
 class Choice(Coded):
+    """Why this series was analysed, and not another."""
+
     ONLY = "only", sentence("It is the only axial series.")
     WHOLE = "whole", sentence("Of the series that show the whole lungs, it suits the models best.")
     BREATH = (
@@ -15,6 +17,8 @@ class Choice(Coded):
 
 
 class Skip(Coded):
+    """Why a file was left out of the analysis."""
+
     NOT_SCAN = "not_scan", sentence("Not part of the scan")
     UNOPENED = "unopened", sentence("An archive that could not be opened")
     DUPLICATE = "duplicate", sentence("A duplicate")

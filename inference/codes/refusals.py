@@ -206,13 +206,14 @@ class Cause(Coded):
 
 
 class Refusal(Exception):  # noqa: N818 - an answer to the user, not a fault
-    """The input cannot be analysed. `code` and `values` are all that need be stored."""
+    """The input cannot be analysed. Store `code` and `values`: the message is made from them."""
 
     def __init__(self, code: Cause, **values: object) -> None:
         self.code, self.values = code, {name: str(value) for name, value in values.items()}
         super().__init__(self.message())
 
     def message(self, translate: Callable[[str], str] = str) -> str:
+        """The cause's sentence, passed through `translate` and filled with the values."""
         values = dict(self.values)
         if self.code is Cause.NO_AXIAL_CT:
             values["found"] = translate(Skip(values["found"]).sentence)

@@ -17,7 +17,8 @@ from inference.image.slices import Slice
 from inference.result import Result, volume_ml
 
 CHANGE_FORMAT = 1
-# About twice what any training scan differs from itself by: see `export_models calibrate`.
+# About twice the largest difference between a training scan and a simulated repeat of it.
+# `python -m export_models calibrate` measures that.
 BAND_ML, BAND_SHARE = 15.0, 0.10
 
 
@@ -30,12 +31,13 @@ class Verdict(StrEnum):
 
 @dataclass(frozen=True)
 class Study:
-    """An analysed scan."""
+    """An analysed scan: its slices from feet to head, and the result that they gave."""
 
     slices: list[Slice]
     result: Result
 
     def ml(self, kind: str) -> float:
+        """The volume of "opacity", "ggo" or "consolidation"."""
         return volume_ml(self.result, kind)
 
     def lungs(self) -> Lungs:
@@ -45,7 +47,11 @@ class Study:
 
 @dataclass(frozen=True)
 class Change:
-    """Numbers are withheld when the scans are not comparable. Pictures need only whole lungs."""
+    """What changed from the earlier scan to the later. In `change_ml`, over 0 means more.
+
+    Scans that are not comparable get no numbers. They still get `subtraction` and `earlier_slices`
+    if their lungs could be aligned.
+    """
 
     verdict: Verdict
     limits: list[ChangeLimit]
@@ -60,7 +66,7 @@ class Change:
         return worded_change(self.result())
 
     def result(self) -> dict[str, Any]:
-        """With codes, and no sentences."""
+        """The change with codes and no sentences, as it is stored."""
         return {
             "format": CHANGE_FORMAT,
             "verdict": str(self.verdict),
@@ -74,10 +80,16 @@ class Change:
 
 
 def worded_change(result: dict[str, Any]) -> dict[str, Any]:
+    """A stored `Change.result`, with an English sentence for each limit."""
     return result | {"limits": [ChangeLimit(code).sentence for code in result["limit_codes"]]}
 
 
 def compare(earlier: Study, later: Study) -> Change:
+    """Align two scans' lungs, pair their lesions, and judge whether the opacity is better or worse.
+
+    Scans that cannot be compared get `NOT_COMPARABLE`, with limits that say why. The caller must
+    check that both are one patient's, and in order.
+    """
     limits = obstacles(earlier.result, later.result)
     if ChangeLimit.NOT_WHOLE in limits or ChangeLimit.NO_SCALE in limits:
         return Change(Verdict.NOT_COMPARABLE, limits)
@@ -103,14 +115,20 @@ def compare(earlier: Study, later: Study) -> Change:
 
 
 def band_ml(earlier_ml: float, later_ml: float) -> float:
+    """The largest change that counts as noise, between scans with these volumes of opacity."""
     return round(BAND_ML + BAND_SHARE * (earlier_ml + later_ml) / 2, 1)
 
 
 def judge(
     marked_ml: float, borne_out_ml: float, consolidation_ml: float, band: float
 ) -> tuple[Verdict, list[ChangeLimit]]:
-    """From the changes in each. Ground glass that turns solid is worse, at the same extent."""
-    opacity_ml = sorted((0, marked_ml, borne_out_ml))[1]  # As much as the two agree on
+    """The verdict, from three changes in mL (later less earlier) and the `band_ml`.
+
+    `marked_ml` is the change in the opacity's masks, and `borne_out_ml` that of the lesions whose
+    density moved the same way. Only as much as both show counts. Consolidation counts by itself, so
+    ground glass that turns solid is worse at the same extent.
+    """
+    opacity_ml = sorted((0, marked_ml, borne_out_ml))[1]  # The smaller, or 0 if their signs differ
     rose, fell = max(opacity_ml, consolidation_ml) > band, min(opacity_ml, consolidation_ml) < -band
     if rose and fell:
         return Verdict.NO_CLEAR_CHANGE, [ChangeLimit.MIXED]
@@ -130,10 +148,11 @@ def _overlap(source: Lungs, target: Lungs, mapping: Mapping) -> float:
 
 
 def _matching_slices(earlier: Lungs, later: Lungs, to_earlier: Mapping) -> list[int]:
+    """For each slice of the later scan, the index of the earlier slice at the same level."""
     points = _sample(later)
     with_lung = np.unique(points[0])
     levels = ndimage.mean(to_earlier(points)[0], points[0], with_lung)
-    # Beyond the lungs, the two scans go on at their own paces.
+    # Above and below the lungs, slices are matched by each scan's spacing alone.
     heights, pace = np.arange(len(later.hu)), later.spacing_mm_zyx[0] / earlier.spacing_mm_zyx[0]
     matches = heights * pace + np.interp(heights, with_lung, levels - with_lung * pace)
     rising = np.maximum.accumulate(np.rint(matches).clip(0, len(earlier.hu) - 1))

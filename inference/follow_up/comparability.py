@@ -9,7 +9,7 @@ OUTLINING_MODELS = ("segmentation", "lesions")
 
 
 def obstacles(earlier: Result, later: Result) -> list[ChangeLimit]:
-    """Empty if the scans can be compared."""
+    """Why two results cannot be compared. Empty if they can."""
     both = (earlier, later)
     if not all(result["whole_lungs"] for result in both):
         return [ChangeLimit.NOT_WHOLE]
@@ -34,4 +34,5 @@ def have_same_models(one: Result, other: Result) -> bool:
 
 
 def is_outlined_by(result: Result, versions: dict[str, str]) -> bool:
+    """Whether the result's masks came from these versions of the two segmentation networks."""
     return all(result["models"].get(name) == versions.get(name) for name in OUTLINING_MODELS)

@@ -19,6 +19,7 @@ def resize_3d(voxels: NDArray[np.generic], shape_zyx: Shape) -> Grid:
 
 
 def blur(voxels: Grid, sigma: float) -> Grid:
+    """A Gaussian blur along all three axes. `sigma` is in voxels."""
     kernel, edge = cv2.getGaussianKernel(2 * round(2.5 * sigma) + 1, sigma), cv2.BORDER_REPLICATE
     planes = np.stack([cv2.sepFilter2D(p, -1, kernel, kernel, borderType=edge) for p in voxels])
     along_z = cv2.filter2D(planes.reshape(len(planes), -1), -1, kernel, borderType=edge)
@@ -26,7 +27,7 @@ def blur(voxels: Grid, sigma: float) -> Grid:
 
 
 def warp(channels: Grid, shift_zyx: Grid) -> Grid:
-    """(channel, z, y, x) sampled at each voxel plus its shift, in voxels. Edges carry on."""
+    """Sample (channel, z, y, x) at each voxel plus its shift in voxels. Edge values repeat."""
     depth, rows, columns = shape = channels.shape[1:]
     axes: tuple[Grid, ...] = np.indices(shape, np.float32, sparse=True)
     z, y, x = ((shift_zyx[n] + axes[n]).clip(0, shape[n] - 1) for n in range(3))

@@ -32,20 +32,23 @@ class Course(StrEnum):
 
 @dataclass(frozen=True)
 class Pair:
-    """Lesions that merge or split are followed together."""
+    """One lesion on both scans. Lesions that merge or split are followed as one."""
 
     course: Course
     largest: Focus
     place_zyx: tuple[int, int, int]  # In the later scan
     earlier_ml: float
     later_ml: float
-    change_hu: float  # Over wherever it lay on either scan
+    change_hu: float  # Later less earlier: the mean over where it lay on either scan
 
 
 def pair_lesions(
     earlier: list[Slice], later: list[Slice], mappings: tuple[Mapping, Mapping], change: Subtraction
 ) -> list[Pair]:
-    """Largest change first. `mappings` lead to the later scan, and back."""
+    """Follow each lesion from one scan to the other. Largest change first, and stable ones last.
+
+    `mappings` are from the earlier scan to the later, and back.
+    """
     to_later, to_earlier = mappings
     before, after = find_foci(earlier, PAIRED_OVER_ML), find_foci(later, PAIRED_OVER_ML)
     if not before and not after:
@@ -78,6 +81,7 @@ def pair_lesions(
 
 
 def name_course(earlier_ml: float, later_ml: float, change_hu: float) -> Course:
+    """What became of a lesion, from its two volumes and the mean change of its density."""
     smaller, larger = sorted((earlier_ml, later_ml))
     grew = later_ml > earlier_ml
     if not is_borne_out(earlier_ml, later_ml, change_hu):
@@ -90,7 +94,7 @@ def name_course(earlier_ml: float, later_ml: float, change_hu: float) -> Course:
 
 
 def is_borne_out(earlier_ml: float, later_ml: float, change_hu: float) -> bool:
-    """Whether the density moved the same way as the mask."""
+    """Whether a lesion's density moved the same way as its volume, and by enough to confirm it."""
     changed_share = (later_ml - earlier_ml) / (later_ml + earlier_ml)
     return change_hu * changed_share >= LEAST_CHANGE_HU * changed_share**2
 
@@ -102,7 +106,7 @@ def _sample(focus: Focus) -> NDArray[np.int32]:
 def _overlaps(
     visitors: list[NDArray[np.float64]], hosts: list[Focus], slices: list[Slice]
 ) -> list[tuple[int, int]]:
-    """(visitor, host) wherever enough of a visitor's points land in that host."""
+    """(i, j) wherever enough of the points in `visitors[i]` land in the lesion `hosts[j]`."""
     ids = np.zeros((len(slices), *slices[0].hu.shape), np.min_scalar_type(len(hosts)))
     for number, host in enumerate(hosts, 1):
         ids[tuple(host.voxels_zyx)] = number

@@ -74,12 +74,12 @@ class Mapping:
         return np.asarray((in_box + shift) * self.target.size + self.target.start - 0.5)
 
     def least_jacobian(self) -> float:
-        """At zero or below, somewhere folds."""
+        """The least local ratio of volumes. At 0 or below, the mapping folds somewhere."""
         return float(_jacobians(self.shift).min())
 
 
 def register(first: Lungs, second: Lungs) -> tuple[Mapping, Mapping]:
-    """From the first to the second, and its inverse."""
+    """The mapping from the first scan's indices to the second's, and its inverse. Neither folds."""
     pair = (first, second)
     frames = [Frame.around(lungs) for lungs in pair]
     extents_mm = [f.size.ravel() * s.spacing_mm_zyx for f, s in zip(frames, pair, strict=True)]

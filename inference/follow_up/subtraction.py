@@ -20,17 +20,22 @@ DENSER, CLEARER = (255, 150, 30), (40, 150, 255)  # Orange and blue, for any col
 
 @dataclass(frozen=True)
 class Subtraction:
-    """On the later scan's slices, at every `stride`th pixel. It is 0 outside either's lungs."""
+    """Later less earlier HU, on the later scan's slices at every `stride`th pixel.
+
+    It is 0 wherever either scan has no lung.
+    """
 
     hu: NDArray[np.float32]
     stride: int
     breath_hu: float  # The change of the lung as a whole, which has been taken out
 
     def at(self, indices_zyx: NDArray[np.number]) -> NDArray[np.float32]:
+        """The change in HU at (3, n) indices of the later scan's slices."""
         scaled = indices_zyx / np.array([[1], [self.stride], [self.stride]])
         return np.asarray(ndimage.map_coordinates(self.hu, scaled, order=0, mode="nearest"))
 
     def heat_map(self, index: int, plane: Slice) -> Rgb:
+        """The later scan's slice `plane`, number `index`: orange where denser, blue where clearer."""
         change = resize(self.hu[index], plane.hu.shape)
         low, high = SHOWN_HU
         strength = 0.85 * ((np.abs(change) - low) / (high - low)).clip(0, 1) ** 0.6
@@ -39,6 +44,7 @@ class Subtraction:
 
 
 def subtract(earlier: Lungs, later: Lungs, to_earlier: Mapping) -> Subtraction:
+    """The smoothed change in density, less the change that the breath made to the whole lung."""
     stride = max(1, round(PIXEL_MM / later.spacing_mm_zyx[1]))
     lung = later.mask[:, ::stride, ::stride].copy()
     there = to_earlier(np.array(np.nonzero(lung)) * np.array([[1], [stride], [stride]]))

@@ -29,7 +29,7 @@ def body_mask(hu: NDArray[np.number], pixel_mm: float) -> NDArray[np.bool_]:
 
 
 def outside(hu: NDArray[np.float32], pixel_mm: float) -> NDArray[np.bool_]:
-    """All beyond the outline, and the open air that reaches into it, as between raised arms."""
+    """The pixels of one slice that are not the patient, including air between raised arms."""
     beyond, square = ~body_mask(hu, pixel_mm), _square(OPEN_AIR_MM, pixel_mm)
     air = (cv2.blur(hu, square.shape) < OPEN_AIR_BELOW_HU).view(np.uint8)
     count, labels = cv2.connectedComponents(air, connectivity=4)

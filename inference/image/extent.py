@@ -11,6 +11,7 @@ Masks = Sequence[NDArray[np.uint8]]
 
 
 def bounding_box(mask: NDArray[np.generic]) -> Box:
+    """The rows and columns that hold all of a 2D mask. They are empty if the mask is."""
     x, y, width, height = cv2.boundingRect(mask.astype(np.uint8, copy=False))
     return np.s_[y : y + height, x : x + width]
 

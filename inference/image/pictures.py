@@ -26,9 +26,10 @@ TYPICAL_LUNGS_DEPTH_MM = 225.0
 # Low enough to find the trachea on a picture cropped to the lungs, which shows no other air.
 AIR_PERCENTILE = 0.3
 BESIDE_SKIN = (0.015, 0.06)  # Where the air is read, in widths of the patient
-# As shares of the way from the darkest part of the patient to soft tissue: how far JPEG moves a
-# flat grey; how far noise can put the air above that part; and how far lung can lie above the air.
-FLAT_WITHIN, MOST_NOISE, MOST_ABOVE_AIR, USUALLY_ABOVE_AIR = 0.015, 0.06, 0.2, 0.04
+# These are shares of the range of greys from the darkest part of the patient to soft tissue.
+FLAT_WITHIN = 0.015  # How far JPEG moves a flat grey
+MOST_NOISE = 0.06  # How far noise can lift the air above that darkest part
+MOST_ABOVE_AIR, USUALLY_ABOVE_AIR = 0.2, 0.04  # How far lung lies above the air
 LEAST_AIR_SHARE = 0.1  # Of the band beside the skin
 PAGE_WITHIN = 0.03  # Of the picture's range of greys
 LEAST_PAGE_SHARE, LEAST_FRAME_FILL, LEAST_FRAME_SHARE = 0.4, 0.97, 0.04
@@ -60,7 +61,7 @@ class Turn:
 
 
 def as_slice(grey: NDArray[np.number]) -> Estimated | None:
-    """None if the picture cannot be a CT slice."""
+    """Estimate HU and pixel size from a picture's greys. None if it cannot be a CT slice."""
     frame = frame_of(grey)
     part = grey[frame]
     if min(part.shape) < LEAST_SIDE_PX or len(np.unique(part)) < LEAST_GREY_LEVELS:
@@ -81,7 +82,7 @@ def as_slice(grey: NDArray[np.number]) -> Estimated | None:
 
 
 def frame_of(grey: NDArray[np.number]) -> Box:
-    """Where the slice lies on a page of one grey, as in a screenshot. Without one, everywhere."""
+    """The box of the slice on a page of one grey, as in a screenshot, or else the whole picture."""
     whole = np.s_[0 : grey.shape[0], 0 : grey.shape[1]]
     page, within = np.median(rim(grey)), PAGE_WITHIN * float(np.ptp(grey))
     is_drawn = np.abs(grey.astype(np.float32) - page) > within
@@ -100,8 +101,11 @@ def frame_of(grey: NDArray[np.number]) -> Box:
 
 
 def estimate_hu(grey: NDArray[np.number]) -> NDArray[np.float32]:
-    """Stretch grey levels so that the air beside the skin, or else in the airways, becomes air,
-    and the patient's usual bright level soft tissue. Black corners and lettering have no say."""
+    """Estimate HU by stretching the greys between two landmarks: air and soft tissue.
+
+    Air is read beside the skin, or else in the airways. Soft tissue is the patient's usual bright
+    level. Black corners and lettering are ignored.
+    """
     levels = grey.astype(np.float32)
     smooth = np.asarray(cv2.GaussianBlur(levels, (0, 0), 1.0), np.float32)
     body = _patient(smooth)
@@ -122,6 +126,7 @@ def estimate_pixel_mm(lungs_width_px: int, lungs_depth_px: int) -> float:
 
 
 def rim(image: NDArray[Pixel]) -> NDArray[Pixel]:
+    """The pixels along a 2D image's four edges."""
     return np.concatenate([image[0], image[-1], image[:, 0], image[:, -1]])
 
 
@@ -139,7 +144,10 @@ def _beside(body: NDArray[np.bool_]) -> NDArray[np.bool_]:
 
 
 def _air_level(beside: NDArray[np.float32], darkest: float, span: float) -> float:
-    """`darkest` is of the patient, and `span` is from there to soft tissue."""
+    """The grey of air, from the pixels beside the skin.
+
+    `darkest` is the patient's darkest grey, and `span` the range from there to soft tissue.
+    """
     dark = beside[beside < darkest + MOST_NOISE * span]
     if dark.size <= LEAST_AIR_SHARE * beside.size or dark.size < 100:
         return darkest

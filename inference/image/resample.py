@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 
 def resize(image: NDArray[np.number | np.bool_], shape_yx: tuple[int, ...]) -> NDArray[np.float32]:
-    """Cover the same extent with `shape_yx` pixels, averaging when they get larger."""
+    """Cover the same extent with `shape_yx` pixels. Shrinking averages; enlarging interpolates."""
     shrinking = shape_yx[0] * shape_yx[1] < image.shape[0] * image.shape[1]
     method = cv2.INTER_AREA if shrinking else cv2.INTER_LINEAR
     resized = cv2.resize(np.asarray(image, np.float32), shape_yx[1::-1], interpolation=method)
@@ -26,6 +26,7 @@ def shape_at(
 def at_pixel_size(
     image: NDArray[np.number], pixel_mm_yx: tuple[float, float], new_pixel_mm: float
 ) -> NDArray[np.float32]:
+    """The image resampled to square pixels of `new_pixel_mm`."""
     return resize(image, shape_at(image.shape, pixel_mm_yx, new_pixel_mm))
 
 

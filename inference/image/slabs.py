@@ -17,12 +17,13 @@ NOISE_PLANES = 6
 
 @dataclass(frozen=True)
 class Slabs:
-    """Upright, from feet to head."""
+    """A volume as upright slabs of about `SLAB_MM` or more, from feet to head."""
 
     grid: Volume  # With no values of its own, so that the thin planes need not be kept
     hu: list[NDArray[np.int16]]
     planes: list[range]  # The upright z indices of `grid` that each slab stands for
-    # What averaging loses: how many of those planes are under -950 HU at a pixel, and their noise
+    # Emphysema needs two things that averaging loses: for each pixel, how many of a slab's planes
+    # are under -950 HU; and the noise of those planes.
     hole_counts: list[NDArray[np.uint8]]
     own_noise_hu: float
 
@@ -35,10 +36,11 @@ class Slabs:
         return len(self.planes[0]) * self.grid.spacing_mm_zyx[0]
 
     def thickness_mm(self, z: int) -> float:
-        """From the voxel's volume, since with a tilted gantry the step is longer."""
+        """Slab `z`'s thickness at right angles to it. With a tilted gantry, `step_mm` is longer."""
         return len(self.planes[z]) * 1000 * self.grid.voxel_ml / float(np.prod(self.pixel_mm_yx))
 
     def never_scanned(self) -> set[int]:
+        """The slabs that lie wholly in a gap, and so hold only interpolated values."""
         missing_ijk = np.zeros((1, 1, self.grid.hu.shape[2]), bool)
         missing_ijk[..., list(self.grid.missing_k)] = True
         missing = self.grid.upright(missing_ijk).ravel()
@@ -46,6 +48,7 @@ class Slabs:
 
 
 def thicken(volume: Volume) -> Slabs:
+    """Average neighbouring planes into slabs near `SLAB_MM`. Thicker planes stay as they are."""
     hu, depth = volume.upright(volume.hu), max(1, round(SLAB_MM / volume.spacing_mm_zyx[0]))
     planes = [range(z, min(z + depth, len(hu))) for z in range(0, len(hu), depth)]
     slabs = list(parallel_map(lambda zs: _average(hu[zs.start : zs.stop]), planes))
@@ -62,7 +65,7 @@ def _count_holes(planes: NDArray[np.int16]) -> NDArray[np.uint8]:
 
 
 def _noise_hu(planes: NDArray[np.int16]) -> float:
-    """The spread of even soft tissue, unmoved by edges."""
+    """The standard deviation of even soft tissue, estimated so that edges do not count."""
     residues = []
     for plane in map(np.ascontiguousarray, planes):
         smooth = cv2.blur(plane, (7, 7))

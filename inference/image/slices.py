@@ -48,16 +48,19 @@ class Slice:
         pixel_mm_yx: tuple[float, float],
         thickness_mm: float | None,
     ) -> Self:
+        """A slice whose masks are unpacked from `labels`: the reverse of the property."""
         low, high = labels.astype(np.uint8), (labels >> np.uint16(FLUID_BIT)).astype(np.uint8)
         in_lung = (low & 3, low >> LESION_BIT & 3, low >> LOBE_BIT & 7, low >> VESSEL_BIT)
         masks = (*in_lung, high & 3, high >> AIR_BIT - FLUID_BIT)
         return cls(hu, *masks, pixel_mm_yx, thickness_mm)  # type: ignore[arg-type]
 
     def cleared(self) -> Self:
+        """The same slice with nothing marked."""
         return replace(self.unmarked(self.hu, self.pixel_mm_yx), thickness_mm=self.thickness_mm)
 
     @property
     def labels(self) -> NDArray[np.uint16]:
+        """All of the masks in one array, packed as the `_BIT` constants say."""
         packed = self.lungs | self.lesions << LESION_BIT | self.lobes << LOBE_BIT
         packed |= self.vessels << VESSEL_BIT
         in_pleura = self.fluid | self.free_air << AIR_BIT - FLUID_BIT
@@ -77,5 +80,5 @@ class Slice:
 
     @property
     def per_pixel(self) -> float:
-        """mL in a volume. For a picture it is an estimated area, good only for weighting."""
+        """One pixel's volume in mL. For a picture it is an estimated area, good only as a weight."""
         return self.pixel_mm_yx[0] * self.pixel_mm_yx[1] * (self.thickness_mm or 1) / 1000

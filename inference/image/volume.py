@@ -26,8 +26,8 @@ class Volume:
     lps_from_ijk: NDArray[np.float64]
     # Planes along k that were never scanned, and only hold the place of a gap.
     missing_k: frozenset[int] = field(default_factory=frozenset)
-    # Where the anatomy contradicts the affine: how the patient's own axes lie in its ones. This
-    # decides what is upright. The affine stays, so that masks still line up with the files.
+    # The turn from the axes that the affine states to the patient's true ones, where the anatomy
+    # contradicts it. The affine itself is not changed, so that masks still line up with the files.
     true_from_stated: NDArray[np.float64] = field(default_factory=lambda: np.eye(4))
 
     @property
@@ -42,11 +42,12 @@ class Volume:
 
     @property
     def lps_from_upright_xyz(self) -> NDArray[np.float64]:
+        """The 4 x 4 affine from upright (x, y, z) indices to LPS mm."""
         ijk_from_xyz = orientations.inv_ornt_aff(self._orientation, self.hu.shape)
         return np.asarray(self.lps_from_ijk @ ijk_from_xyz)
 
     def upright(self, voxels_ijk: NDArray[Voxel]) -> NDArray[Voxel]:
-        """A view of anything on this grid, turned upright. Writing to it writes through."""
+        """A (z, y, x) view of any array on this grid. Writing to the view changes that array."""
         return np.asarray(orientations.apply_orientation(voxels_ijk, self._orientation)).T
 
     def on_own_axes(self, upright_zyx: NDArray[Voxel]) -> NDArray[Voxel]:

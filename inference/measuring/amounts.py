@@ -48,7 +48,7 @@ class Amounts:
 
 
 def measure(plane: Slice) -> dict[Side, Amounts]:
-    """The amounts in each lung on one slice."""
+    """The amounts on each side of one slice: mL in a volume, and no real unit in a picture."""
     box = bounding_box(plane.chest)
     lungs, lesions = plane.lungs[box], plane.lesions[box]
     amounts = {}
@@ -62,7 +62,7 @@ def measure(plane: Slice) -> dict[Side, Amounts]:
 
 @dataclass(frozen=True)
 class Measured:
-    """`slices` run from feet to head, or in file order."""
+    """Slices with their amounts. They run from feet to head, or for pictures in file order."""
 
     slices: list[Slice]
     amounts: list[dict[Side, Amounts]]  # By slice: mL in a volume, and no real unit in pictures
@@ -72,6 +72,7 @@ class Measured:
         return self.slices[0].thickness_mm is not None
 
     def lung(self, side: Side) -> Amounts:
+        """One side's amounts, summed over all slices."""
         return sum((by_side[side] for by_side in self.amounts), Amounts())
 
     @cached_property

@@ -35,7 +35,7 @@ class Distribution:
 
 @dataclass(frozen=True)
 class _Tally:
-    """One slice's part of it all, in mL."""
+    """What one slice adds to the distribution, in mL."""
 
     by_lesion: NDArray[np.floating]  # (lobe, no lesion or its kind)
     by_density: NDArray[np.floating]  # (lobe, point of the curve)
@@ -43,7 +43,7 @@ class _Tally:
 
 
 def distribution(slices: list[Slice]) -> Distribution:
-    """For whole lungs, with their lobes."""
+    """Measure each lobe, and the peripheral and well aerated shares. It needs slices with lobes."""
     heights = [z for z, plane in enumerate(slices) if plane.lungs.any()]
     tallies = list(parallel_map(lambda z: _tally(slices[z]), heights))
     by_lesion = np.stack([tally.by_lesion for tally in tallies])

@@ -23,7 +23,11 @@ class Emphysema:
 
 
 def measure_emphysema(slabs: Slabs, slices: list[Slice], limits: list[Limit]) -> Emphysema:
-    """By the standard method, unless the scan's own slices are too grainy for it."""
+    """The percentage of the lungs under -950 HU, with the method that gave it.
+
+    It is counted on the scan's own slices. With a sharp kernel or much noise, smoothed slabs are
+    used instead.
+    """
     is_plain = Limit.SHARP_KERNEL not in limits and slabs.own_noise_hu <= MOST_PLAIN_NOISE_HU
     holes = lung = 0.0
     for plane, counts, planes in zip(slices, slabs.hole_counts, slabs.planes, strict=True):

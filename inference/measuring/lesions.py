@@ -35,7 +35,7 @@ class Focus:
 
 
 def find_foci(slices: list[Slice], over_ml: float = LISTED_OVER_ML) -> list[Focus]:
-    """The lesions of a volume, largest first."""
+    """The lesions of a volume that are larger than `over_ml`, largest first."""
     heights, box = extent([plane.lesions for plane in slices])
     if not heights:
         return []

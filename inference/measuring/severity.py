@@ -7,6 +7,7 @@ MOST_SCORE = 5
 
 
 def lobe_score(opacity_percent: float) -> int:
+    """0 under 1% of the lobe, 1 under 5%, 2 up to 25%, 3 up to 50%, 4 up to 75%, and then 5."""
     if opacity_percent < NOISE_FLOOR_PERCENT:
         return 0
     if opacity_percent < 5:

@@ -40,6 +40,7 @@ class Shape:
 
 
 def shapes_in_volume(slices: list[Slice], foci: list[Focus]) -> Iterator[Shape]:
+    """The 3D shape of each of `foci`, in order."""
     for focus in foci:
         z, y, x = focus.voxels_zyx
         starts = np.searchsorted(z, np.arange(len(slices) + 1))
@@ -49,6 +50,7 @@ def shapes_in_volume(slices: list[Slice], foci: list[Focus]) -> Iterator[Shape]:
 
 
 def shapes_in_pictures(slices: list[Slice]) -> Iterator[Shape]:
+    """The 2D shape of each piece of opacity that has at least `LEAST_PIXELS`."""
     for plane in slices:
         pixels = np.array(np.nonzero(plane.lesions))
         ids = find_pieces([plane.lesions > 0])

@@ -26,6 +26,7 @@ def oval(
 
 
 def ball(centre_xyz: tuple[float, float, float], radii_xyz: tuple[float, float, float]) -> Field:
+    """Below 1 inside an ellipsoid with this centre and these radii."""
     (x, y, z), (width, depth, height) = centre_xyz, radii_xyz
     return np.asarray(oval(x, y, width, depth) + ((Z - z) / height) ** 2, "f4")
 
@@ -42,7 +43,7 @@ def heart() -> Field:
 
 
 def diaphragm_z() -> Field:
-    """The liver lifts the right dome."""
+    """The diaphragm's height at each place. The liver lifts the right dome."""
     domes = [top - 62 * oval(x, -18, 72, 92) ** 1.3 for x, top in ((-58, -58), (62, -72))]
     return np.asarray(np.maximum(*domes).clip(min=-128), "f4")
 

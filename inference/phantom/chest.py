@@ -35,7 +35,10 @@ class Phantom:
 
 
 def make_phantom(stage: Stage, seed: int = 0) -> Phantom:
-    """Opacities gather at the back, the bases and the pleura, and more on the patient's left."""
+    """A synthetic chest with the opacity of `stage`. The seed varies the opacity and the noise.
+
+    Opacity gathers at the back, the bases and the pleura, and more on the patient's left.
+    """
     rng = np.random.default_rng(seed)
     lung, body, vessels = _healthy_chest()
     liability = _noise(rng, 13) + 0.25 * _noise(rng, 4)

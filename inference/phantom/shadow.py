@@ -23,7 +23,7 @@ def shadow_of(volume: Volume, rows: int, columns: int) -> NDArray[np.uint16]:
 
 
 def xray_of(volume: Volume, identity: Identity, made: datetime | None = None) -> Dataset:
-    """To scale, as a CR image that says it is synthetic."""
+    """The volume's shadow, to scale, as a CR image in a new study that says it is synthetic."""
     extent_mm = np.linalg.norm(volume.lps_from_ijk[:3, :3], axis=0) * volume.hu.shape
     columns, _depth, rows = np.rint(extent_mm / PIXEL_MM).astype(int).tolist()
     dataset = Dataset()

@@ -15,7 +15,11 @@ LEAST_PHANTOM_DICE = 0.85  # For the lungs. A network that has learnt anything r
 
 
 def packed_if_fit(folder: Path) -> bytes:
-    """The bundle as a zip. Raises `ValueError` with the cause if it cannot be trusted to run."""
+    """The bundle in `folder` as a zip, once it has been tried.
+
+    Raises `ValueError` with the cause if it is incomplete, has other inputs or outputs than ours,
+    or misses the phantom's lungs.
+    """
     try:
         content = packed(folder)
         _check(unpacked(content))

@@ -33,7 +33,7 @@ class CohortModel:
 
     @classmethod
     def loads(cls, text: bytes) -> Self:
-        """Raises `ValueError` unless it is a model that can be applied to a scan."""
+        """Read what `dumps` wrote. Raises `ValueError` unless it can be applied to a whole scan."""
         try:
             stored = json.loads(text)
             version, terms = stored.pop("format"), [Term(**term) for term in stored.pop("terms")]
@@ -51,7 +51,10 @@ class CohortModel:
         return model
 
     def apply(self, features: Features) -> dict[str, Any] | None:
-        """The probability, and what each feature adds to its log odds. None if one is missing."""
+        """The diagnosis's probability, from 0 to 1, and what each feature adds to its log odds.
+
+        None if a feature that the model needs is missing.
+        """
         added = {}
         for term in self.terms:
             if (value := features.get(term.feature)) is None:

@@ -30,7 +30,10 @@ WAVELET, WAVELET_LEVELS = "coif1", 32
 
 @np.errstate(divide="ignore", invalid="ignore")
 def all_features(region: Region) -> Features:
-    """Every family of the standard, by each of its ways to merge slices and directions."""
+    """Every IBSI family for a 3D region, by each of its ways to merge slices and directions.
+
+    Lengths are in mm, areas in mm² and volumes in mm³. Raises `Refusal` as `Region` does.
+    """
     level_count = int(region.grey.max())
     found = {
         **_named("morph", shape.shape_3d(region) | shape.spatial_spread(region)),
@@ -49,7 +52,10 @@ def all_features(region: Region) -> Features:
 
 @np.errstate(divide="ignore", invalid="ignore")
 def core_features(region: Region) -> Features:
-    """Shape, first order and five texture families, in 2D or 3D, with directions merged."""
+    """Shape, first order and five texture families, in 2D or 3D, with directions merged.
+
+    Units and refusals are as in `all_features`.
+    """
     found = _core_intensity(region)
     if region.mask.ndim == 2:
         return _named("morph", shape.shape_2d(region), "2D") | found
@@ -59,7 +65,10 @@ def core_features(region: Region) -> Features:
 
 @np.errstate(divide="ignore", invalid="ignore")
 def with_wavelets(region: Region, features: Features) -> Features:
-    """Adds the core set of each undecimated band. A band's letters are for x, y and z."""
+    """`features`, and the core set without shape for each undecimated wavelet band.
+
+    A band's letters say low or high pass along x, y and z.
+    """
     filters = dict(zip("LH", pywt.Wavelet(WAVELET).filter_bank, strict=False))
     reach = len(filters["L"])
     near = tuple(slice(max(0, side.start - reach), side.stop + reach) for side in region.box)

@@ -10,11 +10,13 @@ PEAK_RADIUS_MM = (3000 / (4 * np.pi)) ** (1 / 3)  # Of a sphere of 1 cm³
 
 
 def statistics(region: Region) -> dict[str, float]:
+    """The IBSI's statistics of the region's values, which are in the image's own unit."""
     energy = float(np.square(region.values).sum())
     return _spread(region.values) | {"energy": energy, "rms": np.sqrt(energy / len(region.values))}
 
 
 def histogram(region: Region) -> dict[str, float]:
+    """The IBSI's histogram features, of the grey levels and not of the values."""
     counts = np.bincount(region.grey)[1:]
     shares = counts[counts > 0] / counts.sum()
     gradient = np.asarray(np.gradient(counts) if len(counts) > 1 else [0])
@@ -30,7 +32,7 @@ def histogram(region: Region) -> dict[str, float]:
 
 
 def volume_histogram(region: Region) -> dict[str, float]:
-    """For whole-numbered values, such as HU."""
+    """The IBSI's intensity-volume histogram. The values must be whole numbers, such as HU."""
     values = region.values
     v10, v90 = (np.mean(values >= values.min() + share * np.ptp(values)) for share in (0.1, 0.9))
     i10, i90 = np.floor(np.quantile(values, (0.9, 0.1), method="inverted_cdf")) + 1
@@ -54,12 +56,13 @@ def peaks(region: Region) -> dict[str, float]:
 
 
 def distances_mm(reach: list[int], spacing_mm: tuple[float, ...]) -> NDArray[np.float64]:
-    """From the middle of a box that reaches this many voxels each way."""
+    """Each voxel's distance from the middle of a box that reaches this many voxels each way."""
     axes = np.ix_(*(np.arange(-r, r + 1) * mm for r, mm in zip(reach, spacing_mm, strict=True)))
     return np.asarray(np.sqrt(sum(axis**2 for axis in axes)))
 
 
 def entropy(shares: NDArray[np.number]) -> float:
+    """In bits, of shares that sum to 1."""
     return float(-(shares[shares > 0] * np.log2(shares[shares > 0])).sum())
 
 

@@ -23,6 +23,7 @@ class Matrix:
 
 
 def merged(matrices: Iterable[Matrix]) -> Matrix:
+    """The sum of the matrices, as wide as the widest."""
     parts = list(matrices)
     shape = max(part.counts.shape for part in parts)
     widened = (
@@ -32,7 +33,7 @@ def merged(matrices: Iterable[Matrix]) -> Matrix:
 
 
 class Texture:
-    """Each method gives one matrix for each direction, or just one where there are none.
+    """Counts texture matrices: one for each direction, or just one if direction does not apply.
 
     The levels are laid flat inside a border of zeros, so a neighbour is a fixed step away.
     """

@@ -14,7 +14,11 @@ MOST_LEVELS = 512
 
 @dataclass(frozen=True)
 class Region:
-    """Indexed (z, y, x), or (y, x) for a single picture."""
+    """Indexed (z, y, x), or (y, x) for a single picture. `bin_width` is in the image's unit.
+
+    Measuring it raises `Refusal` if the mask is empty, covers a value that is not a number, or
+    spans over `MOST_LEVELS` bins.
+    """
 
     image: NDArray[np.number]
     mask: NDArray[np.bool_]

@@ -13,6 +13,7 @@ from inference.radiomics.region import Region
 
 
 def shape_3d(region: Region) -> dict[str, float]:
+    """The IBSI's morphology of the mask: lengths in mm, areas in mm² and volumes in mm³."""
     solid = np.pad(region.mask[region.box], 1)
     vertices, faces, *_ = measure.marching_cubes(solid, 0.5, spacing=region.spacing_mm)
     a, b, c = vertices[faces].swapaxes(0, 1)
@@ -49,7 +50,7 @@ def shape_3d(region: Region) -> dict[str, float]:
 
 
 def shape_2d(region: Region) -> dict[str, float]:
-    """The IBSI defines none. These are the plane's counterparts of its own."""
+    """2D counterparts of `shape_3d`, in mm and mm². The IBSI defines none."""
     outlines = measure.find_contours(np.pad(region.mask[region.box], 1), 0.5)
     steps = np.concatenate([np.diff(outline, axis=0) for outline in outlines]) * region.spacing_mm
     area, perimeter = region.mask.sum() * np.prod(region.spacing_mm), np.hypot(*steps.T).sum()
@@ -65,7 +66,10 @@ def shape_2d(region: Region) -> dict[str, float]:
 
 
 def spatial_spread(region: Region) -> dict[str, float]:
-    """Moran's and Geary's sums run over every pair of voxels. As convolutions they are quick."""
+    """The shift of the centre of mass in mm, Moran's I and Geary's C.
+
+    The last two sum over every pair of voxels, which is done as a convolution for speed.
+    """
     mask, values, places = region.mask[region.box], region.values, _places_mm(region)
     off, reach = values - values.mean(), [size - 1 for size in mask.shape]
     nearness = 1 / distances_mm(reach, region.spacing_mm)

@@ -64,7 +64,7 @@ def tone_difference(matrix: Matrix) -> dict[str, float]:
 
 
 def by_level_and_size(names: str) -> Formulae:
-    """Runs, zones and dependences share their formulae. `names` are theirs, in this order."""
+    """The formulae that runs, zones and dependences share. `names` name the values, in order."""
 
     def formulae(matrix: Matrix) -> dict[str, float]:
         cells = matrix.counts.tocoo()

@@ -14,13 +14,14 @@ HU_RANGE = (-1000, 199)
 
 
 def lung_features(slices: list[Slice], *, wavelets: bool = False) -> Features:
-    """Of a volume's slices."""
+    """The core features of both lungs of a volume, in HU and mm, and if asked their wavelets."""
     region = region_of(slices)
     features = core_features(region)
     return with_wavelets(region, features) if wavelets else features
 
 
 def region_of(slices: list[Slice]) -> Region:
+    """Both lungs on cubes of `VOXEL_MM`, with their values clipped to `HU_RANGE`."""
     heights, box = extent([plane.lungs for plane in slices])
     sizes = [side.stop - side.start for side in (heights, *box)]
     shape = np.rint(np.multiply(sizes, slices[0].spacing_mm_zyx) / VOXEL_MM).clip(1).astype(int)

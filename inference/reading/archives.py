@@ -37,7 +37,11 @@ NAMED_AS_A_SCAN = re.compile(r"(\.dcm|\.ima|\.nii|\.nii\.gz|dicomdir|(^|/)[a-z_]
 
 @contextmanager
 def open_files(path: Path) -> Iterator[list[ScanFile]]:
-    """Every file at `path` in natural order, with each archive replaced by what it holds."""
+    """Every file at `path` in natural order, with each archive replaced by what it holds.
+
+    The files can be read only inside the block. Raises `Refusal` for a missing path, an archive
+    that is damaged or locked, or anything past `bounds`.
+    """
     if not path.exists():
         raise Refusal(Cause.NO_PATH, path=path)
     found = (p for p in path.rglob("*") if p.is_file()) if path.is_dir() else iter([path])
@@ -52,6 +56,7 @@ def open_files(path: Path) -> Iterator[list[ScanFile]]:
 
 @contextmanager
 def expanded(given: list[ScanFile]) -> Iterator[list[ScanFile]]:
+    """As `open_files`, for files that are already listed."""
     with ExitStack() as cleanup:
         unpacker = Unpacker(cleanup)
         for file in given:
@@ -70,12 +75,17 @@ class Unpacker:
         bounds.check_files(self._files, self._bytes)
 
     def expand(self, files: list[ScanFile], *, is_alone: bool = False) -> Iterator[ScanFile]:
+        """The files, with each archive replaced by its members, whose names start with its own.
+
+        If `is_alone`, the archive is all that was given, so its name is left off.
+        """
         for file in files:
             if file.kind not in (Kind.ZIP, Kind.TAR):
                 yield file
                 continue
             bounds.check_nesting(len(file.inside) or 1)
-            if not file.inside:  # What it holds counts instead. An inner one is copied, so both do.
+            # An outer archive counts only by its members. An inner one is copied, so it counts too.
+            if not file.inside:
                 self.count(-file.size, files=-1)
             prefix = "" if is_alone else f"{file.name}/"
             members = self.members(file)
@@ -85,12 +95,16 @@ class Unpacker:
                 yield from self.expand([replace(one, name=prefix + one.name) for one in members])
 
     def members(self, file: ScanFile) -> list[ScanFile] | ScanFile:
-        """Or the archive itself, where it is a program and nothing in it can be of the scan."""
+        """The files in an archive, or the archive itself if it is left unopened.
+
+        It is left unopened if it is a Java program, or has an unusual compression and no member
+        named like a scan.
+        """
         try:
             return self._of_zip(file) if file.kind is Kind.ZIP else list(self._of_tar(file))
         except (*BROKEN_ARCHIVE, tarfile.TarError, RecursionError) as error:
             if getattr(error, "errno", None) == errno.ENOSPC:
-                raise  # Our disk is at fault, and not their file.
+                raise  # Our disk is full. The file is not damaged.
             raise damaged(file.name) from error
 
     def _of_zip(self, file: ScanFile) -> list[ScanFile] | ScanFile:
@@ -144,7 +158,7 @@ class Unpacker:
 
 
 class _Bounded(io.BufferedReader):
-    """zipfile reads a whole index at once, and tarfile a whole header, of any size claimed."""
+    """Refuses one huge read. zipfile reads a whole index at once, and tarfile a whole header."""
 
     most_bytes: float = bounds.MOST_INDEX_BYTES
 
@@ -158,7 +172,10 @@ class _Bounded(io.BufferedReader):
 
 
 def _read_padding(stream: IO[bytes]) -> None:
-    """tarfile takes a damaged header for the end, and gzip checks its sum only at the true one."""
+    """Read a tar to its true end, and raise if anything but zeros is left.
+
+    tarfile takes a damaged header for the end, and gzip checks its sum only at the true end.
+    """
     padding = stream.read(bounds.MOST_INDEX_BYTES)
     if not padding or padding.strip(b"\0"):
         raise tarfile.ReadError("The archive does not end in its empty blocks.")

@@ -1,4 +1,4 @@
-"""The most that one scan may hold. Each is checked from headers, before any allocation."""
+"""The most that one scan may hold. Each check raises `Refusal`, before any pixel is decoded."""
 
 from inference.codes.refusals import Cause, Refusal
 

@@ -16,7 +16,10 @@ ALTERNATING_FACTOR, ALTERNATING_HU, LEAST_ALTERNATING = 1.1, 3, 12
 
 
 def check_continuity(planes: Sequence[NDArray[np.int16]], file_of: Callable[[int], str]) -> None:
-    """Raises `Refusal` for two passes shuffled together, or one slice of garbage."""
+    """Raises `Refusal` for two passes shuffled together, or one slice of garbage.
+
+    `planes` are in HU, in order along the body. `file_of` names the file of a plane's index.
+    """
     if len(planes) < 3:
         return
     blocks = np.stack([resize(plane[::4, ::4], BLOCKS) for plane in planes])

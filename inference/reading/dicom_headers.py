@@ -72,12 +72,17 @@ class Frame:
 
 @dataclass(frozen=True, eq=False)
 class Header:
+    """One DICOM file, read up to its pixels."""
+
     file: ScanFile
     dataset: pydicom.Dataset
     end: int  # Where in the file its pixels begin
 
     def value(self, keyword: str) -> Any:
-        """pydicom parses an element on first use, so damage can come to light at any time."""
+        """An element's value, or None if it is absent. Raises `Refusal` if it is damaged.
+
+        pydicom parses an element on first use, so damage can come to light at any time.
+        """
         try:
             tag, kind = _entry(keyword)
             raw = self.dataset.get_item(tag)
@@ -91,10 +96,11 @@ class Header:
             raise damaged(self.file.name) from error
 
     def text(self, keyword: str) -> str:
+        """An element as plain text of at most `LONGEST_TEXT` characters. Empty if it is absent."""
         return _as_text(self.value(keyword))
 
     def group_text(self, macro: str, keyword: str) -> str:
-        """An enhanced file keeps it in a functional group: shared, or else of its first frame."""
+        """As `text`, but first from an enhanced file's group `macro`: shared, or of frame 1."""
         try:
             for sequence in ("SharedFunctionalGroupsSequence", "PerFrameFunctionalGroupsSequence"):
                 for group in (self.value(sequence) or [])[:1]:
@@ -114,7 +120,7 @@ class Header:
 
     @cached_property
     def instance(self) -> str:
-        """The same for a file sent twice, even where anonymising emptied its UID."""
+        """An id that is the same for a file sent twice, even where anonymising emptied its UID."""
         return self.text("SOPInstanceUID") or hashlib.sha256(self.file.read()).hexdigest()
 
     @cached_property
@@ -143,7 +149,7 @@ class Header:
         return Identity(number, name, born, self.text("PatientSex"), age_years, issuer)
 
     def acquired_at(self) -> datetime | None:
-        """By the scanner's clock. It has a time zone only if the file gives its offset."""
+        """When it was scanned, by the scanner's clock. It has a zone only if the file gives one."""
         return (
             self._date_time(least_digits=len("YYYYMMDDHHMM"))
             or self._date_and_time()
@@ -151,7 +157,10 @@ class Header:
         )
 
     def _date_time(self, least_digits: int) -> datetime | None:
-        """It may stop at any part, and pydicom would fill in the rest with 1 January, midnight."""
+        """`AcquisitionDateTime`, if it has this many digits.
+
+        The value may stop at any part, and pydicom would fill in the rest with 1 January, midnight.
+        """
         text = self.text("AcquisitionDateTime")
         with suppress(ValueError):
             if re.match(rf"\d{{{least_digits}}}", text) and (stated := DT(text)):
@@ -236,7 +245,10 @@ def _parse(file: ScanFile, stop_before_pixels: bool) -> tuple[pydicom.Dataset, i
 
 
 def read_header(file: ScanFile) -> Header:
-    """Raises `Refusal` for a CT image that cannot be read, since skipping it would lose a slice."""
+    """Read a file up to its pixels.
+
+    Raises `Refusal` for a CT image that cannot be read, since skipping it would lose a slice.
+    """
     try:
         _check_inflated_size(file)
         header = Header(file, *_parse(file, stop_before_pixels=True))

@@ -22,11 +22,16 @@ ONE_VISIT = timedelta(hours=1)  # A chest and an abdomen are often filed as two 
 
 
 def stacks_of(frames: list[Frame]) -> list[Stack]:
+    """Group frames of one series, size and direction into stacks. True duplicates are dropped."""
     return [stack for alike in _grouped(frames, _likeness) for stack in _acquisitions(alike)]
 
 
 def visits_of(stacks: list[Stack]) -> list[list[Stack]]:
-    """The newest first. Raises `Refusal` unless they are known to be one patient's, and dated."""
+    """Group stacks into visits, the newest first. Studies within an hour of each other are one.
+
+    Raises `Refusal` for several studies that are undated, anonymous or of two sexes, and for too
+    many visits.
+    """
     studies = _grouped(stacks, lambda stack: _study(stack[0]))
     if len(studies) == 1:
         return studies
@@ -51,6 +56,7 @@ def visits_of(stacks: list[Stack]) -> list[list[Stack]]:
 
 
 def is_measurable(frame: Frame) -> bool:
+    """Whether a frame has a place, a pixel size and over 8 bits. If not, it is only a picture."""
     return frame.is_placed and frame.header.value("BitsAllocated") != 8
 
 

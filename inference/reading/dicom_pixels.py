@@ -28,7 +28,10 @@ JPEG_END, JPEG_2000_START = b"\xff\xd9", b"\xff\x4f\xff\x51"
 
 
 def decode(frames: list[Frame], into: Sequence[NDArray[np.int16]]) -> None:
-    """Each frame rescaled exactly once. Raises `Refusal`, naming the file, if one is damaged."""
+    """Write each frame's HU, clipped to `HU_LIMITS`, into the matching array of `into`.
+
+    Raises `Refusal`, naming the file, if one is damaged or blank.
+    """
     # A multi-frame file is parsed once for all of its frames; the others are read as needed.
     shared = {h: _dataset(h) for h in {f.header for f in frames} if len(h.frames) > 1}
 
@@ -59,6 +62,7 @@ def _dataset(header: Header) -> pydicom.Dataset:
 def stored_values(
     dataset: pydicom.Dataset, frame: Frame, most_side_px: int = bounds.MOST_SIDE_PX
 ) -> NDArray[np.integer]:
+    """A frame's values as stored, before any rescaling. Raises `Refusal` if it is damaged."""
     try:
         codec = CODECS.get(dataset.file_meta.TransferSyntaxUID)
         if codec is None:
@@ -80,14 +84,14 @@ def _decompress(
     data = get_frame(dataset.PixelData, frame.index, number_of_frames=len(frame.header.frames))
     if JPEG_END not in data[-16:]:  # libjpeg would fill a missing end with grey and say nothing.
         raise ValueError("The code stream has no end marker.")
-    # A codec believes the size in its own stream. It gets room for only that in the header.
+    # A codec trusts the size in its own stream, so it gets room only for the size in the header.
     rows, columns = frame.header.shape
     if JPEG_2000_START in data[:256]:
         right, bottom, left, top = struct.unpack_from(">4I", data, data.index(JPEG_2000_START) + 8)
         if (bottom - top, right - left) != (rows, columns):
             raise ValueError("The image is not the size that its header gives.")
     values = codec(data, out=bytearray(2 * rows * columns))
-    # So it does with a stream that lost its middle, but kept that marker.
+    # libjpeg also fills the end with grey when a stream lost its middle but kept its end marker.
     grey = values[-1, -1]
     is_filled = grey in JPEG_GREYS and (values[-1] == grey).all() and values[0, 0] != grey
     if is_filled and dataset.file_meta.TransferSyntaxUID in uid.JPEGTransferSyntaxes:

@@ -26,6 +26,10 @@ SHARP_KERNEL = re.compile(r"\b([BIU][a-z]?[7-9]\d|BONE|EDGE|FC(3[01]|8\d)|Y[B-F]
 
 
 def dicom_source(files: list[ScanFile]) -> Source:
+    """The axial CT series in DICOM files, from their headers alone.
+
+    Raises `Refusal` if there is none, if a file is damaged, or if the files may be of two patients.
+    """
     headers = [read_header(file) for file in files]
     identity = _identity([header for header in headers if header.frames])
     reasons = {header: why_not_axial_ct(header) for header in headers}
@@ -76,7 +80,10 @@ def _limits(frames: list[Frame]) -> tuple[Limit, ...]:
 
 
 def _merit(frames: list[Frame]) -> tuple[float, ...]:
-    """Headers can only guess at coverage, so the analysis moves on if a stack proves partial."""
+    """A sort key, in which higher is better: long enough, then few limits, then many slices.
+
+    Headers can only guess at coverage, so the analysis moves on if a stack proves partial.
+    """
     if not is_measurable(frames[0]):
         return (-1, len(frames))
     long_enough = min(_span_mm(frames), LUNGS_HEIGHT_MM)

@@ -21,7 +21,11 @@ def heights_mm(frames: list[Frame]) -> NDArray[np.float64]:
 
 
 def stack(frames: list[Frame]) -> Volume:
-    """An evenly spaced volume of frames in rising order. Gantry tilt stays in the affine."""
+    """Decode frames, given in rising order, into an evenly spaced volume in HU.
+
+    Uneven steps are interpolated, and planes in a gap are listed in `missing_k`. Gantry tilt stays
+    in the affine. Raises `Refusal` for damaged or shuffled slices.
+    """
     first, heights = frames[0], heights_mm(frames)
     usual_step_mm = float(np.median(np.diff(heights))) if len(frames) > 1 else 1.0
     count = round((heights[-1] - heights[0]) / usual_step_mm) + 1

@@ -59,6 +59,7 @@ class ScanFile:
         return self.read(1024)
 
     def read(self, size: int = -1) -> bytes:
+        """The first `size` bytes, or all of them. Raises `Refusal` if they cannot be read."""
         try:
             with self.open() as stream:
                 return stream.read(self.size if size < 0 else size)
@@ -79,6 +80,7 @@ class ScanFile:
 
 
 def in_memory(content: bytes) -> ScanFile:
+    """These bytes as a file with no name."""
     return ScanFile("", len(content), lambda: _Unnamed(content))
 
 

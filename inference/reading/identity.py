@@ -24,13 +24,16 @@ class Identity:
 
     @property
     def is_anonymous(self) -> bool:
-        """Whether anybody else's files could say just the same."""
+        """Whether it has neither a real id, nor a real name with a birth date."""
         has_name = not PLACEHOLDER.fullmatch(self.name) and self.birth_date
         return bool(PLACEHOLDER.fullmatch(self.patient_id)) and not has_name
 
 
 def only_patient(people: list[Identity]) -> Identity:
-    """The fullest. A blank field contradicts nothing, but two values in one field are refused."""
+    """The most complete of these identities, which must all be one patient's.
+
+    Raises `Refusal` if two differ in id, name or birth date. A blank field contradicts nothing.
+    """
     for part in ("patient_id", "name", "birth_date"):
         by_value = {_plain(getattr(p, part)): p for p in people if getattr(p, part)}
         if len(by_value) > 1:
@@ -53,4 +56,5 @@ def _plain(value: object) -> str:
 
 
 def age_on(day: date, born: date) -> int:
+    """The age on that day, in whole years."""
     return day.year - born.year - ((day.month, day.day) < (born.month, born.day))

@@ -14,7 +14,10 @@ NAME = "The array"
 
 
 def memory_source(scan: SpatialImage | NDArray[np.number], affine: ArrayLike | None) -> Source:
-    """Raises `TypeError` unless there is exactly one affine, of 4 by 4."""
+    """A source for a nibabel image, or for an array in HU with its `affine` to RAS mm.
+
+    Raises `TypeError` unless there is exactly one affine, of 4 by 4.
+    """
     if isinstance(scan, SpatialImage):
         if affine is not None:
             raise TypeError("A nibabel image has its own affine, so give no other.")

@@ -30,7 +30,7 @@ UNREADABLE = (*BROKEN_STREAM, OSError, ValueError, OverflowError, HeaderDataErro
 
 
 def nifti_source(files: list[ScanFile]) -> Source:
-    """The one CT among the files. Masks saved beside it are skipped."""
+    """The one CT among the files. Masks beside it are skipped; a second CT raises `Refusal`."""
     masks = [file for file in files if _is_mask(file)] if len(files) > 1 else []
     scans = [file for file in files if file not in masks] or files[:1]
     if len(scans) > 1:
@@ -46,8 +46,11 @@ def nifti_source(files: list[ScanFile]) -> Source:
 
 
 def readings(series: Series, image: nib.Nifti1Pair, by_qform: Callable[[], Volume]) -> list[Series]:
-    """If the sform and qform differ in size, each is a candidate, and the anatomy may rule out the
-    first. Chests vary too much for it to prove the other right, so neither gives millilitres."""
+    """The series, or two candidates if the sform and the qform give different voxel sizes.
+
+    The anatomy may then rule out the first. Chests vary too much for it to prove the other right,
+    so neither gives millilitres.
+    """
     if not _has_two_sizes(image):
         return [series]
     doubted = replace(series, limits=(Limit.TWO_SPACINGS,))
@@ -79,6 +82,7 @@ def _data_bytes(image: nib.Nifti1Image) -> int:
 
 
 def check_shape(name: str, image: nib.Nifti1Pair) -> None:
+    """Raises `Refusal` unless the image is one 3D grid of numbers, within `bounds`."""
     shape = image.shape
     is_a_grid = len(shape) >= 3 and min(shape) > 0 and math.prod(shape[3:]) == 1
     if not is_a_grid or image.get_data_dtype().kind not in "iuf":
@@ -98,6 +102,7 @@ def _load(file: ScanFile, *, by_qform: bool = False) -> Volume:
 
 
 def volume_of(name: str, image: nib.Nifti1Pair, *, by_qform: bool = False) -> Volume:
+    """The image in whole HU, clipped to `HU_LIMITS`, with NaN as air. `name` is for refusals."""
     lps_from_ijk = _placement(name, image, by_qform=by_qform)
     hu = np.empty(image.shape[:3], np.int16, order="F")
     for k in range(hu.shape[2]):  # A plane at a time: scaled values arrive as float64.
@@ -110,7 +115,7 @@ def volume_of(name: str, image: nib.Nifti1Pair, *, by_qform: bool = False) -> Vo
 
 
 def load_values(file: ScanFile) -> tuple[Volume, NDArray[np.number]]:
-    """The values as they are, which need not be HU, and an empty volume on their grid."""
+    """An empty volume on the file's grid, and the file's own values, which need not be HU."""
     with _open(file) as image:
         if _has_two_sizes(image):
             raise Refusal(Cause.TWO_SPACINGS, name=file.name)
@@ -135,7 +140,10 @@ def _placement(name: str, image: nib.Nifti1Pair, *, by_qform: bool = False) -> N
 
 
 def _has_two_sizes(image: nib.Nifti1Pair) -> bool:
-    """A qform cannot hold a gantry's tilt, so its step may be along the table or across slices."""
+    """Whether the sform and the qform disagree on a voxel's volume.
+
+    A qform cannot hold a gantry's tilt, so its step may be along the table or across slices.
+    """
     if image.affine is None or not image.header["qform_code"]:
         return False
     steps, qform_size = image.affine[:3, :3], abs(image.header["pixdim"][1:4].prod())

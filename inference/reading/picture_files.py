@@ -15,6 +15,7 @@ from inference.reading.source import Picture, Series, Source
 
 
 def picture_source(files: list[ScanFile]) -> Source:
+    """All of the pictures as one series. Raises `Refusal` if they are damaged or too large."""
     sizes = []
     for file in files:
         with _open(file) as image:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 class Picture:
     name: str
     grey: NDArray[np.number]
-    is_photograph: bool = False  # A camera says that it took it.
+    is_photograph: bool = False  # Its EXIF data gives a camera's exposure time.
 
 
 @dataclass(frozen=True)

@@ -30,9 +30,10 @@ class LargeTableError(Exception):
 
 
 def readings(content: bytes, most_cells: int = MOST_CELLS) -> Iterator[dict[str, Grid]]:
-    """Each way to read it: a workbook's sheets, or the text cut at one of the usual separators.
+    """Each way to read a file, as grids by sheet name: a workbook once, and text once a separator.
 
-    No reading leaves out a row. The time and memory that they take are bounded by `most_cells`.
+    No reading leaves out a row, and `most_cells` bounds their time and memory. Raises
+    `LargeTableError` or `UnreadableTableError`.
     """
     if len(content) > MOST_BYTES:
         raise LargeTableError
@@ -44,7 +45,7 @@ def readings(content: bytes, most_cells: int = MOST_CELLS) -> Iterator[dict[str,
 
 
 def key(text: str) -> str:
-    """Without case, accents or spacing. A sign at the end counts: PCR+ is not PCR-."""
+    """Text for matching, without case, accents or spacing. A sign counts: PCR+ is not PCR-."""
     letters = unicodedata.normalize("NFKD", text.strip().casefold())
     letters = re.sub(r"^(\d+)[.,]0+$", r"\1", letters)
     return "".join(re.findall(r"[^\W_]|\+|^-|-$", letters))
@@ -90,6 +91,6 @@ def _cut(text: str, separator: str) -> Grid:
             grid[number] = row
         if len(grid) > MOST_ROWS:
             raise LargeTableError
-    if cells:  # The empty line that was added is inside a cell, as are the rows before it.
+    if cells:  # The last row is the empty one added above, unless an open quotation swallowed it.
         raise csv.Error("A quotation mark is never closed.")
     return grid

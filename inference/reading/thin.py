@@ -22,9 +22,10 @@ def slab_depth(series: SeriesResult) -> int:
 def thin_slices(
     scan: Path, series: SeriesResult, z: int, slab_hu: NDArray[np.int16]
 ) -> NDArray[np.int16] | None:
-    """Upright as the analysis had them, whatever their header says.
+    """The scan's own slices in HU, (z, y, x), turned as the analysis had them.
 
-    A header cannot tell two passes apart, so the series must also average to `slab_hu` at `z`.
+    A header cannot tell two passes apart, so a series is accepted only if its slices average to
+    `slab_hu`, the analysed slice `z`. None if no series does.
     """
     depth = slab_depth(series)
     with suppress(Refusal), open_scan(scan) as source:

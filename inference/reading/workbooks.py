@@ -55,6 +55,7 @@ class _Room:
         self.cells, self.characters = cells, cells * CHARACTERS_PER_CELL
 
     def taken_by(self, text: str) -> str:
+        """Count one cell, and give back its text. Raises `MemoryError` past a limit."""
         self.cells, self.characters = self.cells - 1, self.characters - len(text)
         if min(self.cells, self.characters) < 0:
             raise MemoryError
@@ -62,9 +63,10 @@ class _Room:
 
 
 def _rows_of(sheet: Any, room: _Room) -> dict[int, dict[int, str]]:
-    """By openpyxl's parser, since `iter_rows` believes the size that a sheet declares.
+    """One sheet's cells, read with openpyxl's parser.
 
-    It also makes up every empty cell, and skips rows that are stored out of order.
+    `iter_rows` trusts the size that a sheet declares, makes up every empty cell, and skips rows
+    that are stored out of order.
     """
     from openpyxl.cell.read_only import ReadOnlyCell
     from openpyxl.worksheet._reader import WorkSheetParser
@@ -82,7 +84,7 @@ def _rows_of(sheet: Any, room: _Room) -> dict[int, dict[int, str]]:
     for merged in parser.merged_cells.mergeCell if parser.merged_cells else ():
         if text := rows.get(merged.min_row, {}).get(merged.min_col, ""):
             for number in range(merged.min_row + 1, merged.max_row + 1):
-                if number in rows:  # A cell that is merged downwards speaks for each row beside it.
+                if number in rows:  # A cell that is merged downwards is copied to each of its rows.
                     rows[number][merged.min_col] = room.taken_by(text)
     return rows
 
@@ -155,7 +157,7 @@ def main(most_cells: int) -> None:
     seconds = max(1, most_cells // CELLS_PER_SECOND)
     resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds))
     resource.setrlimit(resource.RLIMIT_DATA, (MOST_MEMORY_BYTES, MOST_MEMORY_BYTES))
-    sys.modules["numpy"] = None  # type: ignore[assignment]  # openpyxl would load it, in vain.
+    sys.modules["numpy"] = None  # type: ignore[assignment]  # Stops openpyxl from loading it.
     try:
         sys.stdout.write(json.dumps(sheets_in(sys.stdin.buffer.read(), most_cells)))
     except MemoryError:

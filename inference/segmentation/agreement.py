@@ -13,7 +13,10 @@ MOST_LOGIT = 6.0  # So that one very sure slice cannot outvote both of its neigh
 
 
 def agree_in_3d(logits: dict[int, Logits], step_mm: float) -> None:
-    """Smooth the marks along the body, in place."""
+    """Smooth the logits of opacity, consolidation and fluid along the body, in place.
+
+    `logits` are by slab number, and the slabs are `step_mm` apart.
+    """
     for output, spread_mm in SPREAD_MM.items():
         if all(one[output].max() <= 0 for one in logits.values()):
             continue

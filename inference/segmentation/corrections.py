@@ -39,7 +39,7 @@ def painted(slices: list[Slice], strokes: Iterable[Stroke]) -> dict[int, Slice]:
     volume, changed = Places(slices), {}
     for z, own in by_number.items():
         plane = slices[z]
-        # Pictures make no volume, so each has only itself to go by.
+        # Pictures make no volume, so each one's sides are found from that picture alone.
         places, level = (volume, z) if plane.thickness_mm else (Places([plane]), 0)
         labels = _labels_after(own, plane, places, level)
         if not np.array_equal(labels, plane.labels):
@@ -70,6 +70,7 @@ def _labels_after(
 
 
 def covered_by(stroke: Stroke, plane: Slice) -> NDArray[np.bool_]:
+    """The pixels of `plane` that lie under the stroke."""
     canvas = np.zeros(plane.hu.shape, np.uint8)
     points = np.rint(np.array([stroke.points_xy[0], *stroke.points_xy]) * 2**SUBPIXEL_BITS)
     width_px = max(1, round(4 * stroke.radius_mm / sum(plane.pixel_mm_yx)))

@@ -18,6 +18,7 @@ MOST_OPEN_SHARE = 0.02  # Of its voxels. The diaphragm and the hila lead out of 
 
 
 def with_enclosed_lesions(slices: list[Slice]) -> list[Slice]:
+    """A volume's slices, with each solid hole that lung encloses in 3D marked as consolidation."""
     holed = [z for z, plane in enumerate(slices) if _has_hole(plane)]
     if not holed:
         return slices

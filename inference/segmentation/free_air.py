@@ -20,13 +20,14 @@ EMPTY_BELOW_HU, MEAN_BELOW_HU = -950, -975
 DARKER_THAN_LUNG_HU = 60  # In a scan whose values are all too low, lung itself reads as air.
 # Between the holes of emphysema there is a vessel or a wall within this distance.
 WIDE_FROM_PX, LEAST_WIDE_ML, LEAST_WIDE_SHARE = 5, 10.0, 0.4
-LEAST_LUNG_SHARE = 0.3  # Less of it was taken for lung if it is gas in the gut or the trachea.
+# The share of a pocket that the network called lung. Gas in the gut or the trachea has less.
+LEAST_LUNG_SHARE = 0.3
 RIM_PX = 2  # The air's edge is blurred, and a crescent's tips are thin.
 RIM_BELOW_HU = -930
 
 
 def with_free_air(slices: list[Slice]) -> list[Slice]:
-    """The slices with such air marked, and taken out of the lungs."""
+    """A volume's slices, with any free air marked and taken out of every other mask."""
     heights, _ = extent([plane.lungs for plane in slices])
     found = _air_pockets([slices[z] for z in heights]) if heights else []
     air = {z: _outlined(slices[z], at) for z, at in zip(heights, found, strict=False) if at.any()}
@@ -39,7 +40,7 @@ def with_free_air(slices: list[Slice]) -> list[Slice]:
 
 
 def _air_pockets(slices: list[Slice]) -> list[Mask]:
-    """At `PIXEL_MM`, for each slice; or an empty list if there are none."""
+    """A mask of free air for each slice, at `PIXEL_MM`. The list may be empty if there is none."""
     hu = np.stack([roughly(plane.hu, plane.pixel_mm_yx, PIXEL_MM) for plane in slices])
     size_xy = hu.shape[:0:-1]
     sides = np.stack(

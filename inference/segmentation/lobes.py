@@ -19,6 +19,7 @@ Spacing = tuple[float, float, float]
 
 
 def with_lobes(slices: list[Slice], model: Model) -> list[Slice]:
+    """A volume's slices with their lobes marked. They must show the whole lungs."""
     lobes = estimate_lobes([plane.lungs for plane in slices], slices[0].spacing_mm_zyx, model)
     return [replace(plane, lobes=mask) for plane, mask in zip(slices, lobes, strict=True)]
 
@@ -29,7 +30,7 @@ def estimate_lobes(lungs: Masks, spacing_mm_zyx: Spacing, model: Model) -> list[
     shape = on_grid(lungs, list(Side))
     (logits,) = model.run(lungs=shape[None], size_mm=size_mm(lungs, spacing_mm_zyx)[None])
     coarse = logits[0]
-    # Three contrasts decide it all, which is less to enlarge than five logits.
+    # Three differences between logits decide the lobe, and are quicker to enlarge than all five.
     contrasts = np.stack([coarse[0] - coarse[2], coarse[1] - coarse[2], coarse[3] - coarse[4]], -1)
     by_height = resize(contrasts.reshape(len(contrasts), -1), (len(heights), contrasts[0].size))
 
@@ -47,7 +48,10 @@ def estimate_lobes(lungs: Masks, spacing_mm_zyx: Spacing, model: Model) -> list[
 
 
 def size_mm(masks: Masks, spacing_mm_zyx: Spacing) -> NDArray[np.float32]:
-    """Of the box. The grid hides this, and it tells a deep breath from a shallow one."""
+    """The height, depth and width of the box around the masks.
+
+    Stretching to `GRID_ZYX` loses this, and it tells a deep breath from a shallow one.
+    """
     heights, box = extent(masks)
     return np.multiply([s.stop - s.start for s in (heights, *box)], spacing_mm_zyx, dtype="f4")
 

@@ -15,8 +15,8 @@ from inference.segmentation.network import LUNG, predict_alone
 
 SAMPLE_EVERY_MM = 24
 LEAST_LUNG_MM2 = 100
-# The median logit in the lung, on the surest sample. The strong network never learnt what is no
-# chest, and would take a brain for airless lung.
+# The median logit in the lung, on the surest sample. Only the fast network was trained on images
+# that show no chest. The strong one would take a brain for airless lung.
 LEAST_CERTAINTY = 3.5
 # Room for the ribs, and behind for fluid that has lifted both lungs off them.
 MARGIN_MM, BACK_MARGIN_MM = 12, 36
@@ -30,6 +30,7 @@ class Whereabouts:
 
 
 def locate(slabs: Slabs, model: Model) -> Whereabouts | None:
+    """Where the lungs lie, from one slab in every `SAMPLE_EVERY_MM`. None if no lung is sure."""
     pixel_mm = model.contract["pixel_mm"]
     certainties: list[float] = []
 

@@ -20,7 +20,10 @@ AIR_MARGIN_PX = 8
 
 
 def predict(model: Model, planes: Sequence[NDArray[np.float32]], margin_px: int = 0) -> Logits:
-    """For the middle of three planes at the model's pixel size. No pixel is both lung and fluid."""
+    """The logits of the middle of three planes, which are in HU at the model's pixel size.
+
+    The planes are padded with at least `margin_px` of air in all. No pixel is both lung and fluid.
+    """
     rows, columns = planes[0].shape
     multiple = model.contract["size_multiple"]
     spare_y, spare_x = (-(size + margin_px) % multiple + margin_px for size in (rows, columns))
@@ -38,7 +41,7 @@ def predict(model: Model, planes: Sequence[NDArray[np.float32]], margin_px: int 
 
 
 def predict_alone(model: Model, plane: NDArray[np.float32]) -> Logits:
-    """For a slice with no neighbours. Only what is not air goes through the network."""
+    """As `predict`, for a slice with no neighbours. The air around the patient is skipped."""
     logits = np.full((FLUID + 1, *plane.shape), NO, np.float32)
     box = bounding_box(plane != AIR_HU)
     if plane[box].size:
@@ -47,7 +50,10 @@ def predict_alone(model: Model, plane: NDArray[np.float32]) -> Logits:
 
 
 def marked(plane: Slice, logits: Logits, box: Box = np.s_[:, :]) -> Slice:
-    """`logits` cover `box`. Thresholds come after resizing, for outlines as fine as the scan."""
+    """The slice with its lungs, lesions and fluid marked from `logits`, which cover `box`.
+
+    The logits are resized before the threshold, so that outlines are as fine as the scan.
+    """
     shape = plane.hu[box].shape
 
     def found(output: int) -> NDArray[np.bool_]:

@@ -17,7 +17,7 @@ SCALES = (0.87, 1.0, 1.15)  # The scale is a guess, so the answer is averaged ar
 
 
 def segment_picture(picture: Estimated, models: Models) -> Slice | None:
-    """None if it shows no lung."""
+    """The picture as a slice, with its lungs, lesions and fluid marked. None if it has no lung."""
     hu, seen, pixel_mm = picture.hu, picture.patient_hu, picture.pixel_mm
     shape = shape_at(hu.shape, (pixel_mm, pixel_mm), models.segmentation.contract["pixel_mm"])
     found = _drop_specks(_both_ways(seen, pixel_mm, shape, models.segmentation))[LUNG]
@@ -27,7 +27,8 @@ def segment_picture(picture: Estimated, models: Models) -> Slice | None:
         np.mean([_both_ways(seen, pixel_mm * s, shape, model) for s in SCALES], axis=0)
         for model in (models.segmentation, models.lesions)
     )
-    # With no neighbours to go by, the fast network is as good, and errs elsewhere. It has no fluid.
+    # On a single slice the fast network is as good, and its errors differ, so the two are averaged.
+    # It has no output for fluid.
     logits[:FLUID] = (logits[:FLUID] + fast[:FLUID]) / 2
     plane = Slice.unmarked(np.rint(hu).astype(np.int16), (pixel_mm, pixel_mm))
     return marked(plane, _drop_specks(logits))
@@ -36,7 +37,7 @@ def segment_picture(picture: Estimated, models: Models) -> Slice | None:
 def _both_ways(
     hu: NDArray[np.float32], pixel_mm: float, shape_yx: tuple[int, int], model: Model
 ) -> Logits:
-    """The mean of the picture's and of its mirror image's, at `shape_yx`."""
+    """The mean of the logits of the picture and of its mirror image, at `shape_yx`."""
     plane = at_pixel_size(hu, (pixel_mm, pixel_mm), model.contract["pixel_mm"])
     straight, mirrored = (predict_alone(model, view) for view in (plane, plane[:, ::-1]))
     mirrored[LEFT] *= -1

@@ -13,21 +13,22 @@ from inference.image.labels import Lobe, Side
 from inference.image.resample import roughly
 from inference.image.slices import LOBE_BIT, Slice
 
-TOUCHING_MM = 10  # A lung can reach over the midline, and what is painted at its edge is its own.
+TOUCHING_MM = 10  # Paint this near a lung takes its side, even across the midline.
 BODY_PIXEL_MM, BODY_SAMPLES = 2.5, 9
 TOP_AND_BOTTOM = {Side.RIGHT: (Lobe.RUL, Lobe.RLL), Side.LEFT: (Lobe.LUL, Lobe.LLL)}
 
 
 class Places:
-    """Of one volume's slices, from the feet up, as the model marked them."""
+    """Finds sides and lobes from the model's masks. The slices run from feet to head."""
 
     def __init__(self, slices: list[Slice]) -> None:
         self._slices = slices
 
     def sides(self, z: int) -> NDArray[np.uint8]:
-        """A `Side` for each pixel: that of lung or fluid which it touches, or else of the body.
+        """A `Side` for each pixel of slice `z`.
 
-        The nearest lung on a slice says nothing from afar, since it may be the only one there.
+        Within `TOUCHING_MM` of lung, fluid or free air, it is that mark's side. Further away the
+        body's midline decides, since the nearest lung may be the only one on the slice.
         """
         plane = self._slices[z]
         marked = plane.chest
@@ -41,7 +42,7 @@ class Places:
         return np.where(is_left, np.uint8(Side.LEFT), np.uint8(Side.RIGHT))
 
     def in_lung(self, z: int, side: Side) -> NDArray[np.uint8]:
-        """For each pixel, the bits of this side and of its nearest lobe."""
+        """For each pixel of slice `z`, the packed label of this side and of its nearest lobe."""
         return np.asarray(self._lobes(z, side) << LOBE_BIT | int(side), np.uint8)
 
     def _lobes(self, z: int, side: Side) -> NDArray[np.uint8]:

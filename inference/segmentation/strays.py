@@ -15,8 +15,11 @@ LEAST_FLUID_ML = 10  # A healthy pleura holds about as much.
 
 
 def drop_strays(logits: dict[int, Logits], voxel_ml: float, least_mean_logit: float) -> None:
-    """Erase, in place, what is not joined to a main piece of either lung, and then each piece of
-    opacity or fluid that the network is unsure of."""
+    """Erase, in place, the lung and fluid that are not joined to a main piece of either lung.
+
+    Then erase each piece of opacity or fluid whose mean logit is under `least_mean_logit`, and
+    fluid under `LEAST_FLUID_ML`. `logits` are by slab number; `voxel_ml` is of their grid.
+    """
     nothing = np.full_like(logits[min(logits)], NO)
     stack = [logits.get(z, nothing) for z in range(min(logits), max(logits) + 1)]
 

@@ -20,6 +20,7 @@ LEAST_CLEAR_SHARE = 0.5
 
 
 def with_vessels(slices: list[Slice]) -> list[Slice]:
+    """A volume's slices, with the main vessels marked and taken out of the lesions."""
     heights, box = extent([plane.lungs for plane in slices])
     if not heights:
         return slices

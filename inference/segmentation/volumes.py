@@ -41,7 +41,11 @@ MM_PER_SIDE_LOGIT = 15  # A lung that the network is sure of can still reach wel
 
 
 def segment_slabs(slabs: Slabs, models: Models, progress: Progress | None = None) -> list[Slice]:
-    """A slice for each slab. One that was never scanned is marked as its neighbours suggest."""
+    """A slice for each slab, with its lungs, lesions, fluid and vessels marked.
+
+    Nothing is marked if no lung is found. A slab in a gap is marked from its interpolated values.
+    `progress` is called with the share that is done, from 0 to 1.
+    """
     slices = [
         replace(Slice.unmarked(hu, slabs.pixel_mm_yx), thickness_mm=slabs.thickness_mm(z))
         for z, hu in enumerate(slabs.hu)
@@ -66,7 +70,10 @@ def segment_slabs(slabs: Slabs, models: Models, progress: Progress | None = None
 def outline(
     slabs: Slabs, where: Whereabouts, model: Model, progress: Progress | None = None
 ) -> dict[int, Logits]:
-    """Of each slab that holds lung or fluid. The search goes on up and down until none does."""
+    """The logits within `where.box` of each slab that holds lung or fluid, by slab number.
+
+    The search starts at `where.levels`, and goes on up and down until a slab holds neither.
+    """
     count, pixel_mm = len(slabs.hu), model.contract["pixel_mm"]
     reach = max(1, round(model.contract["context_mm"] / slabs.step_mm))
     box_mm = [
@@ -88,7 +95,7 @@ def outline(
         logits = predict(model, trio)
         for output in (LUNG, FLUID):
             logits[output][body_only(z)[1]] = NO
-        # Inside fluid or solid lung the network has little to tell the side by, but the place says.
+        # The network can hardly tell the side inside fluid or solid lung, so position helps it.
         leftward_mm = np.linspace(*box_mm[1], logits.shape[2], dtype="f4") - where.midline_mm
         logits[LEFT] *= logits[FLUID] < 0
         logits[LEFT] += leftward_mm / MM_PER_SIDE_LOGIT

@@ -42,9 +42,11 @@ class Assessment:
 
     @property
     def has_ml(self) -> bool:
+        """Whether the voxel size can be trusted, so that volumes may be given in mL."""
         return self.measured.is_volume and Limit.TWO_SPACINGS not in self.limits
 
     def result(self) -> Assessed:
+        """The part of a result that follows from the masks. Whatever is withheld is None."""
         measured, staging, foci = self.measured, self.staging, self.foci
         is_sided = Limit.SIDES_UNKNOWN not in self.limits
         sides = {s.name.lower(): measured.lung(s) if is_sided else None for s in Side}
@@ -108,11 +110,16 @@ class Assessment:
 def assess(
     measured: Measured, limits: Iterable[Limit], models: Models, *, knows_fluid: bool
 ) -> Assessment:
-    """`limits` are those of the scan. Those of the pleura and of shape are for the masks to say."""
+    """Stage and score measured slices, which must hold some lung.
+
+    `limits` are the scan's. Those of fluid, free air and the opacity's shape are worked out again
+    from the masks. A limit in `NO_STAGE` withholds the stage and the scores. `knows_fluid` says
+    whether fluid was looked for.
+    """
     slices, total = measured.slices, measured.total
     found = set(limits) - {Limit.EFFUSION, Limit.FREE_AIR} - NOT_PNEUMONIA
     foci = find_foci(slices) if measured.is_volume else None
-    # A mirrored picture casts no doubt on a header, since it has none.
+    # In a volume, unknown sides mean that the header may be wrong. A picture has no header.
     no_stage = NO_STAGE if measured.is_volume else NO_STAGE - {Limit.SIDES_UNKNOWN}
     if no_stage.isdisjoint(found):
         found |= pattern_limits(measured, foci)
@@ -134,7 +141,7 @@ def assess(
 
 
 def reassessed(machine: Result, slices: list[Slice], models: Models) -> Result:
-    """The model's result, with these corrected masks in place of its own. They must hold lung."""
+    """The model's result, worked out again from corrected slices, which must hold some lung."""
     measured = measure_all(slices)
     knows_fluid = machine["effusion_ml"] is not None or measured.total.fluid > 0
     assessment = assess(measured, limits_of(machine), models, knows_fluid=knows_fluid)

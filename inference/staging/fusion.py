@@ -47,7 +47,7 @@ def fused_image(plane: Slice) -> NDArray[np.uint8]:
 
 
 def fused_map(plane: Slice) -> NDArray[np.uint8]:
-    """The same fusion on the slice's own grid, so that it lines up with the original."""
+    """The same fusion in RGB on the slice's own grid, so that it lines up with the original."""
     lungs_px = max(plane.lungs[bounding_box(plane.lungs)].shape)
     mean_px = round(MEAN_PX * lungs_px / FUSED_PX) | 1
     parenchyma, lesions = _layers(plane.hu, plane.lungs, plane.lesions)

@@ -25,7 +25,8 @@ def stage_slices(
 ) -> tuple[Staging, list[Staging]]:
     """The stage of the slices together, and of each. Every slice must hold some lung.
 
-    Slices never vote: one small dense patch makes its own slices peak, and the scan early.
+    The whole is staged from pooled features and summed `amounts`, never by a vote of the slices:
+    one small dense patch makes its own slices peak while the scan is early.
     """
     features = list(parallel_map(lambda plane: read_image(plane, models.stage_image)[0], slices))
     pooled = np.average(features, axis=0, weights=[amount.lung for amount in amounts])
@@ -40,7 +41,11 @@ def read_image(plane: Slice, model: Model) -> tuple[NDArray[np.float32], NDArray
 
 
 def decide(probabilities: NDArray[np.floating], amounts: Amounts) -> Staging:
-    """Hold the model to the shares: a stage that they rule out can never come first."""
+    """The likeliest of the stages that `stages_within_margin` allows for these amounts.
+
+    `probabilities` are in the order of `Stage`. A stage that is not allowed is cut to at most half
+    the probability of the one chosen.
+    """
     allowed = stages_within_margin(amounts.opacity_percent, amounts.consolidation_share)
     chances = {stage: float(p) + 1e-9 for stage, p in zip(Stage, probabilities, strict=True)}
     stage = max(allowed, key=chances.__getitem__)

@@ -15,7 +15,11 @@ LEAST_EXPLAINED_SHARE = 0.6  # Of the opacity. What is left must also be too lit
 
 
 def pattern_limits(measured: Measured, foci: list[Focus] | None) -> set[Limit]:
-    """`foci` is None for pictures, where each may show the one lesion again."""
+    """`ROUND_LESION` or `BANDS` if such shapes explain the opacity, so that it gets no stage.
+
+    They must make up 60% of it, and leave under 1% of the lung opaque. From 15% opacity neither is
+    given. `foci` is None for pictures, each of which may show the same round lesion.
+    """
     total, slices = measured.total, measured.slices
     could_be = stages_within_margin(total.opacity_percent, total.consolidation_share)
     if could_be == [Stage.NONE] or total.opacity_percent >= EARLY_UP_TO_PERCENT:

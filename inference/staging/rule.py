@@ -25,7 +25,11 @@ class Stage(StrEnum):
 
 
 def rule_stage(opacity_percent: float, consolidation_share: float) -> Stage:
-    """`consolidation_share` is of the opacity, from 0 to 1."""
+    """The stage, from opacity as 0 to 100% of the lung, and consolidation as 0 to 1 of the opacity.
+
+    Under 1% there is none, and under 5% it is early. From 5%, it is peak if at least half is
+    consolidated; early if under 15% and under a quarter is consolidated; and otherwise progression.
+    """
     if opacity_percent < ANY_STAGE_FROM_PERCENT:
         return Stage.NONE
     if opacity_percent < PEAK_FROM_PERCENT:
@@ -38,7 +42,10 @@ def rule_stage(opacity_percent: float, consolidation_share: float) -> Stage:
 
 
 def stages_within_margin(opacity_percent: float, consolidation_share: float) -> list[Stage]:
-    """The stages that these shares could mean, in order. More than one makes them borderline."""
+    """The stages that `rule_stage` gives within the margins of these values, in order.
+
+    More than one makes the scan borderline.
+    """
     opacities = (opacity_percent * OPACITY_MARGIN**power for power in (-1, 0, 1))
     shares = (consolidation_share + SHARE_MARGIN * step for step in (-1, 0, 1))
     reached = {rule_stage(*near) for near in product(opacities, shares)}

@@ -19,9 +19,10 @@ GZIP_START, DEFLATE_END = b"\x1f\x8b\x08" + bytes(6) + b"\xff", b"\x03\x00"
 
 
 def write_mask(scan: Examined, masks: list[NDArray[np.uint8]], file: IO[bytes]) -> None:
-    """Each slice is compressed once, however many of the scan's planes it stands for.
+    """Write `masks`, one for each slice of a volume's `scan`, to `file` as .nii.gz.
 
-    That is several times quicker than nibabel's writer, and never holds the whole grid.
+    Each slice is compressed once, however many of the scan's planes it stands for. That is several
+    times quicker than nibabel's writer, and for axial planes never holds the whole grid.
     """
     assert scan.volume is not None
     deflater = zlib.compressobj(1, wbits=-zlib.MAX_WBITS, strategy=zlib.Z_RLE)

@@ -16,7 +16,10 @@ OVERVIEW = "overview.png"
 
 
 def write_outputs(findings: Findings, folder: Path) -> None:
-    """Write the masks, an overview and, last of all, `result.json`."""
+    """Write the masks, an overview and, last of all, `result.json`, in place of an earlier result.
+
+    A volume's masks are NIfTI files on its own grid, and pictures' masks are PNG files.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     clear_outputs(folder)
     jobs = [partial(_write_mask, findings.scan, name, folder) for name in findings.mask_names]
@@ -27,7 +30,7 @@ def write_outputs(findings: Findings, folder: Path) -> None:
 def clear_outputs(folder: Path) -> None:
     """Remove an earlier result, so that none of it can pass for this scan's.
 
-    Files of the same names stay if no result of ours lies beside them.
+    Nothing is removed from a folder that has no `result.json`.
     """
     if not (folder / RESULT).is_file():
         return

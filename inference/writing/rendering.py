@@ -22,12 +22,14 @@ OVERVIEW_ROWS, OVERVIEW_TILE_PX = 4, 320
 
 
 def original(plane: Slice, window_hu: tuple[int, int] = LUNG_WINDOW_HU) -> Rgb:
+    """The slice in greys. `window_hu` gives the values that are black and white."""
     low, high = window_hu
     grey = cv2.convertScaleAbs(plane.hu.clip(low, high) - low, alpha=255 / (high - low))
     return np.asarray(cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB), np.uint8)
 
 
 def overlay(plane: Slice, window_hu: tuple[int, int] = LUNG_WINDOW_HU) -> Rgb:
+    """`original`, with the lungs outlined, and lesions, fluid and free air tinted."""
     image = original(plane, window_hu)
     marks = {colour: plane.lesions == kind.value for kind, colour in LESION_COLOURS.items()}
     marks |= {FLUID_COLOUR: plane.fluid > 0, FREE_AIR_COLOUR: plane.free_air > 0}
@@ -40,6 +42,7 @@ def overlay(plane: Slice, window_hu: tuple[int, int] = LUNG_WINDOW_HU) -> Rgb:
 
 
 def tint(image: Rgb, where: NDArray[np.bool_], colour: tuple[int, int, int]) -> None:
+    """Blend an RGB colour into `image` at `where`, in place."""
     image[where] = (1 - TINT) * image[where] + TINT * np.array(colour)
 
 
@@ -51,6 +54,7 @@ VIEWS: dict[str, Callable[[Slice], Rgb]] = {
 
 
 def render(plane: Slice, view: str, longest_px: int | None = None) -> Rgb:
+    """One of `VIEWS` of the slice, sized as by `fitted`."""
     return fitted(VIEWS[view](plane), plane, longest_px)
 
 
@@ -64,6 +68,7 @@ def fitted(image: Rgb, plane: Slice, longest_px: int | None = None) -> Rgb:
 
 
 def sheet(rows: list[list[Rgb]]) -> Rgb:
+    """Rows of tiles as one image. Each tile gets a black square of `OVERVIEW_TILE_PX`."""
     size = OVERVIEW_TILE_PX
     image = np.zeros((len(rows) * size, len(rows[0]) * size, 3), np.uint8)
     for row, tiles in enumerate(rows):
@@ -73,6 +78,7 @@ def sheet(rows: list[list[Rgb]]) -> Rgb:
 
 
 def png(image: NDArray[np.uint8 | np.uint16]) -> bytes:
+    """An RGB image, or a grey one of 8 or 16 bits, as the bytes of a PNG file."""
     return cv2.imencode(".png", _bgr(image))[1].tobytes()
 
 

@@ -36,7 +36,7 @@ def save_slices(slices: list[Slice], file: IO[bytes]) -> None:
 
 
 def load_slices(file: IO[bytes], numbers: Iterable[int] | None = None) -> list[Slice]:
-    """All of them, unless `numbers` names some. Raises `IndexError` if there is no such slice."""
+    """The slices with these `numbers`, from 0, or else all. Raises `IndexError` past the last."""
     with zipfile.ZipFile(file) as archive:
         sizes = json.loads(archive.read(INDEX))
 

@@ -8,7 +8,7 @@ FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def csv_bytes(rows: Iterable[Iterable[object]]) -> bytes:
-    """None is an empty cell."""
+    """The rows as UTF-8 CSV. None is an empty cell, and text like a formula gets a leading '."""
     text = io.StringIO()
     csv.writer(text).writerows(map(_as_text, row) for row in rows)
     return text.getvalue().encode("utf-8-sig", "backslashreplace")
