@@ -12,8 +12,7 @@ from tqdm import tqdm
 from export_models import pictures
 from export_models.cases import Case, load_cases
 from export_models.metrics import dice
-from export_models.regressions import Row
-from export_models.tables import Table
+from export_models.tables import Row, Table
 from inference import Findings, Refusal, Stage, analyse
 from inference.bundles.models import Models
 from inference.image.resample import resize

@@ -19,7 +19,7 @@ from export_models.other_lungs import check_rows, effusion_rows
 from export_models.predictions import predict_slices
 from export_models.regressions import regression_rows
 from export_models.robustness import robustness_rows
-from export_models.tables import Table
+from export_models.tables import Row, Table
 from inference.bundles.models import Models
 from inference.image.labels import Lesion
 from inference.image.slices import Slice
@@ -98,7 +98,7 @@ def report(data: Path, models: Models) -> str:
     return "\n\n".join(map(str, tables))
 
 
-def _dice_rows(scored: list[Scored]) -> Iterator[tuple[str, str, str, bool]]:
+def _dice_rows(scored: list[Scored]) -> Iterator[Row]:
     volumes = [one for one in scored if one.case.kind == "volumes"]
     pictures = [one for one in scored if one.case.kind == "slices"]
     lung_pairs = (
@@ -121,7 +121,7 @@ def _dice_rows(scored: list[Scored]) -> Iterator[tuple[str, str, str, bool]]:
         yield _at_least(f"{name} Dice, slices", dice(pairs), goal)
 
 
-def _lobe_row(data: Path, models: Models) -> tuple[str, str, str, bool]:
+def _lobe_row(data: Path, models: Models) -> Row:
     scores = lobe_dice(data, models.lobes)
     each = ", ".join(f"{lobe.name} {score:.2f}" for lobe, score in scores.items())
     return _at_least(f"Lobe Dice, mean ({each})", float(np.mean(list(scores.values()))), 0.91)
@@ -187,5 +187,5 @@ def _stage_table(calls: dict[str, list[Call]]) -> Table:
     return Table(("Method", "Right", "Macro-precision (95%)", "Macro-recall", *classes), rows)
 
 
-def _at_least(name: str, found: float, goal: float) -> tuple[str, str, str, bool]:
+def _at_least(name: str, found: float, goal: float) -> Row:
     return name, f"{found:.4f}", f"at least {goal:.2f}", found >= goal

@@ -8,7 +8,7 @@ import numpy as np
 from export_models.cases import Case, load_cases
 from export_models.metrics import dice
 from export_models.predictions import predict_slices
-from export_models.regressions import Row
+from export_models.tables import Row
 from inference import Refusal, analyse
 from inference.bundles.models import Models
 from inference.codes.limits import NOT_PNEUMONIA, PARTIAL, UNSOUND, Limit

@@ -7,11 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from skimage.segmentation import flood
 
+from export_models.tables import Row
 from inference import Findings, analyse
 from inference.bundles.models import Models
 from inference.image.labels import Side
-
-Row = tuple[str, str, str, bool]
 
 CLEAR = ("petct-t0", "petct-t1", "normal")
 GAS_BELOW_HU = -900
@@ -24,7 +23,6 @@ TRACHEA = [(84, 210, 233), (94, 176, 247), (104, 137, 258)]
 
 
 def regression_rows(data: Path, models: Models) -> Iterator[Row]:
-    """Each row is the check, what was found, the target, and whether it is met."""
     for name in CLEAR:
         result = analyse(data / "volumes" / name / "ct.nii.gz", models=models).as_json()
         share, score = result["opacity_percent"], result["severity_score"]

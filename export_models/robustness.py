@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from export_models.cases import load_cases
-from export_models.regressions import Row
+from export_models.tables import Row
 from inference.bundles.models import Models
 from inference.image.slabs import thicken
 from inference.image.volume import HU_LIMITS, Volume

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+Row = tuple[str, str, str, bool]  # A measure, what was found, its target, and whether that is met
+
 
 @dataclass(frozen=True)
 class Table:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from export_models.cases import load_upright
 from export_models.follow_up import simulate
-from export_models.regressions import Row
+from export_models.tables import Row
 from inference import analyse
 from inference.bundles.models import Models
 from inference.follow_up import Verdict, compare

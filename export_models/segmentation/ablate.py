@@ -20,7 +20,7 @@ GROUPS: dict[str, set[augment.Change]] = {
     "Faint ground glass": {other_lungs.add_ground_glass},
     "Emphysema and streaks": {other_lungs.add_emphysema, augment.add_streaks},
     "Airless lobes and fluid": {
-        augment.empty_a_lobe_unseen,
+        augment.empty_a_lobe_evenly,
         augment.even_out_tissue,
         other_lungs.add_effusion,
     },
@@ -59,7 +59,7 @@ def ablate(run: Path, schedule: Schedule, fold: int) -> Table:
         checkpoint = checkpoint_path(run, f"ablation{number}", fold)
         train(LesionNet(), checkpoint, own, fold, start, without=group)
         network = trained(LesionNet(), checkpoint)
-        network.lean()
+        network.add_logit_offsets()
         rows.append((name, *_scores(network, batches)))
     return Table(HEADER, rows)
 

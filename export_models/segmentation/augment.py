@@ -36,7 +36,7 @@ def augment(batch: Batch, crop_px: int, without: Collection[Change] = ()) -> Bat
     sometimes(other_lungs.add_emphysema, 0.12)
     other_lungs.paste_opacities(batch)
     sometimes(other_lungs.white_out, 0.03)
-    sometimes(empty_a_lobe_unseen, 0.16, pictures=False)
+    sometimes(empty_a_lobe_evenly, 0.16, pictures=False)
     sometimes(other_lungs.add_effusion, 0.12, pictures=False)
     sometimes(other_lungs.add_bowel_gas, 0.5, pictures=False)
     sometimes(even_out_tissue, 0.2, pictures=False)
@@ -70,7 +70,7 @@ def _warp(batch: Batch, crop_px: int) -> None:
     batch.targets[:, LEFT] = (batch.targets[:, LEFT] - mirrored[:, 0]).abs()
 
 
-def empty_a_lobe_unseen(batch: Batch) -> None:
+def empty_a_lobe_evenly(batch: Batch) -> None:
     """Make a lobe airless, and even out the grain that would show it to be simulated."""
     other_lungs.empty_a_lobe(batch)
     even_out_tissue(batch)

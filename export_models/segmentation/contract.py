@@ -12,5 +12,5 @@ LUNG, LEFT, OPACITY, CONSOLIDATION, FLUID = range(len(OUTPUTS))
 # Chosen by cross-validation, for the lesion network. On patients that it has not seen, it finds too
 # little faint opacity and a quarter too little consolidation, so these are added to its logits.
 # The value for fluid makes its volume right, on average, in the training scans.
-LEANS = {OPACITY: 0.5, CONSOLIDATION: 1.0, FLUID: 1.5}
+LOGIT_OFFSETS = {OPACITY: 0.5, CONSOLIDATION: 1.0, FLUID: 1.5}
 LEAST_MEAN_LOGIT = 0.75  # Of a piece of opacity or fluid that is kept

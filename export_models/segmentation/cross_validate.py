@@ -35,7 +35,7 @@ def cross_validate(run: Path, schedule: Schedule, encoders: list[str]) -> Table:
             train(LesionNet(encoder), checkpoint, schedule, fold)
             for weights, name in WEIGHTS.items():
                 network = trained(LesionNet(encoder), checkpoint, weights)
-                network.lean()
+                network.add_logit_offsets()
                 straight = logits_of(network, batch.hu)
                 both = straight + logits_of(network, batch.hu.flip(3)).flip(3)
                 for flips, logits in (("no", straight), ("yes", both)):

@@ -70,7 +70,7 @@ def in_int8(
     examples = [{"hu": slices[0]}, {"hu": slices[1, ..., :192, :128].contiguous()}]
     trained(network, checkpoint)
     if isinstance(network, LesionNet):
-        network.lean()
+        network.add_logit_offsets()
     exact, agreement = to_onnx(network, examples, ["logits"], {"hu": {2: rows, 3: columns}})
     feeds = [{"hu": hu.numpy()} for hu in slices]
     quick = _quantised(exact, feeds[:SAMPLES])

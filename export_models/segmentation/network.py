@@ -8,7 +8,7 @@ from torch.nn import functional as F
 
 from export_models.layers import conv, down_and_up
 from export_models.resnet import ResNet
-from export_models.segmentation.contract import FLUID, HU_RANGE, LEANS, OUTPUTS
+from export_models.segmentation.contract import FLUID, HU_RANGE, LOGIT_OFFSETS, OUTPUTS
 
 WIDTHS = (32, 64, 96, 128, 160)  # Multiples of 16 fill the CPU's vector lanes.
 DEPTHS = (1, 2, 2, 2, 2)
@@ -86,9 +86,9 @@ class LesionNet(nn.Module):
         logits: Tensor = self.head(features)
         return logits
 
-    def lean(self) -> None:
-        """Add `LEANS` to the outputs' biases. Call it only once, after training."""
-        for output, logit in LEANS.items():
+    def add_logit_offsets(self) -> None:
+        """Add `LOGIT_OFFSETS` to the outputs' biases. Call it only once, after training."""
+        for output, logit in LOGIT_OFFSETS.items():
             self.get_parameter("head.0.bias").data.view(len(OUTPUTS), 4)[output] += logit
 
 

@@ -13,7 +13,7 @@ FEATURES = 64
 OPACITY_OFFSET_PERCENT = 1.0
 
 
-class ImageNet(nn.Module):
+class FusedImageNet(nn.Module):
     """A fused RGB image to pooled features, and to stage probabilities from the image alone."""
 
     def __init__(self) -> None:
@@ -82,5 +82,5 @@ class StageHead(nn.Module):
 class StageNet(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.image = ImageNet()
+        self.image = FusedImageNet()
         self.head = StageHead()

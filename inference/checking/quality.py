@@ -60,7 +60,7 @@ def quality_of(slices: list[Slice]) -> Quality:
     with_lung = [plane for plane in slices if plane.lungs.any()]
     sample = with_lung[:: max(1, len(with_lung) // SAMPLED_SLICES)]
     clear, back, opaque, noise, blood = map(
-        np.concatenate, zip(*parallel_map(_values, sample), strict=True)
+        np.concatenate, zip(*parallel_map(_samples_hu, sample), strict=True)
     )
     metal = (np.count_nonzero(plane.hu > METAL_FROM_HU) * plane.per_pixel for plane in with_lung)
     return Quality(
@@ -73,7 +73,7 @@ def quality_of(slices: list[Slice]) -> Quality:
     )
 
 
-def _values(plane: Slice) -> list[NDArray[np.float32]]:
+def _samples_hu(plane: Slice) -> list[NDArray[np.float32]]:
     """HU of clear lung, of its back, and of opacity; soft tissue's noise; HU around the heart."""
     box = bounding_box(plane.lungs)
     hu = at_pixel_size(plane.hu[box], plane.pixel_mm_yx, PIXEL_MM)

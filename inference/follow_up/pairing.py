@@ -104,16 +104,14 @@ def _sample(focus: Focus) -> NDArray[np.int32]:
 
 
 def _overlaps(
-    visitors: list[NDArray[np.float64]], hosts: list[Focus], slices: list[Slice]
+    moved: list[NDArray[np.float64]], foci: list[Focus], slices: list[Slice]
 ) -> list[tuple[int, int]]:
-    """(i, j) wherever enough of the points in `visitors[i]` land in the lesion `hosts[j]`."""
-    ids = np.zeros((len(slices), *slices[0].hu.shape), np.min_scalar_type(len(hosts)))
-    for number, host in enumerate(hosts, 1):
-        ids[tuple(host.voxels_zyx)] = number
+    """(i, j) wherever enough of the points in `moved[i]` land in the lesion `foci[j]`."""
+    ids = np.zeros((len(slices), *slices[0].hu.shape), np.min_scalar_type(len(foci)))
+    for number, focus in enumerate(foci, 1):
+        ids[tuple(focus.voxels_zyx)] = number
     links = []
-    for visitor, points in enumerate(visitors):
+    for index, points in enumerate(moved):
         hits = np.bincount(ndimage.map_coordinates(ids, points, order=0))[1:]
-        links += [
-            (visitor, int(h)) for h in np.flatnonzero(hits >= LEAST_OVERLAP * points.shape[1])
-        ]
+        links += [(index, int(h)) for h in np.flatnonzero(hits >= LEAST_OVERLAP * points.shape[1])]
     return links

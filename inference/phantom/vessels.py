@@ -27,9 +27,9 @@ def vessel_share(lung: Mask, rng: np.random.Generator) -> Field:
             length_mm = np.linalg.norm(end - start)
             points = np.linspace(start, end, int(2 * length_mm) + 2)
             index = np.rint(points / SPACING_MM_ZYX).astype(int).T
-            ml_each = np.pi * radius_mm**2 * length_mm / len(points)
+            mm3_each = np.pi * radius_mm**2 * length_mm / len(points)
             grid = thin if radius_mm < THIN_BELOW_MM else thick
-            np.add.at(grid, tuple(index), ml_each / np.prod(SPACING_MM_ZYX))
+            np.add.at(grid, tuple(index), mm3_each / np.prod(SPACING_MM_ZYX))
     thin = ndimage.gaussian_filter(thin, (0.3, 0.45, 0.45))
     thick = np.clip(1.8 * ndimage.gaussian_filter(thick, (0.5, 1.1, 1.1)) - 0.15, 0, 1)
     return np.asarray((thin + thick).clip(0, 1), np.float32)

@@ -21,10 +21,7 @@ def check_files(count: int, total_bytes: int) -> None:
     if count > MOST_FILES:
         raise Refusal(Cause.TOO_MANY_FILES, most=f"{MOST_FILES:,}")
     if total_bytes > MOST_BYTES:
-        raise Refusal(
-            Cause.TOO_LARGE,
-            most=MOST_BYTES // 1024**3,
-        )
+        raise Refusal(Cause.TOO_LARGE, most=MOST_BYTES // 1024**3)
 
 
 def check_nesting(depth: int) -> None:
@@ -34,40 +31,26 @@ def check_nesting(depth: int) -> None:
 
 def check_inflated(size: int) -> None:
     if size > MOST_INFLATED_BYTES:
-        raise Refusal(
-            Cause.TOO_LARGE_DEFLATED,
-            most=MOST_INFLATED_BYTES // 1024**2,
-        )
+        raise Refusal(Cause.TOO_LARGE_DEFLATED, most=MOST_INFLATED_BYTES // 1024**2)
 
 
 def check_grid(slices: int, rows: int, columns: int, most_side_px: int = MOST_SIDE_PX) -> None:
     if slices > MOST_SLICES:
-        raise Refusal(
-            Cause.TOO_MANY_SLICES,
-            most=f"{MOST_SLICES:,}",
-        )
+        raise Refusal(Cause.TOO_MANY_SLICES, most=f"{MOST_SLICES:,}")
     if max(rows, columns) > most_side_px:
-        raise Refusal(
-            Cause.SLICES_TOO_LARGE,
-            most=most_side_px,
-        )
+        raise Refusal(Cause.SLICES_TOO_LARGE, most=most_side_px)
     check_files(0, 2 * slices * rows * columns)
 
 
 def check_spacing(spacing_mm_zyx: tuple[float, ...], shape_zyx: tuple[int, ...]) -> None:
     for mm, count, most_mm in zip(spacing_mm_zyx, shape_zyx, MOST_EXTENT_MM_ZYX, strict=True):
         if mm < LEAST_SPACING_MM or mm * count > most_mm:
-            raise Refusal(
-                Cause.SPACING,
-                size=f"{mm:.3g}",
-            )
+            raise Refusal(Cause.SPACING, size=f"{mm:.3g}")
 
 
 def check_pictures(count: int, longest_side_px: int, total_px: int) -> None:
     check_grid(count, 0, 0)
     if longest_side_px > MOST_PICTURE_SIDE_PX or total_px > MOST_PICTURE_PX:
         raise Refusal(
-            Cause.PICTURES_TOO_LARGE,
-            side=MOST_PICTURE_SIDE_PX,
-            total=MOST_PICTURE_PX // 1024**2,
+            Cause.PICTURES_TOO_LARGE, side=MOST_PICTURE_SIDE_PX, total=MOST_PICTURE_PX // 1024**2
         )

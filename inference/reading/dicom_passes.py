@@ -23,7 +23,7 @@ ONE_VISIT = timedelta(hours=1)  # A chest and an abdomen are often filed as two 
 
 def stacks_of(frames: list[Frame]) -> list[Stack]:
     """Group frames of one series, size and direction into stacks. True duplicates are dropped."""
-    return [stack for alike in _grouped(frames, _likeness) for stack in _acquisitions(alike)]
+    return [stack for alike in _grouped(frames, _stack_key) for stack in _acquisitions(alike)]
 
 
 def visits_of(stacks: list[Stack]) -> list[list[Stack]]:
@@ -64,7 +64,7 @@ def _study(frame: Frame) -> Hashable:
     return frame.header.text("StudyInstanceUID"), frame.header.text("StudyDate")
 
 
-def _likeness(frame: Frame) -> Hashable:
+def _stack_key(frame: Frame) -> Hashable:
     return (
         frame.header.text("SeriesInstanceUID")
         or (frame.header.text("SeriesNumber"), _study(frame)),

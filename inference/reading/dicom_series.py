@@ -36,10 +36,7 @@ def dicom_source(files: list[ScanFile]) -> Source:
     skipped = {header.file.name: reason for header, reason in reasons.items() if reason}
     frames = [frame for header in headers if not reasons[header] for frame in header.frames]
     if not frames:
-        raise Refusal(
-            Cause.NO_AXIAL_CT,
-            found=Counter(skipped.values()).most_common(1)[0][0],
-        )
+        raise Refusal(Cause.NO_AXIAL_CT, found=Counter(skipped.values()).most_common(1)[0][0])
 
     stacks = stacks_of(frames)
     used = {frame.header for frames in stacks for frame in frames}
@@ -49,7 +46,7 @@ def dicom_source(files: list[ScanFile]) -> Source:
     ranked = [
         _series(frames, visit)
         for visit, of_visit in enumerate(visits_of(stacks), 1)
-        for frames in sorted(of_visit, key=_merit, reverse=True)
+        for frames in sorted(of_visit, key=_rank, reverse=True)
     ]
     return Source(ranked, identity, skipped, headers)
 
@@ -79,7 +76,7 @@ def _limits(frames: list[Frame]) -> tuple[Limit, ...]:
     return tuple(limit for limit, found in applies.items() if found)
 
 
-def _merit(frames: list[Frame]) -> tuple[float, ...]:
+def _rank(frames: list[Frame]) -> tuple[float, ...]:
     """A sort key, in which higher is better: long enough, then few limits, then many slices.
 
     Headers can only guess at coverage, so the analysis moves on if a stack proves partial.

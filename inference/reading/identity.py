@@ -43,11 +43,7 @@ def only_patient(people: list[Identity]) -> Identity:
                 )
                 for p in by_value.values()
             )
-            raise Refusal(
-                Cause.TWO_PATIENTS,
-                first=first,
-                second=second,
-            )
+            raise Refusal(Cause.TWO_PATIENTS, first=first, second=second)
     return max(people, key=lambda p: sum(map(bool, vars(p).values())), default=Identity())
 
 

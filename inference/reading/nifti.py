@@ -34,11 +34,7 @@ def nifti_source(files: list[ScanFile]) -> Source:
     masks = [file for file in files if _is_mask(file)] if len(files) > 1 else []
     scans = [file for file in files if file not in masks] or files[:1]
     if len(scans) > 1:
-        raise Refusal(
-            Cause.TWO_VOLUMES,
-            first=scans[0].name,
-            second=scans[1].name,
-        )
+        raise Refusal(Cause.TWO_VOLUMES, first=scans[0].name, second=scans[1].name)
     with _open(scans[0]) as image:
         series = Series("NIfTI", scans[0].name, (scans[0].name,), partial(_load, scans[0]))
         candidates = readings(series, image, partial(_load, scans[0], by_qform=True))

@@ -44,17 +44,17 @@ def sheets_in(content: bytes, most_cells: int) -> dict[str, dict[int, dict[int, 
         raise MemoryError
     if len(reader.parser.sheets) != len(set(reader.wb.sheetnames)):
         raise ValueError("A sheet is missing, or two have one name.")
-    room = _Room(most_cells)
-    return {sheet.title: _rows_of(sheet, room) for sheet in reader.wb.worksheets}
+    allowance = _Allowance(most_cells)
+    return {sheet.title: _rows_of(sheet, allowance) for sheet in reader.wb.worksheets}
 
 
-class _Room:
+class _Allowance:
     """What is left of the limits, over all the sheets."""
 
     def __init__(self, cells: int) -> None:
         self.cells, self.characters = cells, cells * CHARACTERS_PER_CELL
 
-    def taken_by(self, text: str) -> str:
+    def counted(self, text: str) -> str:
         """Count one cell, and give back its text. Raises `MemoryError` past a limit."""
         self.cells, self.characters = self.cells - 1, self.characters - len(text)
         if min(self.cells, self.characters) < 0:
@@ -62,7 +62,7 @@ class _Room:
         return text
 
 
-def _rows_of(sheet: Any, room: _Room) -> dict[int, dict[int, str]]:
+def _rows_of(sheet: Any, allowance: _Allowance) -> dict[int, dict[int, str]]:
     """One sheet's cells, read with openpyxl's parser.
 
     `iter_rows` trusts the size that a sheet declares, makes up every empty cell, and skips rows
@@ -80,12 +80,12 @@ def _rows_of(sheet: Any, room: _Room) -> dict[int, dict[int, str]]:
             for cell in (one for one in cells if one["value"] is not None):
                 text = shown(cell["value"], ReadOnlyCell(sheet, **cell).number_format)
                 if text.strip():
-                    rows.setdefault(cell["row"], {})[cell["column"]] = room.taken_by(text)
+                    rows.setdefault(cell["row"], {})[cell["column"]] = allowance.counted(text)
     for merged in parser.merged_cells.mergeCell if parser.merged_cells else ():
         if text := rows.get(merged.min_row, {}).get(merged.min_col, ""):
             for number in range(merged.min_row + 1, merged.max_row + 1):
                 if number in rows:  # A cell that is merged downwards is copied to each of its rows.
-                    rows[number][merged.min_col] = room.taken_by(text)
+                    rows[number][merged.min_col] = allowance.counted(text)
     return rows
 
 

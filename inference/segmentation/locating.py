@@ -23,13 +23,13 @@ MARGIN_MM, BACK_MARGIN_MM = 12, 36
 
 
 @dataclass(frozen=True)
-class Whereabouts:
+class LungLocation:
     levels: list[int]  # Slabs that hold lung, or lie between two samples that do
     box: Box  # On the slabs' own grid. It is as wide on both sides, since a lung may be airless.
     midline_mm: float  # From the slabs' first column
 
 
-def locate(slabs: Slabs, model: Model) -> Whereabouts | None:
+def locate(slabs: Slabs, model: Model) -> LungLocation | None:
     """Where the lungs lie, from one slab in every `SAMPLE_EVERY_MM`. None if no lung is sure."""
     pixel_mm = model.contract["pixel_mm"]
     certainties: list[float] = []
@@ -59,7 +59,7 @@ def locate(slabs: Slabs, model: Model) -> Whereabouts | None:
     rows_mm = front.min() - MARGIN_MM, min(back.max() + BACK_MARGIN_MM, skin.max())
     levels = [z + step for z in hits for step in range(stride if z + stride in hits else 1)]
     (row_mm, column_mm), shape = slabs.pixel_mm_yx, slabs.hu[0].shape
-    return Whereabouts(
+    return LungLocation(
         levels,
         (
             _span(*rows_mm, row_mm, shape[0]),

@@ -26,8 +26,8 @@ def drop_strays(logits: dict[int, Logits], voxel_ml: float, least_mean_logit: fl
     def at(masks: Masks, output: int) -> NDArray[np.float32]:
         return np.concatenate([one[output][mask] for one, mask in zip(stack, masks, strict=True)])
 
-    def erase(masks: Masks, output: int, doomed: NDArray[np.bool_]) -> None:
-        for found, mask, part in zip(stack, masks, by_slice(doomed, masks), strict=True):
+    def erase(masks: Masks, output: int, is_erased: NDArray[np.bool_]) -> None:
+        for found, mask, part in zip(stack, masks, by_slice(is_erased, masks), strict=True):
             if part.any():
                 found[output][mask] = np.where(part, NO, found[output][mask])
 

@@ -16,7 +16,7 @@ from inference.image.slices import Slice
 from inference.parallel import parallel_map
 from inference.segmentation.agreement import agree_in_3d
 from inference.segmentation.enclosed import with_enclosed_lesions
-from inference.segmentation.locating import Whereabouts, locate
+from inference.segmentation.locating import LungLocation, locate
 from inference.segmentation.network import (
     CONSOLIDATION,
     FLUID,
@@ -68,7 +68,7 @@ def segment_slabs(slabs: Slabs, models: Models, progress: Progress | None = None
 
 
 def outline(
-    slabs: Slabs, where: Whereabouts, model: Model, progress: Progress | None = None
+    slabs: Slabs, where: LungLocation, model: Model, progress: Progress | None = None
 ) -> dict[int, Logits]:
     """The logits within `where.box` of each slab that holds lung or fluid, by slab number.
 

@@ -21,7 +21,7 @@ LEGEND = {
 
 
 def overview_png(findings: Findings) -> bytes:
-    tiles = rendering.sheet([_row(findings, z) for z in _chosen(findings)])
+    tiles = rendering.sheet([_row(findings, z) for z in _slices_to_show(findings)])
     limits = ", ".join(limit.replace("_", " ") for limit in findings.limits) or "none"
     lines = [*findings.headlines(), f"Limits: {limits}. A draft for a clinician."]
     image = np.pad(tiles, ((len(lines) * LINE_PX + INSET_PX, LINE_PX + INSET_PX), (0, 0), (0, 0)))
@@ -34,7 +34,7 @@ def overview_png(findings: Findings) -> bytes:
     return rendering.png(image)
 
 
-def _chosen(findings: Findings) -> list[int]:
+def _slices_to_show(findings: Findings) -> list[int]:
     """The most marked slice of each band of the lungs, from the top down or in file order."""
     scan = findings.scan
     totals = scan.slice_totals
