@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from export_models.folds import FOLDS, checkpoint_path
+from export_models.run_folder import tie_to_data
 
 if TYPE_CHECKING:
     from export_models.training import Schedule, Start
@@ -151,6 +152,7 @@ def fine_tune(options: argparse.Namespace) -> None:
     """Go on training a site's installed models on its own training set, and export a bundle."""
     from export_models import bundle
 
+    tie_to_data(options.run, options.data)
     options.base, options.hold_out = options.data / "installed", None
     train_lesions(options)
     train_stage(options)
