@@ -88,6 +88,8 @@ def _asked_for(candidates: list[Series], series: int | None, visit: int | None) 
         for number, one in enumerate(candidates, 1)
         if series in (None, number) and visit in (None, one.visit)
     ]
+    if not asked and series is None:
+        raise Refusal(Cause.NO_SUCH_VISIT, number=visit)
     if not asked:
         raise Refusal(Cause.NO_SUCH_SERIES, number=series)
     return asked

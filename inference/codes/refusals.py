@@ -1,6 +1,7 @@
 """Why there is no result. Each sentence names the cause, and what to do about it."""
 
 from collections.abc import Callable
+from functools import partial
 
 from inference.codes import Coded, sentence
 from inference.codes.reasons import Skip
@@ -114,6 +115,7 @@ class Cause(Coded):
         ),
     )
     NO_SUCH_SERIES = "no_such_series", sentence("There is no series %(number)s in these files.")
+    NO_SUCH_VISIT = "no_such_visit", sentence("There is no visit %(number)s in these files.")
     NO_AXIAL_CT = (
         "no_axial_ct",
         sentence(
@@ -211,6 +213,10 @@ class Refusal(Exception):  # noqa: N818 - an answer to the user, not a fault
     def __init__(self, code: Cause, **values: object) -> None:
         self.code, self.values = code, {name: str(value) for name, value in values.items()}
         super().__init__(self.message())
+
+    def __reduce__(self) -> tuple[Callable[[], "Refusal"], tuple[()]]:
+        """Lets it be pickled, as a process pool does. By default it is rebuilt from its message."""
+        return partial(Refusal, self.code, **self.values), ()
 
     def message(self, translate: Callable[[str], str] = str) -> str:
         """The cause's sentence, passed through `translate` and filled with the values."""
