@@ -69,8 +69,8 @@ class Limit(Coded):
     TWO_SPACINGS = (
         "two_spacings",
         sentence(
-            "The file gives two different voxel sizes. Shares hold, but no volume is given, and "
-            "lengths may be wrong."
+            "The file gives two different voxel sizes. The percentages are still valid, but no "
+            "volume is given, and lengths may be wrong."
         ),
     )
     TURNED = (
@@ -128,15 +128,21 @@ class ChangeLimit(Coded):
     """Why two scans cannot be compared, or why their verdict is "no clear change"."""
 
     NOT_WHOLE = "not_whole", sentence("One of the scans does not show the whole lungs.")
-    CHILD = "child", sentence("The patient is under 18, and the models have seen only adults.")
-    NO_STAGE = "no_stage", sentence("One of the scans was not sound enough to be staged.")
+    CHILD = (
+        "child",
+        sentence(
+            "The patient is under 18, or has a chest the size of a child's. The models have seen "
+            "only adults."
+        ),
+    )
+    NO_STAGE = "no_stage", sentence("One of the scans could not be given a stage.")
     NO_SCALE = "no_scale", sentence("One of the scans has no voxel size that can be trusted.")
     CONTRAST = "contrast", sentence("Only one of the scans was made with contrast.")
     KERNEL = "kernel", sentence("Only one of the scans was made with a very sharp kernel.")
     THICKNESS = "thickness", sentence("Only one of the scans has slices over 5 mm.")
     BREATH = (
         "breath",
-        sentence("The lungs' volumes differ by over a quarter, so the breaths were unalike."),
+        sentence("The lung volumes differ by over a quarter, so one breath was deeper."),
     )
     MODELS = "models", sentence("The scans were analysed by different versions of the model.")
     MISALIGNED = (
@@ -145,9 +151,9 @@ class ChangeLimit(Coded):
     )
     MARKS_ONLY = (
         "marks_only",
-        sentence("The marked opacity has changed, but the density does not bear that out."),
+        sentence("The marked opacity has changed, but the density does not confirm it."),
     )
     MIXED = (
         "mixed",
-        sentence("The extent of the opacity and its consolidation have moved opposite ways."),
+        sentence("Either the opacity grew while its consolidation shrank, or the reverse."),
     )
