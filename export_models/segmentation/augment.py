@@ -19,7 +19,7 @@ Change = Callable[[Batch], None]
 
 
 def augment(batch: Batch, crop_px: int, without: Collection[Change] = ()) -> Batch:
-    """Change the batch at random, in place, and cut it to `crop_px` a side. `without` are skipped."""
+    """Change the batch at random, in place, and cut it to `crop_px`. `without` are skipped."""
 
     def sometimes(change: Change, share: float | Tensor, *, pictures: bool = True) -> None:
         chosen = ((uniform(batch.hu, 0, 1) < share) & (pictures | ~batch.is_picture)).flatten()

@@ -35,7 +35,7 @@ class Subtraction:
         return np.asarray(ndimage.map_coordinates(self.hu, scaled, order=0, mode="nearest"))
 
     def heat_map(self, index: int, plane: Slice) -> Rgb:
-        """The later scan's slice `plane`, number `index`: orange where denser, blue where clearer."""
+        """The later scan's slice number `index`: orange where denser, and blue where clearer."""
         change = resize(self.hu[index], plane.hu.shape)
         low, high = SHOWN_HU
         strength = 0.85 * ((np.abs(change) - low) / (high - low)).clip(0, 1) ** 0.6

@@ -80,5 +80,5 @@ class Slice:
 
     @property
     def per_pixel(self) -> float:
-        """One pixel's volume in mL. For a picture it is an estimated area, good only as a weight."""
+        """A pixel's volume in mL. For a picture it is an estimated area, good only as a weight."""
         return self.pixel_mm_yx[0] * self.pixel_mm_yx[1] * (self.thickness_mm or 1) / 1000

@@ -16,7 +16,7 @@ DESCRIPTION = "SYNTHETIC chest phantom"
 def write_dicom(
     volume: Volume, folder: Path, identity: Identity, made: datetime | None = None
 ) -> None:
-    """Write a new study into `folder`, with one file for each plane along k, which must be axial."""
+    """Write a new study into `folder`: one file for each plane along k, which must be axial."""
     folder.mkdir(parents=True, exist_ok=True)
     steps = volume.lps_from_ijk[:3, :3]
     spacing_mm = np.linalg.norm(steps, axis=0)
