@@ -19,7 +19,7 @@ from export_models.other_lungs import check_rows, effusion_rows
 from export_models.predictions import predict_slices
 from export_models.regressions import regression_rows
 from export_models.robustness import robustness_rows
-from export_models.tables import Table
+from export_models.tables import Row, Table
 from inference.bundles.models import Models
 from inference.image.labels import Lesion
 from inference.image.slices import Slice
@@ -32,6 +32,8 @@ SHIPPED_METHOD = "Image with shares (shipped)"
 
 @dataclass(frozen=True)
 class Scored:
+    """A case, with the slices that the models marked and the marks that the radiologists drew."""
+
     case: Case
     slices: list[Slice]
     marks: NDArray[np.uint8]
@@ -96,7 +98,7 @@ def report(data: Path, models: Models) -> str:
     return "\n\n".join(map(str, tables))
 
 
-def _dice_rows(scored: list[Scored]) -> Iterator[tuple[str, str, str, bool]]:
+def _dice_rows(scored: list[Scored]) -> Iterator[Row]:
     volumes = [one for one in scored if one.case.kind == "volumes"]
     pictures = [one for one in scored if one.case.kind == "slices"]
     lung_pairs = (
@@ -119,14 +121,17 @@ def _dice_rows(scored: list[Scored]) -> Iterator[tuple[str, str, str, bool]]:
         yield _at_least(f"{name} Dice, slices", dice(pairs), goal)
 
 
-def _lobe_row(data: Path, models: Models) -> tuple[str, str, str, bool]:
+def _lobe_row(data: Path, models: Models) -> Row:
     scores = lobe_dice(data, models.lobes)
     each = ", ".join(f"{lobe.name} {score:.2f}" for lobe, score in scores.items())
     return _at_least(f"Lobe Dice, mean ({each})", float(np.mean(list(scores.values()))), 0.91)
 
 
 def stage_calls(scored: list[Scored], models: Models) -> dict[str, list[Call]]:
-    """Every picture, and each slice of a volume on which the two lesions are drawn apart."""
+    """By method, the stage that it gives each slice, beside the rule-derived one.
+
+    It covers every picture, and each slice of a volume with both kinds of lesion drawn.
+    """
     calls: dict[str, list[Call]] = {}
     for one in scored:
         lung = one.case.lung()
@@ -182,5 +187,5 @@ def _stage_table(calls: dict[str, list[Call]]) -> Table:
     return Table(("Method", "Right", "Macro-precision (95%)", "Macro-recall", *classes), rows)
 
 
-def _at_least(name: str, found: float, goal: float) -> tuple[str, str, str, bool]:
+def _at_least(name: str, found: float, goal: float) -> Row:
     return name, f"{found:.4f}", f"at least {goal:.2f}", found >= goal

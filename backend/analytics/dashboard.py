@@ -25,7 +25,11 @@ PERIOD = timedelta(days=7)
 
 
 def figures(user: User) -> dict[str, Any]:
-    """For an administrator, the whole network; for a lead, what their teams send or receive."""
+    """For an administrator, the whole network. Anyone else must lead a team.
+
+    A lead sees the referrals to their teams. A triage desk's lead also sees those that their
+    facility sent, and its scans and beds.
+    """
     require(user.is_admin or user.is_lead)
     teams, referrals = Team.objects.all(), Referral.objects.filter(sent_at__isnull=False)
     reports = Report.in_force().filter(scan__modality=Modality.CT)
@@ -33,10 +37,11 @@ def figures(user: User) -> dict[str, Any]:
         led = [member.team for member in user.current_memberships if member.is_lead]
         desks = [team.facility_id for team in led if team.is_desk]
         teams = teams.filter(Q(pk__in=[team.pk for team in led]) | Q(facility__in=desks))
-        referrals = referrals.filter(Q(team__in=led) | Q(episode__patient__facility__in=desks))
+        from_triage = Q(from_team=None, episode__patient__facility__in=desks)
+        from_a_team = Q(from_team__facility__in=desks)
+        referrals = referrals.filter(Q(team__in=led) | from_triage | from_a_team)
         reports = reports.filter(
-            Q(scan__episode__in=referrals.values("episode"))
-            | Q(scan__episode__patient__facility__in=desks)
+            Q(scan__episode__in=referrals.values("episode")) | Q(scan__facility__in=desks)
         )
 
     now = timezone.now()

@@ -19,6 +19,8 @@ Change = Callable[[Batch], None]
 
 
 def augment(batch: Batch, crop_px: int, without: Collection[Change] = ()) -> Batch:
+    """Change the batch at random, in place, and cut it to `crop_px`. `without` are skipped."""
+
     def sometimes(change: Change, share: float | Tensor, *, pictures: bool = True) -> None:
         chosen = ((uniform(batch.hu, 0, 1) < share) & (pictures | ~batch.is_picture)).flatten()
         if chosen.any() and change not in without:
@@ -34,7 +36,7 @@ def augment(batch: Batch, crop_px: int, without: Collection[Change] = ()) -> Bat
     sometimes(other_lungs.add_emphysema, 0.12)
     other_lungs.paste_opacities(batch)
     sometimes(other_lungs.white_out, 0.03)
-    sometimes(empty_a_lobe_unseen, 0.16, pictures=False)
+    sometimes(empty_a_lobe_evenly, 0.16, pictures=False)
     sometimes(other_lungs.add_effusion, 0.12, pictures=False)
     sometimes(other_lungs.add_bowel_gas, 0.5, pictures=False)
     sometimes(even_out_tissue, 0.2, pictures=False)
@@ -68,13 +70,14 @@ def _warp(batch: Batch, crop_px: int) -> None:
     batch.targets[:, LEFT] = (batch.targets[:, LEFT] - mirrored[:, 0]).abs()
 
 
-def empty_a_lobe_unseen(batch: Batch) -> None:
+def empty_a_lobe_evenly(batch: Batch) -> None:
+    """Make a lobe airless, and even out the grain that would show it to be simulated."""
     other_lungs.empty_a_lobe(batch)
     even_out_tissue(batch)
 
 
 def even_out_tissue(batch: Batch) -> None:
-    """One grain for all soft tissue, or the network would know simulated lung by its own."""
+    """Give all soft tissue one grain, or the network would tell simulated lung by its grain."""
     hu = batch.hu
     is_soft = ((hu > -60) & (hu < 160)).float()
     level = blur(blur(hu * is_soft, 2.0), 1.0) / blur(blur(is_soft, 2.0), 1.0).clamp(min=0.01)

@@ -26,16 +26,17 @@ SHARP_KERNEL = re.compile(r"\b([BIU][a-z]?[7-9]\d|BONE|EDGE|FC(3[01]|8\d)|Y[B-F]
 
 
 def dicom_source(files: list[ScanFile]) -> Source:
+    """The axial CT series in DICOM files, from their headers alone.
+
+    Raises `Refusal` if there is none, if a file is damaged, or if the files may be of two patients.
+    """
     headers = [read_header(file) for file in files]
     identity = _identity([header for header in headers if header.frames])
     reasons = {header: why_not_axial_ct(header) for header in headers}
     skipped = {header.file.name: reason for header, reason in reasons.items() if reason}
     frames = [frame for header in headers if not reasons[header] for frame in header.frames]
     if not frames:
-        raise Refusal(
-            Cause.NO_AXIAL_CT,
-            found=Counter(skipped.values()).most_common(1)[0][0],
-        )
+        raise Refusal(Cause.NO_AXIAL_CT, found=Counter(skipped.values()).most_common(1)[0][0])
 
     stacks = stacks_of(frames)
     used = {frame.header for frames in stacks for frame in frames}
@@ -45,7 +46,7 @@ def dicom_source(files: list[ScanFile]) -> Source:
     ranked = [
         _series(frames, visit)
         for visit, of_visit in enumerate(visits_of(stacks), 1)
-        for frames in sorted(of_visit, key=_merit, reverse=True)
+        for frames in sorted(of_visit, key=_rank, reverse=True)
     ]
     return Source(ranked, identity, skipped, headers)
 
@@ -75,8 +76,11 @@ def _limits(frames: list[Frame]) -> tuple[Limit, ...]:
     return tuple(limit for limit, found in applies.items() if found)
 
 
-def _merit(frames: list[Frame]) -> tuple[float, ...]:
-    """Headers can only guess at coverage, so the analysis moves on if a stack proves partial."""
+def _rank(frames: list[Frame]) -> tuple[float, ...]:
+    """A sort key, in which higher is better: long enough, then few limits, then many slices.
+
+    Headers can only guess at coverage, so the analysis moves on if a stack proves partial.
+    """
     if not is_measurable(frames[0]):
         return (-1, len(frames))
     long_enough = min(_span_mm(frames), LUNGS_HEIGHT_MM)

@@ -44,27 +44,29 @@ def sheets_in(content: bytes, most_cells: int) -> dict[str, dict[int, dict[int, 
         raise MemoryError
     if len(reader.parser.sheets) != len(set(reader.wb.sheetnames)):
         raise ValueError("A sheet is missing, or two have one name.")
-    room = _Room(most_cells)
-    return {sheet.title: _rows_of(sheet, room) for sheet in reader.wb.worksheets}
+    allowance = _Allowance(most_cells)
+    return {sheet.title: _rows_of(sheet, allowance) for sheet in reader.wb.worksheets}
 
 
-class _Room:
+class _Allowance:
     """What is left of the limits, over all the sheets."""
 
     def __init__(self, cells: int) -> None:
         self.cells, self.characters = cells, cells * CHARACTERS_PER_CELL
 
-    def taken_by(self, text: str) -> str:
+    def counted(self, text: str) -> str:
+        """Count one cell, and give back its text. Raises `MemoryError` past a limit."""
         self.cells, self.characters = self.cells - 1, self.characters - len(text)
         if min(self.cells, self.characters) < 0:
             raise MemoryError
         return text
 
 
-def _rows_of(sheet: Any, room: _Room) -> dict[int, dict[int, str]]:
-    """By openpyxl's parser, since `iter_rows` believes the size that a sheet declares.
+def _rows_of(sheet: Any, allowance: _Allowance) -> dict[int, dict[int, str]]:
+    """One sheet's cells, read with openpyxl's parser.
 
-    It also makes up every empty cell, and skips rows that are stored out of order.
+    `iter_rows` trusts the size that a sheet declares, makes up every empty cell, and skips rows
+    that are stored out of order.
     """
     from openpyxl.cell.read_only import ReadOnlyCell
     from openpyxl.worksheet._reader import WorkSheetParser
@@ -78,12 +80,12 @@ def _rows_of(sheet: Any, room: _Room) -> dict[int, dict[int, str]]:
             for cell in (one for one in cells if one["value"] is not None):
                 text = shown(cell["value"], ReadOnlyCell(sheet, **cell).number_format)
                 if text.strip():
-                    rows.setdefault(cell["row"], {})[cell["column"]] = room.taken_by(text)
+                    rows.setdefault(cell["row"], {})[cell["column"]] = allowance.counted(text)
     for merged in parser.merged_cells.mergeCell if parser.merged_cells else ():
         if text := rows.get(merged.min_row, {}).get(merged.min_col, ""):
             for number in range(merged.min_row + 1, merged.max_row + 1):
-                if number in rows:  # A cell that is merged downwards speaks for each row beside it.
-                    rows[number][merged.min_col] = room.taken_by(text)
+                if number in rows:  # A cell that is merged downwards is copied to each of its rows.
+                    rows[number][merged.min_col] = allowance.counted(text)
     return rows
 
 
@@ -155,7 +157,7 @@ def main(most_cells: int) -> None:
     seconds = max(1, most_cells // CELLS_PER_SECOND)
     resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds))
     resource.setrlimit(resource.RLIMIT_DATA, (MOST_MEMORY_BYTES, MOST_MEMORY_BYTES))
-    sys.modules["numpy"] = None  # type: ignore[assignment]  # openpyxl would load it, in vain.
+    sys.modules["numpy"] = None  # type: ignore[assignment]  # Stops openpyxl from loading it.
     try:
         sys.stdout.write(json.dumps(sheets_in(sys.stdin.buffer.read(), most_cells)))
     except MemoryError:

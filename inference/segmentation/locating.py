@@ -15,21 +15,22 @@ from inference.segmentation.network import LUNG, predict_alone
 
 SAMPLE_EVERY_MM = 24
 LEAST_LUNG_MM2 = 100
-# The median logit in the lung, on the surest sample. The strong network never learnt what is no
-# chest, and would take a brain for airless lung.
+# The median logit in the lung, on the surest sample. Only the fast network was trained on images
+# that show no chest. The strong one would take a brain for airless lung.
 LEAST_CERTAINTY = 3.5
 # Room for the ribs, and behind for fluid that has lifted both lungs off them.
 MARGIN_MM, BACK_MARGIN_MM = 12, 36
 
 
 @dataclass(frozen=True)
-class Whereabouts:
+class LungLocation:
     levels: list[int]  # Slabs that hold lung, or lie between two samples that do
     box: Box  # On the slabs' own grid. It is as wide on both sides, since a lung may be airless.
     midline_mm: float  # From the slabs' first column
 
 
-def locate(slabs: Slabs, model: Model) -> Whereabouts | None:
+def locate(slabs: Slabs, model: Model) -> LungLocation | None:
+    """Where the lungs lie, from one slab in every `SAMPLE_EVERY_MM`. None if no lung is sure."""
     pixel_mm = model.contract["pixel_mm"]
     certainties: list[float] = []
 
@@ -58,7 +59,7 @@ def locate(slabs: Slabs, model: Model) -> Whereabouts | None:
     rows_mm = front.min() - MARGIN_MM, min(back.max() + BACK_MARGIN_MM, skin.max())
     levels = [z + step for z in hits for step in range(stride if z + stride in hits else 1)]
     (row_mm, column_mm), shape = slabs.pixel_mm_yx, slabs.hu[0].shape
-    return Whereabouts(
+    return LungLocation(
         levels,
         (
             _span(*rows_mm, row_mm, shape[0]),
