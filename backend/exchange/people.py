@@ -155,7 +155,7 @@ def person_update(actor: User, facility: Facility, chart: Patient, person: Perso
             and not keys & chart.record_number_keys
         ):
             renumber(actor, chart, person.record_numbers[0])
-        numbers = [one for one in numbers if not _is_record_number(one, chart)]
+        numbers = [one for one in numbers if not _is_record_number(one, chart, facility)]
         values = _values(person, chart)
         if changed := {name: new for name, new in values.items() if getattr(chart, name) != new}:
             unchanged: Any = {"version": chart.version, "record_number": chart.record_number}
@@ -182,8 +182,12 @@ def death_record(actor: User, chart: Patient, died_at: datetime | None) -> None:
             record_death(change, died_at)
 
 
-def _is_record_number(number: Number, chart: Patient) -> bool:
-    return number.issuer == issuer_of(chart.facility) and number.keys[1] in chart.record_number_keys
+def _is_record_number(number: Number, chart: Patient, facility: Facility) -> bool:
+    """The chart's present number is tried first, since its earlier ones cost a query."""
+    key = number.keys[1]
+    return number.issuer == issuer_of(facility) and (
+        key == number_key(chart.record_number) or key in chart.record_number_keys
+    )
 
 
 def _values(person: Person, chart: Patient | None) -> dict[str, Any]:

@@ -79,10 +79,10 @@ def _update(incoming: Incoming, chart: Patient) -> Patient:
             raise Waits(Hold.DIFFERS)
         if person.is_dead and not chart.died_at and False not in since:
             _record_death(incoming, chart)
+            chart.refresh_from_db()
         elif chart.died_at and not person.is_dead and not since and _lives(incoming, chart):
             raise Waits(Hold.ALIVE)
         if not since:
-            chart.refresh_from_db()
             people.person_update(incoming.actor, incoming.facility, chart, person)
         if is_arrival(incoming) and _is_back(incoming, chart):
             episode_open(incoming.actor, chart)

@@ -6,7 +6,7 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from django.core.exceptions import ValidationError
-from django.db import transaction
+from django.db import IntegrityError, transaction
 from django.utils import timezone
 
 from backend.core.errors import is_outage
@@ -65,20 +65,24 @@ def receive(system: System, message: Message) -> None:
         _store(system, part)
 
 
-@transaction.atomic
 def _store(system: System, message: Message) -> None:
-    now = timezone.now()
+    """Store and file it in one transaction. A repeat changes nothing.
+
+    Repeats are rare, so the unique constraint finds them, and a new message needs no look-up.
+    """
+    now, key = timezone.now(), {"system": system, "digest": _digest(message)}
     facts = {
         "created_at": now,
         "kind": f"{message.kind}^{message.event}"[:7],
         "written_at": written_at(message, system, now),
         "visit": message.first("PV1")(19)[:64],
     }
-    row, is_new = Hl7Message.objects.get_or_create(
-        system=system, digest=_digest(message), defaults=facts
-    )
-    if is_new:
-        attempt(Incoming(row, message))
+    try:
+        with transaction.atomic():
+            attempt(Incoming(Hl7Message.objects.create(**key, **facts), message))
+    except IntegrityError:
+        if not Hl7Message.objects.filter(**key).exists():
+            raise
 
 
 def _digest(message: Message) -> str:
@@ -120,7 +124,8 @@ def file(incoming: Incoming) -> None:
     elif chart := chart or row.patient:
         finish(row, patient=chart, results=row.results, says_dead=incoming.person.is_dead)
     else:
-        finish(row)
+        if row.hold:
+            alerts.call_off(row)
         Hl7Message.objects.filter(pk=row.pk).delete()
 
 
