@@ -22,6 +22,7 @@ from backend.exchange.fhir.parameters import (
     by_date,
     by_id,
     fixed,
+    token_forms,
 )
 from backend.home.models import HomeReading, Letter, Message, MonitoringPlan
 from backend.meetings.models import Case
@@ -30,7 +31,8 @@ from backend.patients.models import LabResult, Observation, Patient, Task
 from backend.patients.task_kinds import TaskKind, TaskOutcome
 from backend.referrals.models import Referral
 from backend.reports.models import Recall, Report
-from backend.scans.models import CtRequest, Scan, Status, counting
+from backend.scans.modality import LOINC_CODES, Modality
+from backend.scans.models import CtRequest, Scan, counting
 from backend.ward.models import Attachment, Note
 
 CATEGORIES = f"{HL7}/observation-category"
@@ -86,12 +88,26 @@ def _report_statuses() -> dict[str, Any]:
         Exists(reports),
         Exists(reports.filter(version=2)),
     )
-    return {
-        "partial": ready & ~signed,
+    is_xray = Q(modality=Modality.XR)
+    cases = {
+        "registered": ready & ~signed & is_xray,
+        "partial": ready & ~signed & ~is_xray,
         "final": ready & signed & ~amended,
         "amended": ready & amended,
-        "entered-in-error": Q(status=Status.RETRACTED),
     }
+    for ours, theirs in imaging.WITHOUT_RESULT.items():
+        cases[theirs] = cases.get(theirs, NONE) | Q(status=ours)
+    return cases
+
+
+def _of_the_examination(value: str) -> Q:
+    """Scans, by the LOINC code of their modality."""
+    modalities = [
+        modality
+        for modality, (code, _name) in LOINC_CODES.items()
+        if value in token_forms(LOINC, code)
+    ]
+    return Q(modality__in=modalities)
 
 
 def _of_patient(
@@ -164,7 +180,10 @@ CATALOGUE: dict[str, list[Source]] = {
             imaging.diagnostic_report,
             BY_ID
             | OF_PATIENT
-            | {"code": fixed(LOINC, "24627-2"), "status": by_case(_report_statuses())},
+            | {
+                "code": Parameter("token", _of_the_examination),
+                "status": by_case(_report_statuses()),
+            },
         )
     ],
     "ServiceRequest": [

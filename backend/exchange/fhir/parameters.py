@@ -50,9 +50,14 @@ def by_case(cases: dict[str, Q]) -> Parameter:
     return Parameter("token", lambda value: cases.get(value.rpartition("|")[2], NONE))
 
 
+def token_forms(system: str, *codes: str) -> set[str]:
+    """Each way in which a search can name one of these codes."""
+    return {*codes, f"{system}|", *(f"{system}|{code}" for code in codes)}
+
+
 def fixed(system: str, *codes: str) -> Parameter:
     """For a code that every row of a source has."""
-    forms = {*codes, f"{system}|", *(f"{system}|{code}" for code in codes)}
+    forms = token_forms(system, *codes)
     return Parameter("token", lambda value: ALL if value in forms else NONE)
 
 
