@@ -227,6 +227,8 @@ def file_under(change: Change, arrival: Arrival) -> Scan:
     is_same_kind = arrival.scan and arrival.scan.modality == upload.modality
     earlier = arrival.scan if is_same_kind and is_filed_under(arrival, episode) else None
     scan = scan_file(change, upload, replaces=earlier, facility=arrival.facility)
+    if arrival.doubt:
+        mark_read(Notification.objects.filter(about=arrival.pk))
     arrival.update(complete_at=None, doubt="", scan=scan)
     _announce(arrival)
     return scan
@@ -254,6 +256,7 @@ def arrival_discard(actor: User, arrival: Arrival) -> None:
     """Images that are part of a scan stay, as its originals."""
     _claim(actor, arrival)
     record(actor, "arrival_discard", arrival)
+    mark_read(Notification.objects.filter(about=arrival.pk))
     _announce(arrival)
     if arrival.scan_id:
         arrival.update(doubt="")
@@ -267,7 +270,6 @@ def _claim(actor: User, arrival: Arrival) -> None:
     if not Arrival.visible_to(actor).select_for_update().filter(pk=arrival.pk):
         raise Conflict(_("Someone else has already dealt with this scan."))
     arrival.lock()
-    mark_read(Notification.objects.filter(about=arrival.pk))
 
 
 def _announce(arrival: Arrival) -> None:

@@ -136,7 +136,8 @@ def finish(row: Hl7Message, **values: object) -> None:
 
 
 def _leave(incoming: Incoming, hold: Hold, number: str = "") -> None:
-    row, was = incoming.row, (incoming.row.hold, incoming.row.is_critical)
+    row = incoming.row
+    last_hold, was_critical = row.hold, row.is_critical
     row.update(
         hold=hold,
         content=incoming.message.text,
@@ -144,5 +145,9 @@ def _leave(incoming: Incoming, hold: Hold, number: str = "") -> None:
         is_critical=hold != Hold.EARLY and results.may_be_critical(incoming, hold),
         tried_at=timezone.now(),
     )
-    if hold != Hold.EARLY and was != (hold, row.is_critical):
+    if (last_hold, was_critical) == (hold, row.is_critical):
+        return
+    if (last_hold and hold == Hold.EARLY) or (was_critical and not row.is_critical):
+        alerts.call_off(row)
+    if hold != Hold.EARLY:
         alerts.tell_triage(row)
