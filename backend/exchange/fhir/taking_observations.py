@@ -1,5 +1,6 @@
 """Create an Observation: a vital sign or a laboratory result."""
 
+import re
 from datetime import datetime
 from typing import Any
 
@@ -31,7 +32,7 @@ from backend.patients.results import Reported, results_receive
 STANDING, CANCELLED = ("final", "amended", "corrected"), ("cancelled", "entered-in-error")
 # The other ways to give a sign's unit, each with how its box takes that
 OTHER_UNITS = {
-    "/min": dict.fromkeys(("{beats}/min", "{breaths}/min", "1/min", "bpm"), ""),
+    "/min": dict.fromkeys(("1/min", "bpm"), ""),
     "Cel": {"Cel": "C", "[degF]": "F"},
     "mm[Hg]": {"mmHg": ""},
 }
@@ -112,6 +113,7 @@ def _as_typed(given: Given, sign: Sign) -> str:
 def _amount(holder: Given, sign: Sign) -> str:
     amount, units = holder["valueQuantity"], {sign.unit: ""} | OTHER_UNITS.get(sign.unit, {})
     unit, value = amount["code"].text or amount["unit"].text, amount["value"].number
+    unit = re.sub(r"\{[^{}]*\}(?=/min$)", "", unit)  # In UCUM, {Beats}/min is the same as /min.
     if value is None or unit not in units or amount["comparator"]:
         raise Unprocessable(f"{sign.name} needs an exact valueQuantity in {' or '.join(units)}.")
     return f"{round(value, 4).normalize():f} {units[unit]}".strip()

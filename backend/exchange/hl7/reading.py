@@ -136,6 +136,7 @@ class Message:
         parsed = hl7.parse("\r".join(lines))
         self.segments = [Segment(self, *pair) for pair in zip(lines, parsed, strict=True)]
         self.header = self.segments[0]
+        self._usual = usual
         self._codec = _codec_in(lines[0]) or CODECS[_bare(usual)]
         self._escapes = re.compile(
             "{0}([FSTREHN]|[XZCM][0-9A-Za-z]*|\\.[a-z]{{2}} ?[+-]?[0-9]*){0}".format(
@@ -184,7 +185,8 @@ class Message:
             return
         shared = [self.header, *self.all("EVN")[:1]]
         for start, end in zip(starts, [*starts[1:], None], strict=False):
-            yield Message("\r".join(one.line for one in (*shared, *self.segments[start:end])))
+            lines = (one.line for one in (*shared, *self.segments[start:end]))
+            yield Message("\r".join(lines), self._usual)
 
     def unescaped(self, text: str) -> str:
         """What is no escape stays as it is, such as the stroke in a path."""
