@@ -34,7 +34,7 @@ class PeerFields(forms.Form):
         Peer,
         "issuer",
         help_text=_(
-            "For files that name none. Unless it is the facility's, studies wait for staff."
+            "Used for files that name no issuer. If it is not the facility's, their studies wait."
         ),
     )
     gets_results = field_of(Peer, "gets_results")

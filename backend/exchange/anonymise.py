@@ -72,8 +72,11 @@ PROFILE = ("113100", "DCM", "Basic Application Confidentiality Profile")
 
 
 def deidentified_files(scan: Scan) -> Iterator[tuple[str, list[bytes]]]:
-    """Each axial image of its visit. Screenshots and dose sheets, which show names, go."""
-    salt = UUID(bytes=secrets.token_bytes(16))  # Thrown away, so the new UIDs lead nowhere
+    """The name and bytes of each CT image from the same visit as the analysed series.
+
+    Screenshots and dose sheets are left out, since they show names.
+    """
+    salt = UUID(bytes=secrets.token_bytes(16))  # Not kept, so new UIDs cannot be traced back
     number = 0
     with opened(scan.upload) as originals, expanded(list(originals.files.values())) as files:
         source = dicom_source([file for file in files if file.kind is Kind.DICOM])
@@ -107,7 +110,7 @@ def deidentified(dataset: Dataset, salt: UUID, number: int) -> Dataset:
 
 
 def _group(dataset: Dataset, keyword: str) -> object:
-    """An earlier anonymiser may have emptied a UID. The series must still stay apart."""
+    """What a new UID is made from. A series whose UID was emptied goes by its number."""
     is_series = keyword == "SeriesInstanceUID"
     return dataset.get(keyword) or (dataset.get("SeriesNumber") if is_series else "")
 

@@ -29,12 +29,13 @@ OVER = (JobState.DONE, JobState.REFUSED, JobState.FAILED)
 
 
 def waiting() -> QuerySet[Delivery]:
-    """Those that are to be sent. The report of a held scan stays here until that is settled."""
+    """Those still to be sent, except a report whose scan is held for an identity check."""
     unsent = Delivery.objects.filter(due_at__isnull=False, peer__is_active=True)
     return unsent.exclude(parcel__report__scan__status=Status.HELD)
 
 
 def due() -> QuerySet[Delivery]:
+    """Those that can be sent now. A scan's deliveries go to each peer in the order of making."""
     earlier = Delivery.objects.filter(
         Q(peer=OuterRef("peer"), parcel__scan=OuterRef("parcel__scan")),
         Q(due_at__isnull=False, created_at__lt=OuterRef("created_at")),
@@ -46,7 +47,11 @@ def due() -> QuerySet[Delivery]:
 
 @calls_out(Delivery, due, most_at_once=2)
 def deliver(delivery: Delivery) -> datetime | None:
-    if not peers.take(delivery, SENDING_LASTS):
+    """Make one attempt. Returns when to try again, or None if nothing more is needed.
+
+    A report whose scan has since been withdrawn is not sent.
+    """
+    if not peers.claim(delivery, SENDING_LASTS):
         return None
     parcel, trouble = delivery.parcel, Trouble.REFUSED
     if parcel.report_id and parcel.scan.is_withdrawn:
@@ -73,7 +78,7 @@ def deliver(delivery: Delivery) -> datetime | None:
 
 
 def send_again(delivery: Delivery) -> None:
-    """What the PACS has taken is not sent twice. Objects that could not be made are tried anew."""
+    """Queue it again. Objects that could not be made are remade, and none is sent twice."""
     parcel = delivery.parcel
     if parcel.problem and not delivery.peer.speaks_hl7:
         parcel.discard_outcome()
@@ -96,7 +101,7 @@ def _send_as_oru(delivery: Delivery) -> datetime | None:
 
 
 def _store(delivery: Delivery) -> None:
-    """Whatever the PACS accepts is sent, once. Raises `PeerError` if the rest may yet be taken."""
+    """Send each object that the PACS accepts and lacks. Raises `PeerError` if a retry may help."""
     classes: Any = delivery.parcel.result
     unsent = [sop_class for sop_class in classes if sop_class not in delivery.stored]
     if not unsent:
@@ -118,7 +123,7 @@ def _store(delivery: Delivery) -> None:
 
 
 def _finish(delivery: Delivery, trouble: Trouble) -> None:
-    """It has arrived if its words have, which are in the PDF."""
+    """End the delivery. It counts as delivered if the PDF was stored, since that has the words."""
     with changing(parcel := delivery.parcel, None) as change:
         refused = [one for one in parcel.result or () if one not in delivery.stored]
         unmade = _unmade(parcel)

@@ -51,7 +51,7 @@ logger = logging.getLogger(__name__)
 
 
 def header_at(path: Path) -> Header:
-    """Raises `Refusal` unless it is a DICOM object that says which one, of which study."""
+    """Read a file's header. Raises `Refusal` unless it is DICOM, with study and instance UIDs."""
     header = read_header(ScanFile("received", path.stat().st_size, partial(io.FileIO, path)))
     if not all(re.fullmatch(UID, header.text(k)) for k in ("StudyInstanceUID", "SOPInstanceUID")):
         raise Refusal(Cause.NO_UID)
@@ -59,9 +59,10 @@ def header_at(path: Path) -> Header:
 
 
 def image_receive(header: Header, facility: Facility, *, sender: str, issuer: str) -> None:
-    """Returns only once the image is safely stored. `issuer` is for a file that names none.
+    """Store an image with the others of its study. A repeat, or a result of ours, is dropped.
 
-    Raises `Refusal` when the study has passed the limits of one scan.
+    `issuer` is for a file that names none. Raises `Refusal` when the study has passed the limits of
+    one scan.
     """
     if header.text("Manufacturer") == MANUFACTURER:
         return  # Our own result, forwarded back by the PACS
@@ -84,13 +85,13 @@ def image_receive(header: Header, facility: Facility, *, sender: str, issuer: st
     try:
         with transaction.atomic():
             arrival = Arrival.objects.get_or_create(facility=facility, key=key, defaults=facts)[0]
-            _add(arrival, header, image_key, stored)
+            _add_image(arrival, header, image_key, stored)
     except Refusal:
         default_storage.delete(stored)
         raise
 
 
-def _add(arrival: Arrival, header: Header, key: str, stored: str) -> None:
+def _add_image(arrival: Arrival, header: Header, key: str, stored: str) -> None:
     arrival.lock()
     size, is_ct = header.file.size, header.text("Modality") == "CT" and bool(header.frames)
     is_new = not arrival.images.filter(key=key).exists()
@@ -110,18 +111,21 @@ def _add(arrival: Arrival, header: Header, key: str, stored: str) -> None:
 
 
 def file_complete_studies() -> None:
-    """DICOM never says that a study is complete. One that has gone quiet is taken to be."""
+    """File each study that has had no new image for a while, or leave it for staff.
+
+    DICOM never says that a study is complete, so silence is taken to mean that.
+    """
     pulled = Pull.objects.filter(due_at__isnull=False).values("study_uid")
     quiet = Arrival.objects.filter(complete_at__lte=timezone.now()).exclude(study_uid__in=pulled)
     for pk in quiet.values_list("pk", flat=True):
         try:
-            _settle(quiet.filter(pk=pk))
+            _file_or_leave(quiet.filter(pk=pk))
         except Exception:  # One broken study must not hold up the others.
             logger.exception("Arrival %s could not be filed.", pk)
 
 
-def _settle(still_quiet: QuerySet[Arrival]) -> None:
-    """It is matched twice, since the patient must be locked before it is."""
+def _file_or_leave(still_quiet: QuerySet[Arrival]) -> None:
+    """Match the study, lock its patient and then its own row, and check that it still matches."""
     if (seen := still_quiet.first()) is None:
         return
     match = _match(seen)
@@ -172,7 +176,7 @@ def _modality_of(arrival: Arrival) -> Modality | None:
 
 
 def chart_numbered(arrival: Arrival, record_number: str) -> Patient:
-    """Of two with that number, the one whom the study's own details fit better."""
+    """The chart with the number that staff typed. Of two, the one that the study fits better."""
     charts = charts_numbered(arrival.facility, record_number)
     if not charts:
         raise ValidationError({"record_number": _("No patient has this record number.")})
@@ -189,7 +193,7 @@ def charts_numbered(facility: Facility, record_number: str) -> list[Patient]:
 
 
 def _charts_here(facility: Facility, find: Callable[[Facility], Patient | None]) -> list[Patient]:
-    """What is found among the facility's own, and other facilities' patients who lie in it."""
+    """What `find` gives among the facility's own patients, and among visitors who lie in it."""
     here = Stay.current().filter(facility=facility)
     visitors = Patient.objects.filter(pk__in=here.values("episode__patient")).exclude(
         facility=facility
@@ -203,7 +207,7 @@ def _charts_here(facility: Facility, find: Callable[[Facility], Patient | None])
 
 
 def _episode_for(arrival: Arrival, chart: Patient) -> Episode | None:
-    """Should two be open, the one that is at the facility which sent the study."""
+    """The open episode. If there are two, the one at the facility that sent the study."""
     still_open = Episode.with_place().filter(patient=chart, closed_at=None)
     return still_open.filter(stay__facility=arrival.facility_id).first() or still_open.first()
 
@@ -244,6 +248,11 @@ def may_settle(actor: User, arrival: Arrival) -> bool:
 
 
 def arrival_file(actor: User, arrival: Arrival, *, record_number: str) -> Scan:
+    """Triage or radiology files a waiting study on the chart with this number, as a new scan.
+
+    The scan's identity is still checked. It refuses an unknown number, a patient with no open
+    episode, and a study that has been dealt with.
+    """
     if (episode := _episode_for(arrival, chart_numbered(arrival, record_number))) is None:
         raise ValidationError({"record_number": _("Start an episode for that patient first.")})
     with changing(episode, actor) as change:
@@ -253,7 +262,10 @@ def arrival_file(actor: User, arrival: Arrival, *, record_number: str) -> Scan:
 
 @transaction.atomic
 def arrival_discard(actor: User, arrival: Arrival) -> None:
-    """Images that are part of a scan stay, as its originals."""
+    """Triage or radiology discards a waiting study, unless it has been dealt with.
+
+    Its images are deleted, unless the study has already made a scan, which needs them.
+    """
     _claim(actor, arrival)
     record(actor, "arrival_discard", arrival)
     mark_read(Notification.objects.filter(about=arrival.pk))

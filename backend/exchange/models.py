@@ -54,7 +54,7 @@ class Peer(Versioned):
     gets_results = models.BooleanField(_("send it signed results"), default=False)
     is_active = models.BooleanField(_("in use"), default=True)
 
-    # The rest are a `System`'s. What it files, it files as its account.
+    # Only a `System` uses the fields below. Its changes are recorded as made by its account.
     account = models.OneToOneField(User, models.PROTECT, null=True, related_name="+")
     application = models.CharField(_("its application (MSH-3)"), max_length=180, default="")
     site = models.CharField(_("its facility (MSH-4)"), max_length=180, blank=True)
@@ -98,12 +98,12 @@ class Peer(Versioned):
 
     @property
     def zone(self) -> ZoneInfo:
-        """Of its times that have no offset."""
+        """The time zone of any time that it sends with no offset."""
         return ZoneInfo(self.time_zone) if self.time_zone else self.facility.zone
 
 
 class System(Peer):
-    """One that speaks HL7, such as the hospital's register of patients or its laboratory."""
+    """A peer that speaks HL7, such as the hospital's register of patients or its laboratory."""
 
     class Meta:
         proxy = True
@@ -123,14 +123,14 @@ class System(Peer):
 
 
 class Meaning(models.TextChoices):
-    """Of a code that is none of the catalogue's tests."""
+    """What a system's code means, if it is none of the catalogue's tests."""
 
     OTHER = "other", _("Another test: keep it under its own name")
     LEFT_OUT = "left_out", _("Leave it out, unless it is flagged critical")
 
 
 class LabCode(Versioned):
-    """A line of a system's table. One with no meaning has been seen, and waits for one."""
+    """One of a system's codes for a test. If `meaning` is empty, an administrator must give it."""
 
     system = models.ForeignKey(System, models.CASCADE, related_name="codes")
     code = models.CharField(_("its code (OBX-3)"), max_length=100)
@@ -161,17 +161,17 @@ class LabCode(Versioned):
 class Hold(models.TextChoices):
     """Why a message waits."""
 
-    EARLY = "early", "What it is about has not come."  # Nobody is shown these.
+    EARLY = "early", "What it is about has not come."  # Never shown to staff
     NO_CHART = "no_chart", _("No patient has this record number.")
     ISSUER = "issuer", _("It has none of this facility's record numbers.")
     DIFFERS = "differs", _("Its details differ from the chart with this record number.")
     SEVERAL = "several", _("Its numbers are on more than one chart.")
     LOOKALIKE = "lookalike", _("This patient may have a chart already, under another number.")
     NO_NAME = "no_name", _("It gives no name for a new patient.")
-    DEATH = "death", _("It reports a death, and the chart speaks against that. Check first.")
+    DEATH = "death", _("It reports a death that does not fit the chart. Check before filing it.")
     ALIVE = (
         "alive",
-        _("The chart records a death, and this says otherwise. A new episode corrects a mistake."),
+        _("The chart records a death, but this says they are alive. If so, start a new episode."),
     )
     AFTER_DEATH = (
         "after_death",
@@ -182,12 +182,15 @@ class Hold(models.TextChoices):
         _("This is on the chart of a patient who has died. Tell their doctor, and dismiss it."),
     )
     MERGE = "merge", _("These charts could not safely be merged. Check both, and merge by hand.")
-    CLOCK = "clock", _("The sample's time is in the future. If filed, it counts from when it came.")
+    CLOCK = (
+        "clock",
+        _("The sample's time is in the future. If filed, it takes the message's arrival time."),
+    )
     CODE = (
         "code",
         _("Some tests have unknown codes. If filed now, they are not checked for danger."),
     )
-    REFUSED = "refused", _("The chart cannot take what it says. Filing it shows why.")
+    REFUSED = "refused", _("One of its values was refused. Try to file it to see which.")
     FAULT = "fault", _("A fault stopped it from being filed. Try again, or type it in.")
 
 
@@ -200,7 +203,7 @@ class Hl7Message(Record):
     written_at = models.DateTimeField()
     patient = models.ForeignKey(Patient, models.PROTECT, null=True, related_name="+")
 
-    # What later messages are held against
+    # Kept to compare later messages with
     visit = models.CharField(max_length=64, blank=True)
     says_dead = models.BooleanField(null=True)
     results = models.JSONField(default=list)  # Of each: its order, its sample's time and its key
@@ -223,7 +226,7 @@ class Hl7Message(Record):
 
     @classmethod
     def waiting(cls) -> models.QuerySet["Hl7Message"]:
-        """For a person."""
+        """Those that wait for staff. An early one only waits for another message."""
         return cls._default_manager.filter(hold__in=[one for one in Hold if one != Hold.EARLY])
 
     @classmethod
@@ -255,7 +258,7 @@ class Arrival(Record):
     """One patient's study, sent image by image."""
 
     facility = models.ForeignKey(Facility, models.PROTECT)
-    key = models.CharField(max_length=64)  # Of the study and whom it shows
+    key = models.CharField(max_length=64)  # A digest of the study's UID and its patient's details
     study_uid = models.CharField(max_length=64, db_index=True)
     sender = models.CharField(max_length=120)
     identity = models.JSONField()  # As in `Scan.identity`

@@ -1,4 +1,4 @@
-"""What DICOM and HL7 need beneath them, in both directions: TLS, and any number of sockets."""
+"""What DICOM and HL7 connections share: TLS, and support for any number of sockets."""
 
 import select
 import ssl
@@ -15,7 +15,7 @@ def is_receiving() -> bool:
 def tls_context(*, as_server: bool) -> ssl.SSLContext:
     """Both sides must show a certificate from the site's own authority."""
     context = (
-        _UnhurriedServer(ssl.PROTOCOL_TLS_SERVER)
+        _DeferredHandshakeContext(ssl.PROTOCOL_TLS_SERVER)
         if as_server
         else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     )
@@ -26,12 +26,12 @@ def tls_context(*, as_server: bool) -> ssl.SSLContext:
 
 
 def allow_any_descriptor() -> None:
-    """pynetdicom asks `select()`, and so takes any socket past descriptor 1,023 to have closed."""
+    """Make pynetdicom use `poll()`. With `select()` it takes sockets past 1,023 to be closed."""
     AssociationSocket.ready = property(_has_data)  # type: ignore[method-assign, assignment]
 
 
-class _UnhurriedServer(ssl.SSLContext):
-    """The handshake waits for the association's own thread, so a silent caller holds up nobody."""
+class _DeferredHandshakeContext(ssl.SSLContext):
+    """Leaves the handshake to the connection's own thread, so a silent caller blocks no other."""
 
     def wrap_socket(self, *arguments: Any, **options: Any) -> ssl.SSLSocket:
         options["do_handshake_on_connect"] = False

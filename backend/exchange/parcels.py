@@ -20,7 +20,10 @@ SERVED = (uid.SegmentationStorage, uid.Comprehensive3DSRStorage)
 
 
 def queue_report(report: Report) -> None:
-    """An amendment also goes wherever an earlier version went, and takes its place for viewers."""
+    """Queue a signed report for the peers of the patient's facility and of the scan's.
+
+    An amendment also goes wherever an earlier version went, and replaces it in DICOMweb.
+    """
     scan = report.scan
     scan.original_series.exclude(archive="").delete()
     peers = Peer.reachable_at(report.patient.facility_id) | Peer.reachable_at(scan.facility_id)
@@ -30,13 +33,14 @@ def queue_report(report: Report) -> None:
 
 
 def queue_retraction(scan: Scan) -> None:
+    """Queue a retraction, once, for every peer that a report of this scan was queued for."""
     if (recipients := _recipients(scan)) and not scan.parcels.filter(report=None).exists():
         _queue(scan, None, recipients)
 
 
 @analyser.does(Parcel)
 def pack(parcel: Parcel) -> None:
-    """Made once, so that every try and every PACS gets the same bytes."""
+    """Make and store a parcel's objects once, so that every try and every PACS gets the same."""
     from backend.exchange.results.objects import objects_of  # The web process has no use for it.
 
     with timezone.override(parcel.patient.facility.zone):
@@ -64,7 +68,7 @@ def _queue(scan: Scan, report: Report | None, recipients: set[Peer]) -> None:
 
 
 def _index(parcel: Parcel, objects: list[pydicom.Dataset]) -> None:
-    """For DICOMweb, beside the images, and under the name and number that those have."""
+    """List the current report's objects in DICOMweb, under the images' own patient details."""
     with holding(parcel):
         scan = parcel.scan
         source = scan.original_series.filter(archive="").first()

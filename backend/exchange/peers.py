@@ -30,7 +30,7 @@ FIRST_RETRY, LONGEST_RETRY = timedelta(seconds=2), timedelta(minutes=5)
 SYNTAXES = [uid.ExplicitVRLittleEndian, uid.ImplicitVRLittleEndian]
 
 
-class Reach(TypedDict):
+class ConnectionDetails(TypedDict):
     name: str
     host: str
     port: int | None
@@ -39,7 +39,7 @@ class Reach(TypedDict):
     uses_tls: bool
 
 
-class PeerDetails(Reach):
+class PeerDetails(ConnectionDetails):
     ae_title: str
 
 
@@ -51,6 +51,11 @@ class PeerError(Exception):
 
 @transaction.atomic
 def peer_create(actor: User, *, facility: Facility, **details: Unpack[PeerDetails]) -> Peer:
+    """An administrator adds a scanner or a PACS.
+
+    It is refused if another has its AE title and address, or if it lacks the port or certificates
+    that its settings need.
+    """
     require(administers(actor))
     peer = Peer(facility=facility, **details)
     _check(peer, details)
@@ -63,6 +68,7 @@ def peer_create(actor: User, *, facility: Facility, **details: Unpack[PeerDetail
 def peer_edit(
     actor: User, peer: Peer, *, version: int, is_active: bool, **details: Unpack[PeerDetails]
 ) -> Peer:
+    """An administrator changes a peer. It refuses what `peer_create` does, or an old `version`."""
     require(administers(actor))
     _check(peer, details)
     peer.edit(version, is_active=is_active, **details)
@@ -112,7 +118,7 @@ def associated(
         association.release()
 
 
-def take(errand: E, lasts: timedelta) -> bool:
+def claim(errand: E, lasts: timedelta) -> bool:
     """Claim an errand. If this process dies, it is due again after `lasts`."""
     same = type(errand).objects.filter(pk=errand.pk, due_at=errand.due_at)
     errand.attempts += 1
@@ -120,12 +126,13 @@ def take(errand: E, lasts: timedelta) -> bool:
 
 
 def put_off(errand: Delivery | Pull, trouble: Trouble) -> datetime | None:
+    """Record the trouble, and return when to retry: after 2 seconds, doubling up to 5 minutes."""
     wait = min(FIRST_RETRY * 2 ** min(errand.attempts - 1, 16), LONGEST_RETRY)
     errand.update(due_at=timezone.now() + wait, trouble=trouble)
     return errand.due_at
 
 
-def check_reach(details: Reach) -> None:
+def check_connection(details: ConnectionDetails) -> None:
     if details["gets_results"] and not details["port"]:
         raise ValidationError({"port": _("Results need a port to go to.")})
     if details["uses_tls"] and not (settings.DICOM_CERTIFICATE and settings.DICOM_AUTHORITY):
@@ -134,7 +141,7 @@ def check_reach(details: Reach) -> None:
 
 
 def _check(peer: Peer, details: PeerDetails) -> None:
-    check_reach(details)
+    check_connection(details)
     same = Peer.objects.filter(ae_title__iexact=details["ae_title"], host=details["host"])
     if same.exclude(pk=peer.pk).exists():
         raise ValidationError({"ae_title": _("Another system has this AE title and address.")})

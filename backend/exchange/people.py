@@ -22,8 +22,9 @@ from backend.patients.events import DeathCorrected
 from backend.patients.models import Episode, Event, Identifier, Patient, Sex, Stay
 from backend.patients.numbers import Number, number_key
 
-RESULTS_FOLLOW_FOR = timedelta(days=60)  # A visitor who has left. A culture for TB takes weeks.
-MADE_HERE = re.compile("(LL|TEMP)-[0-9]{9}")
+# Results still find another facility's patient this long after they left. A TB culture takes weeks.
+RESULTS_FOLLOW_FOR = timedelta(days=60)
+MADE_HERE = re.compile("(LL|TEMP)-[0-9]{9}")  # A record number that Lungline made up
 
 
 @dataclass(frozen=True)
@@ -50,15 +51,16 @@ def issuer_of(facility: Facility) -> str:
 
 
 def is_birth_date(day: date) -> bool:
-    """A day's grace, since a baby may be born east of here."""
+    """Whether it is possible. Tomorrow is allowed, since it is already that day further east."""
     today = timezone.localdate()
     return day <= today + timedelta(days=1) and today.year - day.year <= OLDEST_YEARS
 
 
 def charts_of(facility: Facility, person: Person, *, or_lately: bool = False) -> set[Patient]:
-    """Among the facility's own patients, and those of others who lie in it, `or_lately` did.
+    """The charts that a person's numbers find: the facility's own, and visitors' who lie in it.
 
-    Someone who has a chart at each is found by the one under which they lie here now.
+    With `or_lately`, and no other match, also those of visitors who left in the last 60 days. If a
+    visitor also has a chart here with no open episode, only the one in use is returned.
     """
     if not (numbers := person.numbers_at(facility)):
         return set()
@@ -101,7 +103,7 @@ def lookalikes(facility: Facility, person: Person) -> list[Patient]:
 
 
 def agreement(person: Person, chart: Patient) -> dict[str, bool | None]:
-    """For each part of the identity, whether the two agree; None where one of them is silent."""
+    """For each part of the identity, whether the two agree. None if either does not give it."""
     names = [names_agree(name, chart.name_key) for name in person.names]
     born, sexes = chart.birth_date, {person.details.get("sex", Sex.UNKNOWN), chart.sex}
     has_rival = any(identity.rival_identifier(chart, number) for number in person.identifiers)
@@ -118,7 +120,11 @@ def is_contradicted(person: Person, chart: Patient) -> bool:
 
 
 def is_someone_else(person: Person, chart: Patient) -> bool:
-    """A correction changes the name or the birth date. One that leaves neither may not be one."""
+    """Whether the differences are too great to be a correction of this chart.
+
+    They are if the national numbers differ, or if the name or the birth date differs and neither
+    agrees. The second rule does not apply to an unidentified patient's chart.
+    """
     agrees = agreement(person, chart)
     pair = (agrees["name"], agrees["birth_date"])
     is_nameless = chart.is_temporary and chart.estimated_age is not None
@@ -127,25 +133,33 @@ def is_someone_else(person: Person, chart: Patient) -> bool:
 
 
 def is_death_doubted(person: Person, chart: Patient) -> bool:
-    """Whether the chart went on after it, or staff have taken a death back before."""
+    """Whether an episode began over a day after the death, or staff have taken one back before."""
     since = (person.died_at or timezone.now()) + timedelta(days=1)
     corrections = Event.objects.filter(episode__patient=chart, code=DeathCorrected.code)
     return chart.episodes.filter(created_at__gt=since).exists() or corrections.exists()
 
 
 def person_register(actor: User, facility: Facility, person: Person) -> Patient:
+    """Make a chart and its first episode. The actor must have triage's rights at the facility.
+
+    The first record number is the chart's, and the others become identifiers.
+    """
     first, *more = person.record_numbers or [""]
     return identity.patient_register(
         actor,
         facility=facility,
         record_number=first,
         identifiers=[*(Number(issuer_of(facility), one) for one in more), *person.identifiers],
-        **_values(person, None),
+        **_chart_fields(person, None),
     )
 
 
 def person_update(actor: User, facility: Facility, chart: Patient, person: Person) -> None:
-    """A visitor's chart only gains numbers: the rest is for their own facility to keep."""
+    """Copy a person's details and new numbers to their chart. The caller holds its lock.
+
+    Another facility's chart only gains numbers. A record number that Lungline made up is replaced
+    by the facility's own. A number that belongs to another chart is refused.
+    """
     numbers = person.numbers_at(facility)
     if chart.facility_id == facility.pk:
         keys = set(map(number_key, person.record_numbers))
@@ -156,7 +170,7 @@ def person_update(actor: User, facility: Facility, chart: Patient, person: Perso
         ):
             renumber(actor, chart, person.record_numbers[0])
         numbers = [one for one in numbers if not _is_record_number(one, chart, facility)]
-        values = _values(person, chart)
+        values = _chart_fields(person, chart)
         if changed := {name: new for name, new in values.items() if getattr(chart, name) != new}:
             unchanged: Any = {"version": chart.version, "record_number": chart.record_number}
             identity.patient_edit(actor, chart, **unchanged, **changed)
@@ -166,7 +180,7 @@ def person_update(actor: User, facility: Facility, chart: Patient, person: Perso
 
 
 def renumber(actor: User, chart: Patient, record_number: str) -> None:
-    """The old number stays as an identifier, so that the scans which carry it still match."""
+    """Change a record number. The old one stays as an identifier, so that its scans still match."""
     with changing(Episode.current_of(chart), actor):
         old = Number(issuer_of(chart.facility), chart.record_number)
         if not any(one.number.keys == old.keys for one in chart.identifiers):
@@ -175,7 +189,10 @@ def renumber(actor: User, chart: Patient, record_number: str) -> None:
 
 
 def death_record(actor: User, chart: Patient, died_at: datetime | None) -> None:
-    """It ends every open episode, and any watching at home."""
+    """Record a death, which ends every open episode and any monitoring at home.
+
+    Triage, or whoever looks after the patient, may. A death that is already recorded stays as is.
+    """
     with changing(episode := Episode.current_of(chart), actor) as change:
         require(triages(actor, chart) or looks_after(actor, episode))
         if episode.patient.died_at is None:
@@ -190,8 +207,12 @@ def _is_record_number(number: Number, chart: Patient, facility: Facility) -> boo
     )
 
 
-def _values(person: Person, chart: Patient | None) -> dict[str, Any]:
-    """Part of a birth date gives only an age: the lowest, so no child is scored as an adult."""
+def _chart_fields(person: Person, chart: Patient | None) -> dict[str, Any]:
+    """A person's details as fields of a chart.
+
+    A year or month of birth gives only an age: the lowest possible, so that no child is scored as
+    an adult.
+    """
     values: dict[str, Any] = {}
     for name, text in person.details.items():
         column: Any = Patient._meta.get_field(name)

@@ -61,7 +61,7 @@ class Found:
 
 
 def archives_for(actor: User, episode: Episode) -> QuerySet[Peer]:
-    """Of the patient's own facility and of the one where they lie, if the actor works there."""
+    """Each PACS at the patient's own facility, or where they lie, if the actor works there."""
     archives = (Peer.archives_of(one) for one in episode.facility_ids & actor.desk_ids)
     return reduce(or_, archives, Peer.objects.none())
 
@@ -73,7 +73,11 @@ def may_pull(actor: User, episode: Episode) -> bool:
 def pacs_search(
     actor: User, episode: Episode, *, peer: Peer, record_number: str, family_name: str
 ) -> Found:
-    """CT and X-ray studies by exact record number, by the start of the family name, or by both."""
+    """Find CT and X-ray studies by exact record number, by the start of a family name, or both.
+
+    The actor must be allowed to upload to the episode, and work at the PACS's facility. It refuses
+    an empty search, over 50 matches, and a PACS that does not answer.
+    """
     require(may_pull(actor, episode) and peer in archives_for(actor, episode))
     if not (record_number or family_name):
         raise ValidationError(_("Give a record number or a family name."))
@@ -102,6 +106,7 @@ def pacs_search(
 
 
 def pull_request(actor: User, episode: Episode, *, peer: Peer, study_uid: str) -> Pull:
+    """Queue the fetching of a study, unless that is under way. Whoever may search may ask."""
     with changing(episode, actor) as change:
         require(may_pull(actor, episode) and peer in archives_for(actor, episode))
         pull = episode.pulls.filter(study_uid=study_uid, due_at__isnull=False).first()
@@ -118,7 +123,8 @@ def due() -> QuerySet[Pull]:
 
 @calls_out(Pull, due, most_at_once=2)
 def fetch(pull: Pull) -> datetime | None:
-    if not peers.take(pull, timedelta(seconds=MOVE_SECONDS)):
+    """Make one attempt, of at most three. Returns when to try again, or None."""
+    if not peers.claim(pull, timedelta(seconds=MOVE_SECONDS)):
         return None
     try:
         missing = _move(pull)
@@ -133,7 +139,10 @@ def fetch(pull: Pull) -> datetime | None:
 
 
 def _move(pull: Pull) -> int:
-    """How many images failed. A warning may be of lost images, or only of altered attributes."""
+    """Ask for the study, and return how many images failed. Raises `PeerError` if that is unknown.
+
+    A warning alone does not say: it can mean lost images, or only altered attributes.
+    """
     query = _query(StudyInstanceUID=pull.study_uid)
     with peers.associated(pull.peer, [MOVE], MOVE_SECONDS) as association:
         *_, (final, listed) = association.send_c_move(query, settings.DICOM_AE_TITLE, MOVE)
@@ -146,7 +155,10 @@ def _move(pull: Pull) -> int:
 
 
 def _finish(pull: Pull, trouble: Trouble | None) -> None:
-    """What came is filed, if it is known what did not. Its identity is checked as an upload's."""
+    """File the images that came, provided that we know how many did not.
+
+    The scan's identity is then checked, as an upload's is.
+    """
     sent = Arrival.objects.filter(facility=pull.peer.facility_id, study_uid=pull.study_uid)
     is_counted = not trouble or pull.missing
     with changing(pull, pull.asked_by if is_counted and sent.exists() else None) as change:

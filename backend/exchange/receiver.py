@@ -28,14 +28,17 @@ SYNTAXES = [
 ]
 MOST_ASSOCIATIONS, MOST_PDU_BYTES = 20, 1024**2
 STORED, NOT_AUTHORISED, OUT_OF_RESOURCES, CANNOT_UNDERSTAND = 0, 0x0124, 0xA700, 0xC000
-CALLER_NOT_RECOGNISED = (1, 1, 3)  # Rejected for good, by the service user
+CALLER_NOT_RECOGNISED = (1, 1, 3)  # Permanent, by the service user, unknown AE title
 
 
 _listening: dict[tuple[str, int], object] = {}
 
 
 def listen() -> None:
-    """On each address that is not yet ours. Raises `OSError` while another program has one."""
+    """Start listening on each configured address that this process does not yet listen on.
+
+    Raises `OSError` if another program has the address.
+    """
     _config.STORE_RECV_CHUNKED_DATASET = True  # To a file, since one object can be gigabytes
     handlers: Any = [(evt.EVT_REQUESTED, _admit), (evt.EVT_C_STORE, _store)]
     for address, is_tls in ((settings.DICOM_ADDRESS, False), (settings.DICOM_TLS_ADDRESS, True)):
@@ -57,7 +60,7 @@ def _entity() -> AE:
 
 
 def _caller(event: Event) -> Peer | None:
-    """One that is set to use TLS is not known without it."""
+    """The peer that is calling. None if it is unknown, or is set to use TLS and does not."""
     association: Any = event.assoc
     requestor = association.requestor
     peer = known_caller(requestor.primitive.calling_ae_title, requestor.address)

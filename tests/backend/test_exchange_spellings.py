@@ -1,24 +1,16 @@
 """Units and characters are read as their senders spell them."""
 
 import pytest
-from django.utils import timezone
 
 from backend.exchange.hl7.reading import Message
 from backend.patients.models import Observation
+from tests.backend.test_fhir_writes import observation, send
 from tests.hl7_messages import message, pid
 
 
 @pytest.mark.parametrize("unit", ["{Beats}/min", "{beats}/min", "{H.B.}/min"])
 def test_a_rate_is_taken_whatever_its_ucum_annotation(world, unit):
-    pulse = {
-        "resourceType": "Observation",
-        "status": "final",
-        "subject": {"reference": f"Patient/{world.episode.patient_id}"},
-        "effectiveDateTime": timezone.now().isoformat(),
-        "code": {"coding": [{"system": "http://loinc.org", "code": "8867-4"}]},
-        "valueQuantity": {"value": 72, "code": unit},
-    }
-    assert world.triage.api.post("/fhir/Observation", pulse, format="json").status_code == 201
+    assert send(world.triage, "Observation", observation(world, "8867-4", 72, unit))[0] == 201
     assert Observation.objects.get().pulse == 72
 
 

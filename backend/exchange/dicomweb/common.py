@@ -13,7 +13,10 @@ DICOM_JSON = "application/dicom+json"
 
 
 def newest(rows: list[OriginalSeries]) -> list[OriginalSeries]:
-    """Each series of one study once. Two patients' files can share UIDs, and are never mixed."""
+    """The newest row of each series in one study.
+
+    Two patients' files can share UIDs, so only the patient of the first row is included.
+    """
     patient = rows[0].scan.patient_pk
     return list({row.uid: row for row in rows[::-1] if row.scan.patient_pk == patient}.values())
 
@@ -29,7 +32,7 @@ def find_series(request: Any, study: str, series: str | None = None) -> list[Ori
 
 
 def as_json(values: dict[str, Any]) -> dict[str, Any]:
-    """Values are as the files gave them, so an invalid one is left out and not refused."""
+    """Attributes as DICOM JSON. They come from files, so an invalid one is simply left out."""
     attributes: dict[str, Any] = {}
     for keyword, value in values.items():
         tag = tag_for_keyword(keyword) or 0

@@ -67,7 +67,9 @@ def metadata(request: Any, **uids: str) -> StreamingHttpResponse:
 
 
 def frames(request: Any, numbers: str, **uids: str) -> StreamingHttpResponse:
-    ((dataset, syntax),) = (_framed(request, *found) for found in _files(_find(request, **uids)))
+    ((dataset, syntax),) = (
+        _dataset_for_frames(request, *found) for found in _files(_find(request, **uids))
+    )
     count = int(dataset.get("NumberOfFrames") or 1)
     indices = [int(number) - 1 for number in numbers.split(",")]
     if not all(0 <= index < count for index in indices) or "PixelData" not in dataset:
@@ -120,10 +122,10 @@ def _syntax_to_send(request: Any, stored: str, own_type: str) -> str:
     return DEFAULT
 
 
-def _framed(request: Any, one: dict[str, Any], file: ScanFile) -> tuple[Dataset, str]:
+def _dataset_for_frames(request: Any, one: dict[str, Any], file: ScanFile) -> tuple[Dataset, str]:
     """The object that its frames are cut from, and their syntax."""
     is_plain = one["syntax"] not in (*FRAME_TYPES, uid.ExplicitVRBigEndian)
-    stored = DEFAULT if is_plain else one["syntax"]  # Of the pixels, however the header is
+    stored = DEFAULT if is_plain else one["syntax"]  # The pixels' syntax, not the header's
     syntax = _syntax_to_send(request, stored, FRAME_TYPES.get(stored, BYTES))
     if syntax == stored:
         return read_dataset(file), syntax

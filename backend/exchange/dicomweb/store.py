@@ -26,6 +26,7 @@ OTHER_STUDY = 0xC409
 
 
 def store(request: Any, study: str | None = None) -> HttpResponse:
+    """Triage or radiology stores images for their main facility. The answer lists each failure."""
     user, outcome = request.user, Dataset()
     require(user.role in DESK_ROLES)
     stored, failed = list[Dataset](), list[Dataset]()

@@ -1,1 +1,1 @@
-"""FHIR R4, to read and search."""
+"""FHIR R4: read and search the records, and write patients and observations."""

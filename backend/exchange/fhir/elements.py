@@ -8,6 +8,7 @@ from uuid import UUID
 Json = dict[str, Any]
 
 LOINC, UCUM = "http://loinc.org", "http://unitsofmeasure.org"
+SNOMED = "http://snomed.info/sct"
 HL7 = "http://terminology.hl7.org/CodeSystem"
 LOCAL = "urn:lungline:codes"  # For what no standard has a code for, such as our stages
 

@@ -65,16 +65,16 @@ class Given:
 
     @property
     def codes(self) -> list[tuple[str, str]]:
-        """Of a concept, each with its system."""
+        """The system and code of each coding in a CodeableConcept."""
         return [(one["system"].text, one["code"].text) for one in self["coding"].items]
 
     @property
     def words(self) -> str:
-        """Of a concept."""
+        """A CodeableConcept's text, or else its first coding's display."""
         return self["text"].text or self["coding"].first["display"].text
 
     def past_moment(self, *, needs_time: bool = True) -> datetime | None:
-        """With no offset, it is in the zone of the user's facility."""
+        """A time that is not in the future. With no offset, it is in the user's facility's zone."""
         if not (text := self.text):
             return None
         try:
@@ -83,9 +83,8 @@ class Given:
                 raise ValueError(text)
         except ValueError:
             raise ParseError(f"Write {self.path} as 2021-03-14T09:30:00+01:00.") from None
-        if (
-            moment := moment if moment.tzinfo else timezone.make_aware(moment)
-        ) > now + CLOCKS_DIFFER_BY:
+        moment = moment if moment.tzinfo else timezone.make_aware(moment)
+        if moment > now + CLOCKS_DIFFER_BY:
             raise Unprocessable(f"{self.path} is in the future.")
         return moment
 

@@ -7,6 +7,7 @@ from backend.exchange.fhir.elements import (
     HL7,
     LOCAL,
     LOINC,
+    SNOMED,
     Json,
     concept,
     named,
@@ -25,8 +26,7 @@ from backend.scans.models import Scan, Status
 from inference.result import SHARES, Result, emphysema_method_of
 
 DICOM_CODES = "http://dicom.nema.org/resources/ontology/DCM"
-SNOMED = "http://snomed.info/sct"
-FILM = "RG"  # DICOM's modality for what a photograph shows
+FILM = "RG"  # DICOM's modality for a film, which is what a photographed X-ray shows
 # Of a scan with no result: its ImagingStudy's status, and its DiagnosticReport's.
 WITHOUT_RESULT: dict[str, str] = {
     **dict.fromkeys((Status.QUEUED, Status.RUNNING, Status.HELD), "registered"),
@@ -152,7 +152,7 @@ def _findings(
             "method": concept(LOCAL, f"laa-950-{method}", text=method.sentence),
         }
     for side, ml in (result.get("free_air_ml") or {}).items():
-        if ml:  # None found is not none there, so a zero is never sent.
+        if ml:  # A zero is never sent: finding no air does not rule out a pneumothorax.
             values[f"free-air-{side}"] = {"valueQuantity": quantity(ml, "mL")}
     if scores:
         values["severity-score"] = {"valueInteger": sum(scores.values())}

@@ -7,6 +7,7 @@ from backend.exchange.fhir.elements import (
     HL7,
     LOCAL,
     LOINC,
+    SNOMED,
     UCUM,
     Json,
     concept,
@@ -23,7 +24,6 @@ from backend.patients.models.result import Withdrawal
 VITAL_SIGNS, LABORATORY = "vital-signs", "laboratory"
 # The blood pressure profile requires both components.
 NOT_MEASURED = {"dataAbsentReason": concept(f"{HL7}/data-absent-reason", "unknown")}
-SNOMED = "http://snomed.info/sct"
 ANSWERS = {"positive": "10828004", "negative": "260385009", "unclear": "82334004"}
 INTERPRETATIONS = {"high": "H", "low": "L", "abnormal": "A", "": ""}
 CRITICAL_INTERPRETATIONS = {"high": "HH", "low": "LL", "": "AA"}
@@ -66,7 +66,7 @@ SIGN_OF_CODE |= {(LOINC, "8480-6"): PRESSURE, (LOINC, "55284-4"): PRESSURE}
 
 
 def suffix(sign: Sign) -> str:
-    """Of the resource's id, after that of its row."""
+    """What follows the row's id in the resource's id, since one row holds several signs."""
     return f".{sign.codes[0]}"
 
 
@@ -96,7 +96,7 @@ def vital_sign(sign: Sign, row: Observation | HomeReading) -> Json:
 def lab_result(row: LabResult) -> Json:
     test = TESTS.get(row.code)
     unit = test.unit(row.unit) if test else None
-    # A value in an unclear unit gets no code that would say which it was.
+    # A LOINC code implies a kind of unit, so we add none to a value whose unit is unclear.
     is_plain = test and (unit or not test.units)
     loinc = row.loinc or (test.loinc_in(unit) if test and is_plain else "")
     code = concept(LOINC, *filter(None, [loinc]), text=row.test)

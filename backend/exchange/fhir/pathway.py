@@ -84,13 +84,9 @@ def attachment(row: Attachment) -> Json:
 
 def letter(row: Letter) -> Json:
     content = {"contentType": PDF, "url": reverse("api:letter-pdf", args=[row.pk])}
-    status = (
-        "entered-in-error"
-        if row.withdrawn_at
-        else "current"
-        if row.is_last_version
-        else "superseded"
-    )
+    status = "current" if row.is_last_version else "superseded"
+    if row.withdrawn_at:
+        status = "entered-in-error"
     return _document(row, DISCHARGE_SUMMARY, row.author, content) | {"status": status}
 
 

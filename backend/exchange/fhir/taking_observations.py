@@ -9,13 +9,12 @@ from django.http import QueryDict
 
 from backend.accounts.models import User
 from backend.core.errors import Conflict
-from backend.exchange.fhir.elements import LOCAL, LOINC
+from backend.exchange.fhir.elements import LOCAL, LOINC, SNOMED
 from backend.exchange.fhir.given import Given, Unprocessable
 from backend.exchange.fhir.observations import (
     ANSWERS,
     PRESSURE,
     SIGN_OF_CODE,
-    SNOMED,
     VITAL_SIGNS,
     Sign,
 )
@@ -30,7 +29,7 @@ from backend.patients.models import Episode, LabResult, Observation, Patient
 from backend.patients.results import Reported, results_receive
 
 STANDING, CANCELLED = ("final", "amended", "corrected"), ("cancelled", "entered-in-error")
-# The other ways to give a sign's unit, each with how its box takes that
+# The other spellings of a sign's unit, each with the suffix that the staff's form takes for it
 OTHER_UNITS = {
     "/min": dict.fromkeys(("1/min", "bpm"), ""),
     "Cel": {"Cel": "C", "[degF]": "F"},
@@ -39,6 +38,11 @@ OTHER_UNITS = {
 
 
 def observation_take(actor: User, given: Given) -> Observation | LabResult:
+    """Add a vital sign or a laboratory result to the patient's current episode.
+
+    Whoever looks after the patient may. It refuses a subject that is not exactly one visible chart,
+    a missing or future time, a patient who has died, and a value that a page would refuse.
+    """
     chart = _subject(actor, given["subject"])
     times = (
         given["effectiveDateTime"],
@@ -76,7 +80,7 @@ def _subject(actor: User, subject: Given) -> Patient:
 def _vital_sign(
     actor: User, episode: Episode, given: Given, sign: Sign, taken_at: datetime
 ) -> Observation:
-    """By the form that staff use, so the same values are refused. A repeat finds the first."""
+    """Saved through the staff's form, so the same values are refused. A repeat adds nothing."""
     if given["status"].text not in ("final", "preliminary"):
         raise Unprocessable("A vital sign must be final or preliminary. Staff strike out mistakes.")
     typed = QueryDict(mutable=True)
@@ -120,7 +124,7 @@ def _amount(holder: Given, sign: Sign) -> str:
 
 
 def _result(actor: User, episode: Episode, given: Given, taken_at: datetime) -> LabResult:
-    """With no identifier, one test of one moment is one result, in all its versions."""
+    """Versions of a result share their code and identifier or, with none, their code and time."""
     status, codes = given["status"].text, given["code"].codes
     if status not in (statuses := ("preliminary", *STANDING, *CANCELLED)):
         raise Unprocessable(f"Observation.status must be one of {', '.join(statuses)}.")

@@ -26,7 +26,11 @@ SEXES = {theirs: ours for ours, theirs in GENDERS.items()} | {"other": Sex.UNKNO
 def patient_take(
     actor: User, given: Given, *, sought: Number | None, updates: bool, is_different_person: bool
 ) -> tuple[Patient, bool]:
-    """The chart, and whether it is new. One that has the `sought` identifier is not made again."""
+    """Triage registers a patient or, if `updates`, updates the chart with the `sought` identifier.
+
+    Returns the chart, and whether it is new. It refuses identifiers that are on several charts, or
+    on a chart that was not sought, and a lookalike unless `is_different_person`.
+    """
     require(is_triage(actor))
     numbers = [*filter(None, [sought]), *map(_number, given["identifier"].items)]
     facility = _facility(actor, numbers)
@@ -68,7 +72,7 @@ def _update(actor: User, facility: Facility, chart: Patient, person: Person) -> 
         if (people.is_contradicted if is_death else people.is_someone_else)(person, chart):
             raise Conflict("The chart with this identifier seems to be someone else's.")
         if is_death and people.is_death_doubted(person, chart):
-            raise Conflict("The chart speaks against this death. Record it on its page.")
+            raise Conflict("This death does not fit the chart. Record it on its page.")
         people.person_update(actor, facility, chart, person)
         if is_death:
             people.death_record(actor, chart, person.died_at)
@@ -80,7 +84,7 @@ def _number(identifier: Given) -> Number:
 
 
 def _facility(actor: User, numbers: list[Number]) -> Facility:
-    """The one of theirs that a record number names, or else their main one."""
+    """The actor's facility that a record number names, or else their main one."""
     assert actor.facility is not None
     theirs = [actor.facility, *actor.also_at.all()]
     named = (one for n in numbers for one in theirs if n.issuer and _is_own(n, one))

@@ -1,4 +1,4 @@
-"""Read, search, create, a whole referral, and the statement of what can be asked."""
+"""FHIR's endpoints: read, search, create, a referral's $everything, and the capabilities."""
 
 import operator
 from collections.abc import Callable, Iterable
@@ -127,7 +127,7 @@ class Searching(FhirView):
         return Response(_bundle("searchset", total=total, link=links, entry=entries))
 
     def matching(self, source: Source) -> QuerySet[Any]:
-        """A parameter that was ignored would pass off other patients' records as the answer."""
+        """An unknown parameter is refused: ignoring it could return other patients' records."""
         conditions = []
         for name, values in self.query.lists():
             if name in PAGING:
@@ -161,7 +161,7 @@ class Writable(Search):
     def once(
         self, change: Callable[[], tuple[Any, bool]], build: Callable[[Any], Json]
     ) -> Response:
-        """`change` gives the row and whether it is new. A repeat by its key does not run it."""
+        """Run `change`, which gives a row and whether it is new, once for each Idempotency-Key."""
         request: Any = self.request
         with attempting(request, [request.data, request.query_params.urlencode()]) as attempt:
             if attempt.is_repeat:

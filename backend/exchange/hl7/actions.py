@@ -16,7 +16,9 @@ from backend.patients.models import Patient
 
 
 class SystemFields(forms.Form):
-    name = field_of(System, "name", help_text=_("Charts show it beside what it has filed."))
+    name = field_of(
+        System, "name", help_text=_("Charts show this name beside whatever the system files.")
+    )
     host = field_of(System, "host", validators=[HOST], help_text=_("It may call only from here."))
     application = field_of(System, "application")
     site = field_of(
@@ -98,7 +100,7 @@ class PlaceMessage(OnMessage, OtherChart):
     service, permitted = unmatched.message_place, unmatched.may_place
 
     def prepare(self) -> None:
-        """Not with a number that leads to someone else's chart: staff must find the right one."""
+        """Offer a number only if part of it is on a chart. Its own may be someone else's."""
         chart = self.subject.patient
         self.initial = {"record_number": chart.kept.record_number} if chart else {}
         if self.subject.is_adt:
@@ -115,7 +117,7 @@ class RegisterFromMessage(OnMessage):
 
 class DismissMessage(OnMessage):
     slug, title, button = "dismiss", _("Dismiss"), _("Dismiss the message")
-    intro = _("Whatever of it is not on a chart is deleted here.")
+    intro = _("The message is deleted here. Anything already filed on a chart stays.")
     service, permitted = unmatched.message_dismiss, unmatched.may_settle
     is_passed_on = Question(label=_("Whoever looks after the patient knows"))
 

@@ -26,23 +26,29 @@ UPDATES = (*ARRIVALS, *MOVES, "A03", "A05", "A08", "A11", "A12", "A13", "A17", "
 MERGES, NEW_NUMBER = ("A18", "A30", "A34", "A36", "A39", "A40", "A46", "A47"), ("A46", "A47")
 ADMISSION_FOLLOWS_WITHIN = timedelta(days=1)
 
-_merging: list[Callable[..., Any]] = []
+_merge_service: list[Callable[..., Any]] = []
 
 
 def merges_with(service: Callable[..., Any]) -> None:
     """`merges` lies above this app, and installs its service at start-up."""
-    _merging[:] = [service]
+    _merge_service[:] = [service]
 
 
 def is_arrival(incoming: Incoming) -> bool:
-    """Into Lungline's care. A move is one only where the system is limited to some units."""
+    """Whether it brings the patient into Lungline's care.
+
+    A move between units counts only if the system is limited to some units, and it is into one.
+    """
     event, message = incoming.message.event, incoming.message
     is_move_in = event in MOVES and incoming.system.units and message.first("PV1")(3)
     return bool(event in ARRIVALS or is_move_in) and not is_elsewhere(message, incoming.system)
 
 
 def file(incoming: Incoming) -> Patient | None:
-    """The chart that it is about, or None if it is no business of ours. Raises `Waits`."""
+    """Apply an ADT message, and return its chart. Raises `Waits` if that is not yet safe.
+
+    Returns None for an event that we do not read, or an unknown patient of another unit.
+    """
     if incoming.message.event in MERGES:
         return _merge(incoming)
     if incoming.message.event not in UPDATES:
@@ -71,26 +77,35 @@ def _register(incoming: Incoming) -> Patient:
 
 
 def _update(incoming: Incoming, chart: Patient) -> Patient:
+    """Update the details, record a death, or open an episode for a patient who has returned.
+
+    The details are left alone if a message that was written later has already been filed.
+    """
     person, row = incoming.person, incoming.row
     with incoming.holding(chart):
-        later = _filed(incoming, chart).filter(written_at__gt=row.written_at)
-        since = set(later.values_list("says_dead", flat=True))
-        if people.is_someone_else(person, chart) and not (incoming.is_confirmed or since):
+        later = _filed_from_same_system(incoming, chart).filter(written_at__gt=row.written_at)
+        later_say_dead = set(later.values_list("says_dead", flat=True))
+        if people.is_someone_else(person, chart) and not (incoming.is_confirmed or later_say_dead):
             raise Waits(Hold.DIFFERS)
-        if person.is_dead and not chart.died_at and False not in since:
+        if person.is_dead and not chart.died_at and False not in later_say_dead:
             _record_death(incoming, chart)
             chart.refresh_from_db()
-        elif chart.died_at and not person.is_dead and not since and _lives(incoming, chart):
+        elif (
+            chart.died_at
+            and not person.is_dead
+            and not later_say_dead
+            and _contradicts_death(incoming, chart)
+        ):
             raise Waits(Hold.ALIVE)
-        if not since:
+        if not later_say_dead:
             people.person_update(incoming.actor, incoming.facility, chart, person)
-        if is_arrival(incoming) and _is_back(incoming, chart):
+        if is_arrival(incoming) and _needs_new_episode(incoming, chart):
             episode_open(incoming.actor, chart)
     return chart
 
 
 def _record_death(incoming: Incoming, chart: Patient) -> None:
-    """It ends all care, so nothing may speak against it."""
+    """A death ends all care, so it waits for staff if anything on the chart disagrees."""
     person = replace(incoming.person, died_at=incoming.person.died_at or incoming.row.written_at)
     is_doubted = people.is_contradicted(person, chart) or people.is_death_doubted(person, chart)
     if is_doubted and not incoming.is_confirmed:
@@ -98,8 +113,12 @@ def _record_death(incoming: Incoming, chart: Patient) -> None:
     people.death_record(incoming.actor, chart, person.died_at)
 
 
-def _lives(incoming: Incoming, chart: Patient) -> bool:
-    """A register goes on saying so until it hears of a death, which is no news to us."""
+def _contradicts_death(incoming: Incoming, chart: Patient) -> bool:
+    """Whether a message about a patient whose chart records a death says that they are alive.
+
+    An arrival after the death does. Other messages do only if they take back a death that this same
+    system reported: a register that has not yet heard of a death still says "alive".
+    """
     assert chart.died_at is not None
     if incoming.message.event in ARRIVALS:
         return incoming.row.written_at > chart.died_at
@@ -108,8 +127,11 @@ def _lives(incoming: Incoming, chart: Patient) -> bool:
     return takes_it_back and deaths.filter(actor=incoming.actor).exists()
 
 
-def _is_back(incoming: Incoming, chart: Patient) -> bool:
-    """A late word of the last visit, or the admission that it ended in, opens no episode."""
+def _needs_new_episode(incoming: Incoming, chart: Patient) -> bool:
+    """Whether an arrival is a new visit by one of this facility's patients with no open episode.
+
+    A late message about the last visit is not, nor is the admission with which that visit ended.
+    """
     last, row = Episode.current_of(chart), incoming.row
     if not last.closed_at or last.patient.died_at or chart.facility_id != incoming.facility.pk:
         return False
@@ -118,7 +140,7 @@ def _is_back(incoming: Incoming, chart: Patient) -> bool:
         return False
     if incoming.message.event in MOVES:
         return since > ADMISSION_FOLLOWS_WITHIN
-    earlier = _filed(incoming, chart).filter(created_at__lt=last.closed_at)
+    earlier = _filed_from_same_system(incoming, chart).filter(created_at__lt=last.closed_at)
     was_admitted = last.outcome == Outcome.ADMITTED and since < ADMISSION_FOLLOWS_WITHIN
     if row.visit and earlier.filter(visit=row.visit).exists():
         return False
@@ -126,6 +148,7 @@ def _is_back(incoming: Incoming, chart: Patient) -> bool:
 
 
 def _merge(incoming: Incoming) -> Patient | None:
+    """Merge the chart in MRG into the one in PID or, if only the first exists, renumber it."""
     facility, person, actor = incoming.facility, incoming.person, incoming.actor
     former = former_self(incoming.message, incoming.system)
     olds = people.charts_of(facility, former)
@@ -140,7 +163,7 @@ def _merge(incoming: Incoming) -> Patient | None:
         if any(people.is_someone_else(person, chart) for chart in olds | keepers):
             raise Waits(Hold.MERGE)
         if olds and keepers:
-            _fold(incoming, next(iter(olds)), kept)
+            _merge_charts(incoming, next(iter(olds)), kept)
         elif olds and _has_new_number(incoming, kept, former):
             people.renumber(actor, kept, person.record_numbers[0])
         _update(incoming, kept)
@@ -150,15 +173,22 @@ def _merge(incoming: Incoming) -> Patient | None:
 
 
 def _has_new_number(incoming: Incoming, chart: Patient, former: people.Person) -> bool:
-    """Only in place of the one that it has now, so a late message puts no old one back."""
+    """Whether the message replaces the chart's present record number with a new one.
+
+    So a late message cannot put an old number back.
+    """
     keys = set(map(number_key, incoming.person.record_numbers))
     is_own = chart.facility_id == incoming.facility.pk
     is_current = number_key(chart.record_number) in map(number_key, former.record_numbers)
     return bool(is_own and is_current and keys and not keys & chart.record_number_keys)
 
 
-def _fold(incoming: Incoming, old: Patient, kept: Patient) -> None:
-    """With the safest of each choice. One that staff have undone is not made again."""
+def _merge_charts(incoming: Incoming, old: Patient, kept: Patient) -> None:
+    """Merge with the safest of each choice. Raises `Waits` if staff must decide.
+
+    They must if they have undone this merge before, if the national numbers differ, if either chart
+    is another facility's, or if the event only changes a number.
+    """
     was_undone = Merge.objects.filter(duplicate__in=(old, kept), kept__in=(old, kept)).exists()
     are_own = {old.facility_id, kept.facility_id} == {incoming.facility.pk}
     has_rival = any(rival_identifier(kept, one.number) for one in old.identifiers)
@@ -166,13 +196,13 @@ def _fold(incoming: Incoming, old: Patient, kept: Patient) -> None:
         raise Waits(Hold.MERGE)
     reason = _("Merged in %(system)s.") % {"system": incoming.system.name}
     try:
-        _merging[0](incoming.actor, old, record_number=kept.record_number, reason=reason)
+        _merge_service[0](incoming.actor, old, record_number=kept.record_number, reason=reason)
     except Conflict:
         raise Waits(Hold.MERGE) from None
 
 
-def _filed(incoming: Incoming, chart: Patient) -> QuerySet[Hl7Message]:
-    """The same system's only, since two clocks cannot be compared."""
+def _filed_from_same_system(incoming: Incoming, chart: Patient) -> QuerySet[Hl7Message]:
+    """Its filed ADT messages about this chart. Two systems' clocks cannot be compared."""
     return Hl7Message.objects.filter(
         patient=chart, system=incoming.system, hold="", kind__startswith="ADT"
     )

@@ -1,4 +1,4 @@
-"""See that someone knows of a message that waits. It is on no chart, so it can have no task."""
+"""Tell staff about messages that wait. These are notices, since a task needs a chart."""
 
 from datetime import timedelta
 
@@ -19,18 +19,24 @@ AGAIN_AFTER, OVERDUE_AFTER = timedelta(minutes=10), timedelta(minutes=30)
 
 
 def tell_triage(row: Hl7Message) -> None:
-    """Each critical result is an alert. For the rest, one unread line says it all."""
+    """Alert triage's staff on duty to a critical result, or all of them if none is on duty.
+
+    For any other message, each has at most one unread notice for the whole system.
+    """
     system = row.system
     triage = User.at_desk_of(system.facility_id, Role.TRIAGE)
     if row.is_critical:
         _alert(row, triage.filter(off_duty_since=None) or triage)
     else:
-        _once(triage, Notice.MESSAGE_WAITS, system, row.get_absolute_url())
+        _notify_unless_unread(triage, Notice.MESSAGE_WAITS, system, row.get_absolute_url())
     _announce(row)
 
 
 def chase_critical() -> None:
-    """Until it is dealt with. Once it is overdue, the administrators are asked to phone."""
+    """Repeat each critical message's alert every 10 minutes, until it is dealt with.
+
+    After 30 minutes the administrators are alerted too.
+    """
     now = timezone.now()
     late = Hl7Message.waiting().filter(is_critical=True, alerted_at__lt=now - AGAIN_AFTER)
     for pk in late.values_list("pk", flat=True):
@@ -40,14 +46,15 @@ def chase_critical() -> None:
 
 
 def ask_for_codes(system: System) -> None:
-    _once(_administrators(), Notice.CODES_WAIT, system, system.get_absolute_url())
+    _notify_unless_unread(_administrators(), Notice.CODES_WAIT, system, system.get_absolute_url())
 
 
 def tell_of_clock(system: System) -> None:
-    _once(_administrators(), Notice.CLOCK_AHEAD, system, system.get_absolute_url())
+    _notify_unless_unread(_administrators(), Notice.CLOCK_AHEAD, system, system.get_absolute_url())
 
 
 def call_off(row: Hl7Message) -> None:
+    """Mark its notices as read, and the system's notice too if nothing else of it waits."""
     mark_read(Notification.objects.filter(about=row.pk))
     if not Hl7Message.waiting().filter(system=row.system_id).exclude(pk=row.pk).exists():
         mark_read(Notification.objects.filter(about=row.system_id, code=Notice.MESSAGE_WAITS))
@@ -72,7 +79,7 @@ def _alert(row: Hl7Message, triage: QuerySet[User]) -> None:
     row.update(alerted_at=now)
 
 
-def _once(people: QuerySet[User], notice: Notice, system: System, url: str) -> None:
+def _notify_unless_unread(people: QuerySet[User], notice: Notice, system: System, url: str) -> None:
     unread = Notification.objects.filter(about=system.pk, code=notice, read_at=None)
     untold = people.exclude(pk__in=unread.values("recipient"))
     notify(untold, notice, about=system.pk, label=system.name, url=url)

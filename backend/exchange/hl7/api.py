@@ -54,7 +54,7 @@ class Hl7MessageSerializer(serializers.ModelSerializer[Hl7Message]):
 
 
 class Systems(VisibleViewSet):
-    """Those that speak HL7."""
+    """The hospital's systems that send or receive HL7."""
 
     serializer_class = SystemSerializer
     create = creation(actions.CreateSystem, SystemSerializer)
@@ -68,7 +68,7 @@ class LabCodes(VisibleViewSet):
 
 
 class Hl7Messages(VisibleViewSet):
-    """Those that wait for triage, the critical first."""
+    """The messages that wait for triage, with the critical ones first."""
 
     serializer_class = Hl7MessageSerializer
 

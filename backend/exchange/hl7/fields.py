@@ -13,7 +13,7 @@ from backend.patients.models import Sex
 from backend.patients.numbers import LONGEST_NUMBER, Number, number_key, scheme_of
 
 MOST_NUMBERS = 20
-# Table 0203. The second are of a visit or a bill, or no business of ours.
+# Table 0203. We keep no account, visit, social security, driving licence or bank number.
 RECORD_NUMBERS, NOT_KEPT = ("MR", "MRN", "PI", "PT", ""), ("AN", "VN", "SS", "DL", "BA")
 NOT_THEIR_NAME = ("A", "M", "N", "B", "BAD", "NOUSE")  # An alias, a nickname or an earlier one
 EXPIRED = ("20", "40", "41", "42")  # Table 0112, in PV1-36
@@ -25,8 +25,7 @@ def person_in(message: Message, system: System, received_at: datetime) -> Person
     names = [one for one in pid.repeats(5) if one(1) or one(2)][:MOST_NUMBERS]
     names = [one for one in names if one(7) not in NOT_THEIR_NAME] or names
     names.sort(key=lambda one: one(7) != "L")
-    born, died_at = stamp(pid(7)), moment(pid(29), system, received_at)
-    is_real = born and is_birth_date(born.shown.date())
+    died_at = moment(pid(29), system, received_at)
     is_dead = {"Y": True, "N": False}.get(pid(30).upper())
     if is_dead is None and (died_at or message.first("PV1")(36) in EXPIRED):
         is_dead = True
@@ -34,9 +33,7 @@ def person_in(message: Message, system: System, received_at: datetime) -> Person
         record_numbers=own,
         identifiers=others,
         names=[f"{one(1)} {one(2)} {one(3) * (len(one(3).strip('.')) > 1)}" for one in names],
-        born=born.shown.isoformat()[: {4: 4, 6: 7}.get(born.digits, 10)]
-        if born and is_real
-        else "",
+        born=_born(pid(7)),
         details=_details(message, names[0] if names else None),
         is_dead=is_dead,
         died_at=died_at and min(died_at, received_at),
@@ -44,7 +41,7 @@ def person_in(message: Message, system: System, received_at: datetime) -> Person
 
 
 def former_self(message: Message, system: System) -> Person:
-    """The numbers that a merge does away with."""
+    """A person with only the numbers in MRG, which a merge replaces."""
     merge = message.first("MRG")
     return Person(*_numbers([*merge.repeats(1), *merge.repeats(4)], system))
 
@@ -61,17 +58,25 @@ def moment(text: str, system: System, received_at: datetime) -> datetime | None:
 
 
 def written_at(message: Message, system: System, received_at: datetime) -> datetime:
-    """By which its sender's messages are put in order. A clock that is ahead counts as right."""
+    """When the sender wrote it, which puts its messages in order. Never after `received_at`."""
     texts = (message.first("EVN")(2), message.header(7))
     exact = (text for text in texts if (written := stamp(text)) and written.has_hour)
     return min(moment(next(exact, ""), system, received_at) or received_at, received_at)
 
 
 def is_elsewhere(message: Message, system: System) -> bool:
-    """In a unit whose patients are not Lungline's."""
+    """Whether PV1-3 names a unit that is not among those to which the system is limited."""
     units = {unit.strip().casefold() for unit in system.units.split(",")} - {""}
     unit = message.first("PV1")(3).casefold()
     return bool(units and unit and unit not in units)
+
+
+def _born(text: str) -> str:
+    """As much of the date as was given, such as 1970-05. Empty if it cannot be a birth date."""
+    born = stamp(text)
+    if not (born and is_birth_date(born.shown.date())):
+        return ""
+    return born.shown.isoformat()[: {4: 4, 6: 7}.get(born.digits, 10)]
 
 
 def _numbers(repeats: list[Value], system: System) -> tuple[list[str], list[Number]]:
@@ -90,7 +95,7 @@ def _numbers(repeats: list[Value], system: System) -> tuple[list[str], list[Numb
         elif national or not is_ours:
             with suppress(ValidationError):
                 others.append(Number(national or issuers[0], value).checked())
-    # One with no issuer beside one that has ours may be anyone's.
+    # If a number names our issuer, those that name none are dropped: they may be another's.
     named = [value for value in own if not own[value][0]]
     return sorted(named or own, key=own.__getitem__)[: None if named else 1], others
 

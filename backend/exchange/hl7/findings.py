@@ -15,7 +15,8 @@ from backend.patients.results import Reported
 
 LOINC, LOINC_NAMES = r"[0-9]{1,7}-[0-9]", ("LN", "LOINC", "2.16.840.1.113883.6.1", "")
 # Table 0085
-PRELIMINARY, CORRECTED, CANCELLED, NOT_YET = ("P", "R", "S"), ("C", "A"), ("D", "W", "X"), "INO"
+PRELIMINARY, CORRECTED, CANCELLED = ("P", "R", "S"), ("C", "A"), ("D", "W", "X")
+NO_RESULT = ("I", "N", "O")  # Pending, not asked for, or only a description of the order
 TEXTS, CODED, FILES = ("TX", "FT", "ST"), ("CE", "CWE", "CNE", "CF"), ("ED", "RP")
 
 
@@ -49,15 +50,17 @@ class _Order:
 def findings_in(
     message: Message, system: System, written_at: datetime, received_at: datetime
 ) -> list[Finding]:
-    """Less files, results that are still to come, and our own reports sent back."""
+    """Every result and cancellation, except files, pending results and our own reports."""
     findings: dict[tuple[str, ...], Finding] = {}
     for order in _orders(message):
         if order.request(3, 2) == APPLICATION:
             continue
-        issued_at = moment(_exact(order.request(22)), system, received_at) or written_at
+        issued_at = moment(_first_with_hour(order.request(22)), system, received_at) or written_at
         issued_at = min(issued_at, received_at)
         if order.is_cancelled and not order.results:
-            gone = Reported(name=order.request(4, 2), is_cancelled=True, issued_at=_last(issued_at))
+            gone = Reported(
+                name=order.request(4, 2), is_cancelled=True, issued_at=_just_after(issued_at)
+            )
             findings[order.number, ""] = Finding(order.number, order.request(7), "", "", gone)
         for obx, remarks in order.results:
             if not (one := _finding(order, obx, remarks, issued_at)):
@@ -65,7 +68,7 @@ def findings_in(
             taken_at = moment(one.sampled, system, received_at) or issued_at
             one = replace(one, reported=replace(one.reported, taken_at=taken_at))
             place = (one.order, one.sampled, one.code, one.part)
-            if (earlier := findings.get(place)) and obx(2) in TEXTS:  # Its next line
+            if (earlier := findings.get(place)) and obx(2) in TEXTS:  # The text goes on.
                 text = f"{earlier.reported.result}\n{one.reported.result}"
                 flag = earlier.reported.flag or one.reported.flag
                 one = replace(earlier, reported=replace(earlier.reported, result=text, flag=flag))
@@ -100,7 +103,7 @@ def _finding(
     status, kind = (obx(11) or order.request(25) or "F").upper(), obx(2).upper()
     is_cancelled = status in CANCELLED or order.is_cancelled or obx.clears(5)
     result = "\n".join(filter(None, (_value(kind, one) for one in obx.repeats(5))))
-    is_absent = not result or status in tuple(NOT_YET)
+    is_absent = not result or status in NO_RESULT
     if kind in FILES or (is_absent and not is_cancelled):
         return None
     codes = [(obx(3, n), obx(3, n + 2).upper()) for n in (1, 4)]
@@ -108,7 +111,7 @@ def _finding(
     code = (obx(3) or obx(3, 4) or obx(3, 2) or "?")[:100]
     low, high = read_range(obx.first(7).whole[:100])
     if is_cancelled or status in CORRECTED:
-        issued_at = _last(issued_at)
+        issued_at = _just_after(issued_at)
     reported = Reported(
         name=obx(3, 2) or obx(3, 5) or code,
         loinc=next(loincs, ""),
@@ -124,7 +127,7 @@ def _finding(
     )
     # Many senders put the time of the analysis in OBX-14.
     times = (order.request(7), order.specimen_time, obx(14))
-    sampled = _exact(*times) or next(filter(stamp, times), "") or order.request(14)
+    sampled = _first_with_hour(*times) or next(filter(stamp, times), "") or order.request(14)
     return Finding(order.number, sampled, code, obx(4), reported, status in CORRECTED)
 
 
@@ -143,10 +146,10 @@ def _unit(value: Value) -> str:
     return value(1) or value(2)
 
 
-def _exact(*times: str) -> str:
+def _first_with_hour(*times: str) -> str:
     return next((text for text in times if (written := stamp(text)) and written.has_hour), "")
 
 
-def _last(issued_at: datetime) -> datetime:
-    """Of two versions with the same time, this is the later."""
+def _just_after(issued_at: datetime) -> datetime:
+    """So that a correction or cancellation outranks a result with the same time of issue."""
     return issued_at + timedelta(microseconds=1)

@@ -17,7 +17,11 @@ from backend.patients.models import Patient
 
 
 class Waits(Exception):  # noqa: N818 - says what becomes of the message
-    """Nothing of it is filed. It is tried again once something happens to the `number`'s chart."""
+    """Nothing of the message can be filed yet, for the reason `hold`.
+
+    It is tried again when a chart with its number is made, corrected or merged. That is `number` if
+    given, or else the first in its PID.
+    """
 
     def __init__(self, hold: Hold, number: str = "") -> None:
         super().__init__(hold.value)
@@ -28,7 +32,7 @@ class Waits(Exception):  # noqa: N818 - says what becomes of the message
 class Incoming:
     row: Hl7Message
     message: Message
-    # What staff have said of it: that it is right, and whose it is unless a new patient's.
+    # Set when staff file it by hand. `placed_on` is the chart they chose, or None for a new one.
     is_confirmed: bool = False
     placed_on: Patient | None = None
 
@@ -59,7 +63,10 @@ class Incoming:
         return findings_in(self.message, self.system, self.row.written_at, self.row.created_at)
 
     def chart(self) -> Patient | None:
-        """The one that its numbers lead to."""
+        """The chart that it was placed on, or else the one that its numbers find, if any.
+
+        Raises `Waits` if they find several.
+        """
         if known := self.placed_on or self.row.patient:
             return known.kept
         charts = people.charts_of(self.facility, self.person, or_lately=not self.row.is_adt)
@@ -69,7 +76,8 @@ class Incoming:
 
     @contextmanager
     def holding(self, chart: Patient) -> Iterator[None]:
+        """Lock the chart. Raises `Overtaken` if it has meanwhile been merged away."""
         with holding(chart):
-            if chart.merged_into_id:  # Since it was looked up
+            if chart.merged_into_id:  # It was merged after it was looked up.
                 raise Overtaken
             yield

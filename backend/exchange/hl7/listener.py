@@ -33,7 +33,10 @@ def is_listening_wanted() -> bool:
 
 
 def listen() -> None:
-    """On each address that is not yet ours. Raises `OSError` while another program has one."""
+    """Start listening on each configured address that this process does not yet listen on.
+
+    Raises `OSError` if another program has the address.
+    """
     for address, is_tls in ((settings.HL7_ADDRESS, False), (settings.HL7_TLS_ADDRESS, True)):
         if address and address not in _listening:
             _listening[address] = Listener(address, tls_context(as_server=True) if is_tls else None)
@@ -69,7 +72,7 @@ class Listener(socketserver.ThreadingTCPServer):
             connections.close_all()
 
     def handle_error(self, request: Any, client_address: Any) -> None:
-        """The connection closes with no answer, on which every sender tries again."""
+        """Close the connection with no acknowledgement, so that the sender tries again."""
         logger.exception("An HL7 message from %s could not be stored.", client_address[0])
 
     def _admit(self, connection: socket.socket, caller: Caller) -> None:
@@ -95,7 +98,7 @@ def _converse(connection: socket.socket, caller: Caller) -> None:
         try:
             for block in mllp.blocks(connection, IDLE_SECONDS):
                 mllp.send(connection, answer(block, caller))
-                if connections["default"].vendor != "sqlite":  # PostgreSQL's go back to their pool.
+                if connections["default"].vendor != "sqlite":  # Return it to PostgreSQL's pool.
                     connections.close_all()
         except mllp.Oversized as error:
             logger.warning("An HL7 message from %s was too large.", caller.address)

@@ -21,10 +21,10 @@ def send(connection: socket.socket, message: bytes) -> None:
 
 
 def blocks(connection: socket.socket, idle_seconds: float) -> Iterator[bytes]:
-    """Until the other side closes. Bytes between blocks are dropped, as is a block that was cut.
+    """Yield each message until the other side closes. Stray bytes and cut blocks are dropped.
 
-    Raises `TimeoutError`. Raises `Oversized` once such a block has ended, so that its sender, who
-    listens only then, can be told.
+    Raises `TimeoutError`. Raises `Oversized` only after the whole block has come, since a sender
+    does not read the answer before then.
     """
     block: bytearray | None = None
     deadline = time.monotonic() + idle_seconds

@@ -1,4 +1,4 @@
-"""Read a message as it is really sent. It imports no Django.
+"""Parse an HL7 message, allowing for senders' common mistakes. It imports no Django.
 
 python-hl7 splits it. Escapes are undone here, since that library writes a field with a bad one to
 the log, and takes hexadecimal bytes as Latin-1 whatever the character set.
@@ -105,7 +105,7 @@ class Segment:
         return self.line[:3]
 
     def __call__(self, field: int, component: int = 1, subcomponent: int = 1) -> str:
-        """Of the field's first repeat. What is not there is empty."""
+        """A component of the field's first repeat, or "" if there is none."""
         return self.first(field)(component, subcomponent)
 
     def first(self, field: int) -> Value:
@@ -137,7 +137,7 @@ class Message:
         self.segments = [Segment(self, *pair) for pair in zip(lines, parsed, strict=True)]
         self.header = self.segments[0]
         self._usual = usual
-        self._codec = _codec_in(lines[0]) or CODECS[_bare(usual)]
+        self._codec = _codec_in(lines[0]) or CODECS[_without_punctuation(usual)]
         self._escapes = re.compile(
             "{0}([FSTREHN]|[XZCM][0-9A-Za-z]*|\\.[a-z]{{2}} ?[+-]?[0-9]*){0}".format(
                 re.escape(escape)
@@ -148,7 +148,7 @@ class Message:
     def from_bytes(cls, block: bytes, usual: str = USUAL_CHARACTER_SET) -> "Message":
         block = block.removeprefix(b"\xef\xbb\xbf").lstrip()
         named = _codec_in(re.split(b"[\r\n]", block, maxsplit=1)[0].decode("latin-1"))
-        usual_codec = CODECS[_bare(usual)]
+        usual_codec = CODECS[_without_punctuation(usual)]
         codec = usual_codec if named in ("", "utf-8") else named
         text = (named == "utf-8" and _decoded(block, named)) or _decoded(block, codec)
         if text is None:
@@ -174,11 +174,11 @@ class Message:
         return [segment for segment in self.segments if segment.name == name]
 
     def first(self, name: str) -> Segment:
-        """An empty one, if there is none."""
+        """The first segment with this name, or an empty one if there is none."""
         return next(iter(self.all(name)), Segment(self, name, ()))
 
     def by_patient(self) -> Iterator["Message"]:
-        """One message for each PID, so that nobody gets the results of the next."""
+        """One message for each PID, so that no patient is given another's results."""
         starts = [n for n, segment in enumerate(self.segments) if segment.name == "PID"]
         if len(starts) == 1:
             yield self
@@ -189,7 +189,7 @@ class Message:
             yield Message("\r".join(lines), self._usual)
 
     def unescaped(self, text: str) -> str:
-        """What is no escape stays as it is, such as the stroke in a path."""
+        """Anything that is not a valid escape stays as it is, such as a backslash in a path."""
         plain = CONTROLS.sub("", self._escapes.sub(self._meaning, text))
         return unicodedata.normalize("NFC", plain).strip()
 
@@ -206,7 +206,7 @@ class Message:
 
 
 def stamp(text: str) -> Stamp | None:
-    """None unless it is a real date or time."""
+    """Parse an HL7 date or time. None unless it is a real one."""
     if not (match := STAMP.fullmatch(text)):
         return None
     digits = match[1]
@@ -229,20 +229,27 @@ def stamp(text: str) -> Stamp | None:
     return Stamp(shown + timedelta(days=is_midnight), len(digits)) if 1850 < year < 3000 else None
 
 
-def _bare(name: str) -> str:
+def _without_punctuation(name: str) -> str:
     return re.sub("[^A-Z0-9]", "", name.upper())
 
 
 def _codec_in(header: str) -> str:
-    """From MSH-18, or after it: a character of two bytes in an earlier field can hold a bar."""
+    """The codec that MSH-18 names, or "".
+
+    Later fields are tried too: a two-byte character can contain the byte for "|", which shifts the
+    fields after it.
+    """
     bar, repeat = header[3:4] or "|", header[5:6] or "~"
     names = (name for field in header.split(bar, 30)[17:30] for name in field.split(repeat, 5))
-    codecs = [CODECS[name] for name in map(_bare, names) if name in CODECS]
+    codecs = [CODECS[name] for name in map(_without_punctuation, names) if name in CODECS]
     return next((codec for codec in codecs if codec != "utf-8"), codecs[0] if codecs else "")
 
 
 def _decoded(content: bytes, codec: str) -> str | None:
-    """Text that is valid as UTF-8 was all but surely meant so, whichever single bytes it claims."""
+    """None if it cannot be decoded.
+
+    UTF-8 is tried before a single-byte codec, since other text is almost never valid UTF-8.
+    """
     for tried in (codec, "utf-8") if codec in MANY_BYTES else ("utf-8", codec):
         with suppress(UnicodeError):
             return content.decode(tried)

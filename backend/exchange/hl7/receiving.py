@@ -28,7 +28,10 @@ class Caller(NamedTuple):
 
 
 def answer(block: bytes, caller: Caller) -> bytes:
-    """The acknowledgement. It raises if the message could not be stored, and so gives none."""
+    """Store and file a message, and return its acknowledgement, which may be a rejection.
+
+    If the message could not be stored, this raises, so that nothing is acknowledged.
+    """
     header, fault = header_of(block), None
     try:
         if header is None:
@@ -43,7 +46,7 @@ def answer(block: bytes, caller: Caller) -> bytes:
 
 
 def header_of(block: bytes) -> Message | None:
-    """Enough to answer with, even if the rest cannot be read."""
+    """The MSH segment alone. It is enough for an answer, even if the rest cannot be read."""
     line = b"".join(block.lstrip()[:4096].splitlines()[:1])
     for readable in (line, line.decode("ascii", "ignore").encode()):
         with suppress(Rejected):
@@ -52,7 +55,10 @@ def header_of(block: bytes) -> Message | None:
 
 
 def receive(system: System, message: Message) -> None:
-    """Raises `Rejected`."""
+    """Store and file each patient's part of a message.
+
+    Raises `Rejected` unless it is a production ADT, or ORU with a patient, of version 2.
+    """
     if not message.header(12).startswith("2."):
         raise Rejected(Fault.VERSION)
     if message.header(11).upper() in ("T", "D"):
@@ -86,13 +92,20 @@ def _store(system: System, message: Message) -> None:
 
 
 def _digest(message: Message) -> str:
-    """All but its time, which a resend may change. Control ids alone are used again."""
+    """Identifies a message by its event, its control id and every segment after MSH.
+
+    MSH-7 is left out, since a resend may change it. The control id alone would not do, since
+    senders reuse them.
+    """
     lines = (message.header(9, 2), message.header(10), *(one.line for one in message.segments[1:]))
     return sha256("\r".join(lines).encode()).hexdigest()
 
 
 def attempt(incoming: Incoming) -> None:
-    """File it or leave it to wait, with its row locked. No fault of one message stops the feed."""
+    """File a message, or record why it waits. The caller has locked its row.
+
+    Only an outage is raised. Any other fault makes this message wait, and the feed goes on.
+    """
     number = ""
     try:
         with transaction.atomic():
@@ -108,11 +121,14 @@ def attempt(incoming: Incoming) -> None:
         logger.exception("HL7 message %s could not be filed.", incoming.row.pk)
         hold = Hold.FAULT
     incoming.row.refresh_from_db()
-    _leave(incoming, hold, number)
+    _leave_waiting(incoming, hold, number)
 
 
 def file(incoming: Incoming) -> None:
-    """Raises `Waits`. Once all of it is on a chart, its text is no longer kept."""
+    """Put a message on its chart, or delete it if it concerns no patient of ours.
+
+    Raises `Waits` if none of it can be filed. Its text is kept only while some of it waits.
+    """
     row, hold = incoming.row, None
     if incoming.message.kind == "ORU":
         chart, hold = results.file(incoming)
@@ -120,7 +136,7 @@ def file(incoming: Incoming) -> None:
         chart = adt.file(incoming)
     if hold:
         row.update(patient=chart, results=row.results)
-        _leave(incoming, hold)
+        _leave_waiting(incoming, hold)
     elif chart := chart or row.patient:
         finish(row, patient=chart, results=row.results, says_dead=incoming.person.is_dead)
     else:
@@ -130,12 +146,14 @@ def file(incoming: Incoming) -> None:
 
 
 def finish(row: Hl7Message, **values: object) -> None:
+    """Mark it as dealt with: drop its text, and end any notices about it."""
     if row.hold:
         alerts.call_off(row)
     row.update(hold="", content="", number_key="", is_critical=False, **values)
 
 
-def _leave(incoming: Incoming, hold: Hold, number: str = "") -> None:
+def _leave_waiting(incoming: Incoming, hold: Hold, number: str = "") -> None:
+    """Keep its text, and tell triage if the reason or the danger has changed."""
     row = incoming.row
     last_hold, was_critical = row.hold, row.is_critical
     row.update(

@@ -18,7 +18,7 @@ from backend.reports.models import Report
 from backend.scans.modality import LOINC_CODES
 
 DIAGNOSIS, LOCAL = ("29308-4", "Diagnosis", "LN"), "99LUNGLINE"
-# By MSA-1. An error is the message's own, so the same message would meet it again.
+# By MSA-1. AE means a fault in the message itself, so sending it again would not help.
 TROUBLES = {"AA": None, "CA": None, "AE": Trouble.DECLINED}
 
 
@@ -47,7 +47,10 @@ def send(delivery: Delivery) -> None:
 
 
 def oru(delivery: Delivery) -> str:
-    """Every version of a report has one order number, so each takes the place of the last."""
+    """The message for a delivery.
+
+    All versions of a report have the same order number, so each replaces the one before.
+    """
     peer, scan, report = delivery.peer, delivery.parcel.scan, delivery.parcel.report
     written = moment(timezone.localtime(delivery.created_at))
     made = moment(scan.acquired_at and timezone.localtime(scan.acquired_at))
@@ -78,11 +81,11 @@ def oru(delivery: Delivery) -> str:
     }
     warning = _("This scan was not this patient's. Disregard it, its result and its report.")
     withdrawn: dict[int, Field] = {2: "FT", 3: examination, 5: warning}
-    values = _values(report, examination) if report else [withdrawn]
+    values = _obx_fields(report, examination) if report else [withdrawn]
     return "".join(
         [
             segment("MSH", header),
-            segment("PID", _patient(scan.patient, peer)),
+            segment("PID", _pid_fields(scan.patient, peer)),
             segment("OBR", order),
             *(
                 segment("OBX", {1: str(number), 11: status if report else "W", **value})
@@ -92,7 +95,7 @@ def oru(delivery: Delivery) -> str:
     )
 
 
-def _values(report: Report, examination: tuple[str, ...]) -> list[dict[int, Field]]:
+def _obx_fields(report: Report, examination: tuple[str, ...]) -> list[dict[int, Field]]:
     signer: dict[int, Field] = {16: (report.signed_by.username, report.signed_by.name)}
     words = "\n".join(report.in_lines())
     text: dict[int, Field] = {2: "FT", 3: examination, 5: words}
@@ -111,7 +114,7 @@ def _coded(code: str) -> tuple[str, ...]:
     return (*SNOMED_CT[code], "SCT", *ours) if code in SNOMED_CT else ours
 
 
-def _patient(patient: Patient, peer: Peer) -> dict[int, Field]:
+def _pid_fields(patient: Patient, peer: Peer) -> dict[int, Field]:
     """Another facility's number always names its issuer, or it would be taken for a local one."""
     issuer = patient.facility.issuer
     if peer.facility_id == patient.facility_id:

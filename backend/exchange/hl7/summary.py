@@ -36,7 +36,7 @@ class Summary:
     unit: str
     taken_at: datetime | None
     results: list[Line]
-    charts: list[Patient]  # That it may be about, and that the reader may see
+    charts: list[Patient]  # Those that it may be about, if the reader may see them
 
 
 def summary_of(row: Hl7Message, reader: User | None = None) -> Summary:
@@ -49,7 +49,7 @@ def summary_of(row: Hl7Message, reader: User | None = None) -> Summary:
     said = [one.reported for one in incoming.findings]
     others = (f"{number.issuer} {number.value}" for number in person.identifiers)
     return Summary(
-        what=_what(incoming),
+        what=_kind_in_words(incoming),
         name=name_of(*(person.details.get(part, "") for part in ("family_name", "given_name"))),
         birth_date=person.born,
         sex=person.details.get("sex", ""),
@@ -68,7 +68,7 @@ def summary_of(row: Hl7Message, reader: User | None = None) -> Summary:
     )
 
 
-def _what(incoming: Incoming) -> Any:
+def _kind_in_words(incoming: Incoming) -> Any:
     if not incoming.row.is_adt:
         return _("Laboratory results")
     if incoming.message.event in adt.MERGES:

@@ -1,4 +1,4 @@
-"""Keep the list of systems and their tables of codes, and know them when they call."""
+"""Keep the list of HL7 systems and their tables of codes, and recognise them when they call."""
 
 from typing import Unpack
 from uuid import uuid4
@@ -15,13 +15,13 @@ from backend.audit.trail import record
 from backend.core.errors import require
 from backend.exchange.hl7.reading import Message
 from backend.exchange.models import Hl7Message, LabCode, System
-from backend.exchange.peers import Reach, check_reach, is_at
+from backend.exchange.peers import ConnectionDetails, check_connection, is_at
 from backend.inbox.models import Notification
 from backend.inbox.services import mark_read
 from backend.inbox.wording import Notice
 
 
-class SystemDetails(Reach):
+class SystemDetails(ConnectionDetails):
     application: str
     site: str
     units: str
@@ -31,7 +31,11 @@ class SystemDetails(Reach):
 
 @transaction.atomic
 def system_create(actor: User, *, facility: Facility, **details: Unpack[SystemDetails]) -> System:
-    """Its account has the rights of the facility's triage. It cannot sign in, and gets no work."""
+    """An administrator adds an HL7 system, with an account that has triage's rights.
+
+    The account cannot sign in, and gets no work. It is refused if its messages could not be told
+    from another system's, or if it lacks the port or certificates that its settings need.
+    """
     require(administers(actor))
     system = System(facility=facility, **details)
     _check(system, details)
@@ -49,17 +53,22 @@ def system_create(actor: User, *, facility: Facility, **details: Unpack[SystemDe
 def system_edit(
     actor: User, system: System, *, version: int, is_active: bool, **details: Unpack[SystemDetails]
 ) -> System:
+    """An administrator changes a system, and its waiting messages are tried again.
+
+    It refuses what `system_create` does, and a `version` that is out of date.
+    """
     require(administers(actor))
     _check(system, details)
     system.edit(version, is_active=is_active, **details)
     system.actor.update(name=system.name)
     record(actor, "system_edit", system)
-    _try_again(system)
+    _retry_its_messages(system)
     return system
 
 
 @transaction.atomic
 def code_add(actor: User, system: System, *, code: str, meaning: str, unit: str) -> LabCode:
+    """An administrator adds a code to a system's table. One that is there already is refused."""
     require(administers(actor))
     entry, is_new = LabCode.objects.get_or_create(system=system, code=code)
     if not is_new:
@@ -69,22 +78,29 @@ def code_add(actor: User, system: System, *, code: str, meaning: str, unit: str)
 
 @transaction.atomic
 def code_edit(actor: User, entry: LabCode, *, version: int, meaning: str, unit: str) -> LabCode:
-    """For results that wait or are yet to come. Those on charts stay as they are."""
+    """An administrator says what a code means, and the system's waiting messages are retried.
+
+    Results that are already on charts do not change. An outdated `version` is refused.
+    """
     require(administers(actor))
     entry.edit(version, meaning=meaning, unit=unit)
     record(actor, "code_edit", entry)
-    _try_again(entry.system)
+    _retry_its_messages(entry.system)
     if not entry.system.codes.filter(meaning="").exists():
         mark_read(Notification.objects.filter(about=entry.system_id, code=Notice.CODES_WAIT))
     return entry
 
 
 def is_known(address: str, is_secure: bool) -> bool:
+    """Whether any system that is in use may call from this address."""
     return any(is_at(system, address) for system in _in_use(is_secure))
 
 
 def sender_of(header: Message, address: str, is_secure: bool) -> System | None:
-    """By its name or its universal id. One whose MSH-4 is set comes before the rest."""
+    """The system that matches this address, MSH-3 and MSH-4. None unless exactly one does.
+
+    Each field may give a name or a universal id. A system whose MSH-4 is set is preferred.
+    """
     application, site = ({header.header(n, part).casefold() for part in (1, 2)} for n in (3, 4))
     found = [
         system
@@ -98,20 +114,23 @@ def sender_of(header: Message, address: str, is_secure: bool) -> System | None:
 
 
 def _in_use(is_secure: bool) -> QuerySet[System]:
-    """One that is set to use TLS is not known without it."""
+    """The active systems. On a connection without TLS, not those that are set to use it."""
     in_use = System.objects.filter(is_active=True, account__isnull=False)
     return (in_use if is_secure else in_use.filter(uses_tls=False)).select_related(
         "facility", "account"
     )
 
 
-def _try_again(system: System) -> None:
+def _retry_its_messages(system: System) -> None:
     Hl7Message.objects.filter(system=system).exclude(hold="").update(tried_at=None)
 
 
 def _check(system: System, details: SystemDetails) -> None:
-    """One engine often sends for several facilities. Only MSH-4 can then tell whose a number is."""
-    check_reach(details)
+    """Refuse a system whose messages could not be told from another's.
+
+    One engine often sends for several facilities, and then only MSH-4 says which is meant.
+    """
+    check_connection(details)
     alike = System.objects.filter(application__iexact=details["application"], host=details["host"])
     for other in alike.exclude(pk=system.pk):
         is_same = other.site.casefold() == details["site"].casefold()

@@ -23,13 +23,17 @@ from backend.patients.access import is_triage
 from backend.patients.models import Event, Identifier, Patient
 
 EARLY_KEPT, DISMISSED_KEPT = timedelta(days=2), timedelta(days=30)
-COMMITS_WITHIN = timedelta(seconds=20)  # So a change of just before a try may not have shown in it
+# A change can take this long to commit, so a try that came soon after it may not have seen it.
+COMMITS_WITHIN = timedelta(seconds=20)
 FAULTS_TRIED_FOR = timedelta(minutes=5)
 CHANGES = (events.EpisodeOpened, events.IdentityCorrected, events.ChartsMerged)
 
 
 def retry_waiting() -> None:
-    """In the order in which they were written, those whose chart or system has since changed."""
+    """Retry the messages whose chart or system has changed since their last try, oldest first.
+
+    One that met a fault is also retried for its first 5 minutes.
+    """
     changed = Event.objects.filter(
         code__in=[kind.code for kind in CHANGES],
         created_at__gt=OuterRef("tried_at") - COMMITS_WITHIN,
@@ -51,14 +55,17 @@ def retry_waiting() -> None:
 
 
 def forget_old_messages() -> None:
-    """Those that came to nothing. One that waits for staff stays until they deal with it."""
+    """Delete early messages after 2 days, and dismissed ones with no chart after 30.
+
+    One that waits for staff stays until they deal with it.
+    """
     now, rows = timezone.now(), Hl7Message.objects
     rows.filter(hold=Hold.EARLY, created_at__lt=now - EARLY_KEPT).delete()
     rows.filter(hold="", patient=None, created_at__lt=now - DISMISSED_KEPT).delete()
 
 
 def waiting_for(chart: Patient) -> list[Hl7Message]:
-    """Those that are on no chart, and whose numbers lead to this one."""
+    """The waiting messages that are on no chart, and whose numbers find this one."""
     keys = chart.record_number_keys | {one.number_key for one in chart.identifiers}
     rows = Hl7Message.objects.filter(hold__in=Hold.values, patient=None, number_key__in=keys)
     return [row for row in rows if chart in _charts_of(row)]
@@ -69,7 +76,10 @@ def may_settle(actor: User, row: Hl7Message) -> bool:
 
 
 def may_place(actor: User, row: Hl7Message) -> bool:
-    """A merge has choices, and a mistaken death a question, which their own pages ask."""
+    """Not for a merge or a disputed death: those are settled on the chart's own pages.
+
+    Nor for a result that is already on the chart of a patient who has died.
+    """
     is_merge = row.kind.removeprefix("ADT^") in adt.MERGES
     return may_settle(actor, row) and not (is_merge or row.hold in (Hold.ALIVE, Hold.DIED))
 
@@ -79,7 +89,10 @@ def may_register(actor: User, row: Hl7Message) -> bool:
 
 
 def chart_numbered(row: Hl7Message, record_number: str) -> Patient:
-    """Of two with that number, the one whom the message's own details fit better."""
+    """The chart with the number that staff typed. Of two, the one that the message fits better.
+
+    It refuses an unknown number, and any chart but the one that already has part of the message.
+    """
     person = Incoming.stored_as(row).person
     charts = charts_numbered(row.system.facility, record_number)
     charts += [chart for chart in _charts_of(row) if chart.record_number == record_number]
@@ -94,6 +107,11 @@ def chart_numbered(row: Hl7Message, record_number: str) -> Patient:
 
 @transaction.atomic
 def message_place(actor: User, row: Hl7Message, *, record_number: str) -> Patient:
+    """Triage at the system's facility files a waiting message on the chart with this number.
+
+    Doubts about identity, time and codes are overruled. It refuses a message that has been dealt
+    with, that `may_place` rules out, or whose values the chart cannot take.
+    """
     _claim(actor, row)
     require(may_place(actor, row))
     return _file(actor, row, chart_numbered(row, record_number))
@@ -101,6 +119,10 @@ def message_place(actor: User, row: Hl7Message, *, record_number: str) -> Patien
 
 @transaction.atomic
 def message_register(actor: User, row: Hl7Message) -> Patient:
+    """Triage at the system's facility registers a new patient from a waiting ADT message.
+
+    Only one that resembles another chart, or has none of the facility's numbers, can be used.
+    """
     _claim(actor, row)
     require(may_register(actor, row))
     return _file(actor, row, None)
@@ -108,6 +130,10 @@ def message_register(actor: User, row: Hl7Message) -> Patient:
 
 @transaction.atomic
 def message_dismiss(actor: User, row: Hl7Message) -> None:
+    """Triage at the system's facility dismisses a waiting message, and its text is deleted.
+
+    Whatever is already on a chart stays. A message that has been dealt with is refused.
+    """
     _claim(actor, row)
     record(actor, "message_dismiss", row)
     receiving.finish(row)
@@ -125,7 +151,7 @@ def _file(actor: User, row: Hl7Message, chart: Patient | None) -> Patient:
         receiving.file(incoming)
     except Waits as waits:
         raise ValidationError(str(waits.hold.label)) from None
-    except ValidationError as error:  # Of a field that this form does not have
+    except ValidationError as error:  # It may name a field that this form does not have.
         raise ValidationError(error.messages) from None
     if row.patient is None:
         raise Conflict(_("This message no longer concerns any patient here. Dismiss it."))

@@ -15,7 +15,7 @@ Field = str | tuple[str, ...] | list[tuple[str, ...]]  # Text, components, or re
 
 
 def segment(name: str, fields: dict[int, Field]) -> str:
-    """From its fields by number."""
+    """Write a segment from its fields, which are keyed by their numbers."""
     start, first = ("MSH|^~\\&", 3) if name == "MSH" else (name, 1)
     written = (_field(fields.get(number, "")) for number in range(first, max(fields) + 1))
     return "|".join([start, *written]).rstrip("|") + "\r"
@@ -26,7 +26,7 @@ def moment(at: datetime | None) -> str:
 
 
 def acknowledgement(message: Message | None, now: datetime, fault: Fault | None = None) -> bytes:
-    """In the sender's own version. One that asks to hear that it was committed is told so."""
+    """An ACK in the sender's own version: AA or AR, or CA or CR if MSH-15 asks for those."""
 
     def their(field: int) -> tuple[str, ...]:
         return tuple(message.header(field, n) if message else "" for n in (1, 2, 3))

@@ -57,11 +57,11 @@ class Migration(migrations.Migration):
                             ("no_name", "It gives no name for a new patient."),
                             (
                                 "death",
-                                "It reports a death, and the chart speaks against that. Check first.",
+                                "It reports a death that does not fit the chart. Check before filing it.",
                             ),
                             (
                                 "alive",
-                                "The chart records a death, and this says otherwise. A new episode corrects a mistake.",
+                                "The chart records a death, but this says they are alive. If so, start a new episode.",
                             ),
                             (
                                 "after_death",
@@ -77,13 +77,16 @@ class Migration(migrations.Migration):
                             ),
                             (
                                 "clock",
-                                "The sample's time is in the future. If filed, it counts from when it came.",
+                                "The sample's time is in the future. If filed, it takes the message's arrival time.",
                             ),
                             (
                                 "code",
                                 "Some tests have unknown codes. If filed now, they are not checked for danger.",
                             ),
-                            ("refused", "The chart cannot take what it says. Filing it shows why."),
+                            (
+                                "refused",
+                                "One of its values was refused. Try to file it to see which.",
+                            ),
                             (
                                 "fault",
                                 "A fault stopped it from being filed. Try again, or type it in.",

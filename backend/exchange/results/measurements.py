@@ -134,7 +134,7 @@ def _lobes(report: Report) -> list[hd.sr.MeasurementsAndQualitativeEvaluations]:
 def _findings(
     study: Study, report: Report, masks: Dataset
 ) -> Iterator[hd.sr.VolumetricROIMeasurementsAndQualitativeEvaluations]:
-    """Only those that are there, and none under a diagnosis of normal."""
+    """The volume of each segment that is not empty, unless the diagnosis is normal."""
     if Diagnosis.NORMAL in report.diagnoses:
         return
     source = hd.sr.SourceSeriesForSegmentation(study.images[0].SeriesInstanceUID)
@@ -165,7 +165,10 @@ def _findings(
 
 
 def _air(result: Result) -> Iterator[hd.sr.Measurement]:
-    """Emphysema with its method, and any free air. None found is not none there."""
+    """Emphysema with its method, and any free air.
+
+    A zero is never given for free air: finding none does not rule out a pneumothorax.
+    """
     if (share := result["emphysema_percent"]) is not None:
         method = emphysema_method_of(result)
         yield hd.sr.Measurement(

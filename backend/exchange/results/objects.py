@@ -28,8 +28,11 @@ Objects = dict[str, Dataset | None]  # By SOP class. None for one that could not
 
 
 def objects_of(scan: Scan, report: Report | None) -> Objects:
-    """With no report, those of the retraction. Masks and measurements need images to point to."""
-    study = _made(study_of, scan)
+    """The DICOM objects of a report or, with no report, of the scan's retraction.
+
+    Masks and measurements are made only if there are images for them to point to.
+    """
+    study = _made_or_none(study_of, scan)
     pointed_to = study or study_without_images(scan)
     objects = _report(pointed_to, report) if report else _retraction(pointed_to)
     if report and not study:
@@ -39,7 +42,7 @@ def objects_of(scan: Scan, report: Report | None) -> Objects:
     return objects
 
 
-def _made(make: Callable[..., T], *arguments: Any) -> T | None:
+def _made_or_none(make: Callable[..., T], *arguments: Any) -> T | None:
     """One object that fails must not fail the rest."""
     try:
         return make(*arguments)
@@ -52,18 +55,20 @@ def _made(make: Callable[..., T], *arguments: Any) -> T | None:
 
 def _report(study: Study, report: Report) -> Objects:
     title = f"Lungline report, version {report.version}"
-    pdf = _made(_pdf, study, report.pk, report.version, title, report_document(report))
+    pdf = _made_or_none(_pdf, study, report.pk, report.version, title, report_document(report))
     if not study.sources:
         return {uid.EncapsulatedPDFStorage: pdf}
     objects: Objects = {uid.EncapsulatedPDFStorage: pdf}
     if "SEG" in study.pointing_objects:
-        objects[uid.SegmentationStorage] = _made(segmentation, study, report)
+        objects[uid.SegmentationStorage] = _made_or_none(segmentation, study, report)
     masks = objects.get(uid.SegmentationStorage)
-    return objects | {uid.Comprehensive3DSRStorage: _made(structured_report, study, report, masks)}
+    return objects | {
+        uid.Comprehensive3DSRStorage: _made_or_none(structured_report, study, report, masks)
+    }
 
 
 def _retraction(study: Study) -> Objects:
-    """A rejection note, on which a PACS can hide our objects, and a page for one that does not."""
+    """A rejection note, so that a PACS can hide our objects, and a PDF in case it does not."""
     scan = study.scan
     warning = _("This scan was not this patient's. Disregard it, its result and its report.")
     section = Section(alert=warning, facts=[(_("When"), moment(scan.retracted_at))])
@@ -72,8 +77,8 @@ def _retraction(study: Study) -> Objects:
     )
     title = "Lungline report RETRACTED"
     return {
-        uid.EncapsulatedPDFStorage: _made(_pdf, study, scan.pk, 1, title, page),
-        uid.KeyObjectSelectionDocumentStorage: _made(_rejection_note, study),
+        uid.EncapsulatedPDFStorage: _made_or_none(_pdf, study, scan.pk, 1, title, page),
+        uid.KeyObjectSelectionDocumentStorage: _made_or_none(_rejection_note, study),
     }
 
 

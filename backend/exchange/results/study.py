@@ -90,7 +90,10 @@ def study_without_images(scan: Scan) -> Study:
 
 
 def _give_geometry(header: Header, first: Frame) -> None:
-    """highdicom wants one orientation and spacing, said once. Frames' differ by rounding."""
+    """Give every frame the first one's orientation and spacing, as highdicom requires.
+
+    The frames' own values differ by rounding.
+    """
     measures, plane = Dataset(), Dataset()
     measures.PixelSpacing = [DS(mm, auto_format=True) for mm in first.pixel_mm_yx]
     measures.SliceThickness = DS(first.thickness_mm or 1, auto_format=True)
@@ -113,7 +116,7 @@ def local_code(value: str, meaning: object) -> Code:
 
 
 def person_name(family: str, given: str = "") -> str:
-    """DICOM gives these three signs a meaning."""
+    """A DICOM person name. The signs ^, = and the backslash are separators, so become spaces."""
     return "^".join(part.translate(str.maketrans("^=\\", "   ")) for part in (family, given))[:64]
 
 
@@ -131,9 +134,9 @@ def _shared(scan: Scan, source: Callable[[str], str] | None) -> Dataset:
         "StudyDate": f"{scan.created_at:%Y%m%d}",
     }
     if source:
-        # The files' own spelling keeps the study in one piece. But a number that is not the
-        # chart's may be another hospital's, and so someone else's in this PACS.
-        is_ours = scan.identity_check == IdentityCheck.MATCHED and _is_only_theirs(scan)
+        # Copy the files' patient details, so that the PACS keeps the study together. But not if
+        # their number is not the chart's: in this PACS it may belong to someone else.
+        is_ours = scan.identity_check == IdentityCheck.MATCHED and _is_the_charts_number(scan)
         for keyword in (*originals.STUDY_KEYWORDS, "StudyInstanceUID", "IssuerOfPatientID"):
             if is_ours or "Patient" not in keyword:
                 attributes[keyword] = _valid(keyword, source(keyword))
@@ -142,7 +145,7 @@ def _shared(scan: Scan, source: Callable[[str], str] | None) -> Dataset:
     return shared
 
 
-def _is_only_theirs(scan: Scan) -> bool:
+def _is_the_charts_number(scan: Scan) -> bool:
     """Whether the files' number is a record number, a national one, or one with its issuer."""
     number, patient = identity.number_in(scan.identity), scan.patient
     national = {one.number_key for one in patient.identifiers if one.number.scheme}
@@ -150,7 +153,7 @@ def _is_only_theirs(scan: Scan) -> bool:
 
 
 def _valid(keyword: str, text: str) -> str:
-    """Anonymisers leave dates and sexes that a new object may not repeat."""
+    """The text, or "" if it is an invalid date, time or sex, such as anonymisers leave."""
     if keyword == "PatientSex":
         return text if text in ("M", "F", "O") else ""
     with suppress(ValueError):

@@ -1,4 +1,4 @@
-"""What the pages of earlier apps show of this one."""
+"""Filters and tags with which other apps' pages show peers, pulls and deliveries."""
 
 from django import template
 from django.conf import settings
