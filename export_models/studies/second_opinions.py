@@ -16,9 +16,10 @@ from sklearn.preprocessing import StandardScaler
 from tqdm import tqdm
 
 from export_models.cases import Mark, load_cases
-from export_models.folds import FOLDS
+from export_models.folds import FOLDS, checkpoint_path
 from export_models.metrics import detections, dice
 from export_models.segmentation.export import models_without
+from export_models.segmentation.network import ENCODER
 from export_models.studies.adaptive_threshold import opacities
 from export_models.studies.lesion_classification import OVER_PX, lasso_choice
 from export_models.studies.subjects import Mask, Subject
@@ -34,6 +35,8 @@ LEAST_CANDIDATE_MM3 = 200
 
 
 def run(data: Path, _out: Path, folder: Path) -> list[Table]:
+    if not all(checkpoint_path(folder, ENCODER, fold).exists() for fold in range(FOLDS)):
+        raise SystemExit(f"{folder} lacks a network for some fold. Run `cross-validate` first.")
     models = cache(partial(models_without, folder))
     regions: dict[str, list[tuple[float, ...]]] = defaultdict(list)
     split: list[tuple[int, Slice, NDArray[np.uint8]]] = []

@@ -30,9 +30,9 @@ def write_outputs(findings: Findings, folder: Path) -> None:
 def clear_outputs(folder: Path) -> None:
     """Remove an earlier result, so that none of it can pass for this scan's.
 
-    Nothing is removed from a folder that has no `result.json`.
+    Nothing is removed from a folder that has no `result.json` of Lungline's.
     """
-    if not (folder / RESULT).is_file():
+    if not _is_our_result(folder / RESULT):
         return
     for mask in MASKS:
         for pattern in (f"{mask}.nii.gz", f"{mask}.png", f"{mask}-[0-9][0-9][0-9][0-9].png"):
@@ -40,6 +40,13 @@ def clear_outputs(folder: Path) -> None:
                 stale.unlink()
     (folder / OVERVIEW).unlink(missing_ok=True)
     (folder / RESULT).unlink()
+
+
+def _is_our_result(path: Path) -> bool:
+    try:
+        return {"format", "whole_lungs", "series"} <= json.loads(path.read_bytes()).keys()
+    except (OSError, ValueError, AttributeError):
+        return False
 
 
 def _write_overview(findings: Findings, folder: Path) -> None:

@@ -223,7 +223,7 @@ def test_a_report_that_is_not_taken_is_failed_work_and_can_be_sent_again(world):
     with record_system("AE") as hospital:
         feed.edit(port=hospital.port)
         deliver(world)
-        assert "does not have the latest word" in world.radiologist.unread()[0]
+        assert "has not received the latest change" in world.radiologist.unread()[0]
         assert "found an error" in world.admin.page("/failed-work/")
         world.admin.post("failed-work/retry/", id=Delivery.objects.get().pk)
         deliver(world)

@@ -3,7 +3,10 @@ import subprocess
 import sys
 from importlib import metadata
 
+import pytest
+
 from inference import analyse
+from inference.cli.analyse import analyse_command
 from inference.cli.sample import sample_command
 from tests.scans import datasets, save
 
@@ -45,3 +48,11 @@ def test_the_sample_can_be_analysed_and_overwrites_nothing(tmp_path, capsys):
     assert analyse(tmp_path / "scan").stage == "early"
     assert sample_command([str(tmp_path)]) == 2
     assert "is not empty" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("theirs", ['{"format": 1}', "[]", "Not JSON"])
+def test_a_refusal_deletes_nothing_of_another_programs(tmp_path, theirs):
+    for name in ("result.json", "lungs.nii.gz", "notes.txt"):
+        (tmp_path / name).write_text(theirs)
+    assert analyse_command([str(tmp_path / "notes.txt"), "--out", str(tmp_path)]) == 2
+    assert [path.read_text() for path in tmp_path.iterdir()] == [theirs] * 3
