@@ -5,8 +5,8 @@ from backend.patients.episodes import charting, write_on_chart
 from backend.patients.laboratory.judging import is_over
 from backend.patients.models import Episode, LabResult
 
-# By scale, the SpO2 at which to seek help and to call the emergency number. Each pair is where
-# that scale begins to score 1, and 2.
+# By scale, the SpO2 at which to seek help and to call the emergency number. On its scale, the
+# first of each pair scores 1 and the second scores 2.
 USUAL_HOME_LIMITS = {1: (94, 92), 2: (87, 85)}
 HYPERCAPNIA_OVER_KPA = 6
 

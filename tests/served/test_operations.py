@@ -53,6 +53,8 @@ def test_a_new_installation_is_safe_and_the_doctor_says_what_it_lacks(tmp_path):
         page = requests.get(url)
         assert page.url.startswith(f"{url}/accounts/login/")
         assert "default-src 'self'" in page.headers["Content-Security-Policy"]
+        assert "frame-ancestors 'none'" in page.headers["Content-Security-Policy"]
+        assert requests.get(f"{url}/demo/").status_code == 404
     finally:
         server.kill()
     assert "OUTBOUND" not in server.log.read_text()
