@@ -12,7 +12,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from rest_framework.throttling import SimpleRateThrottle
 
-from backend.accounts.doors import remember_door
+from backend.accounts.doors import is_patients_browser, remember_door
 from backend.accounts.models import User
 from backend.audit.trail import record_reads
 from backend.core import outbox
@@ -202,11 +202,15 @@ def passes_page(request: SignedIn, pk: UUID) -> HttpResponse:
 
 @login_not_required
 def offline(request: SignedIn) -> HttpResponse:
-    """The one page that a device keeps. It has a patient's limits and numbers, and no name."""
+    """The page that a device keeps, to show when the server cannot be reached.
+
+    It names nobody, so it is drawn without the request. A patient's has their limits and numbers.
+    """
     held = request.user.portal_pass if is_following(request.user) else None
     form = actions.SendReading(actor=None, kit=advice_kit(held))
     form.fields["spo2"].widget.attrs["autofocus"] = False  # The advice comes first.
-    return render(None, "portal/offline.html", {"form": form} | form.page_context())
+    context = {"form": form, "is_for_staff": not is_patients_browser(request)}
+    return render(None, "portal/offline.html", context | form.page_context())
 
 
 def _patients_action(action: type[Action]) -> URLPattern:
