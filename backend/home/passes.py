@@ -162,7 +162,7 @@ def _issue(change: Change, carer_name: str, relation: str, phone: str) -> Pass:
         raise ValidationError(
             _("The page opens with the date of birth. Add it to the chart first.")
         )
-    if carer_name and Pass.working(episode.patient).count() > MOST_CARERS:
+    if carer_name and Pass.working(episode.patient).exclude(carer_name="").count() >= MOST_CARERS:
         raise ValidationError(_("There are too many carers. Take one's access away first."))
     holder = User(
         username=f"{'carer' if carer_name else 'patient'}-{uuid4().hex[:12]}",

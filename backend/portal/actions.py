@@ -26,6 +26,7 @@ from backend.portal import phones
 from backend.portal.models import Phone
 from backend.portal.news import news_open
 from backend.portal.offline import advice_kit
+from backend.portal.situation import Situation
 
 FOR_A_CARER = {
     "spo2": _("%(name)s's oxygen level, %%"),
@@ -188,7 +189,7 @@ class SendReading(Signs):
         if self.held and (name := self.held.cared_for):
             for field, label in FOR_A_CARER.items():
                 self.fields[field].label = label % {"name": name}
-        self.kit = self.kit or advice_kit(self.held)
+        self.kit = self.kit or advice_kit(Situation(self.held) if self.held else None)
         self.ask_only_for(self.kit["further_signs"])
         if not self.kit["rests_on_symptoms"]:
             self.fields["feels_better"].widget = forms.HiddenInput()
@@ -245,7 +246,7 @@ class WriteToTeam(Words):
         self.initial = {"phone": held.phone if held.carer_name else held.patient.phone}
 
     def page_context(self) -> dict[str, Any]:
-        return {"kit": advice_kit(self.actor.portal_pass)}
+        return {"kit": advice_kit(Situation(self.actor.portal_pass))}
 
     def clean(self) -> dict[str, Any]:
         values = self.cleaned_data
@@ -270,4 +271,4 @@ class OpenNews(Action):
 
     @staticmethod
     def service(actor: User, *, news: UUID) -> None:
-        news_open(actor.portal_pass, news)
+        news_open(Situation(actor.portal_pass), news)

@@ -28,9 +28,10 @@ from backend.home.states import Advice
 from backend.portal import actions
 from backend.portal.models import Phone
 from backend.portal.news import news_for
-from backend.portal.overview import Overview, Setting, overview_of
-from backend.portal.pages import CodeThrottle, own_pass
+from backend.portal.overview import Overview, overview_of
+from backend.portal.pages import CodeThrottle, own_situation
 from backend.portal.printing import letter_document, result_document
+from backend.portal.situation import Setting
 from backend.reports.models import Course
 
 
@@ -164,23 +165,24 @@ class Phones(VisibleViewSet):
 @api_view(["GET"])
 def my_overview(request: Any) -> Response:
     """For a patient or carer: where things stand, and the released result."""
-    held = own_pass(request.user)
-    return Response(OverviewSerializer(overview_of(held), context={"held": held}).data)
+    situation = own_situation(request.user)
+    context = {"held": situation.held}
+    return Response(OverviewSerializer(overview_of(situation), context=context).data)
 
 
 @serves(PDF, PAPER)
 def my_report(request: Any) -> HttpResponse:
     """For a patient or carer: the released result, to keep."""
-    overview = overview_of(held := own_pass(request.user))
+    overview = overview_of(situation := own_situation(request.user))
     if overview.result is None:
         raise Http404
-    return pdf_response(request, result_document(held.patient, overview), "result")
+    return pdf_response(request, result_document(situation.patient, overview), "result")
 
 
 @serves(PDF, PAPER)
 def my_letter(request: Any) -> HttpResponse:
     """For a patient or carer: the discharge letter."""
-    if (letter := overview_of(own_pass(request.user)).letter) is None:
+    if (letter := overview_of(own_situation(request.user)).letter) is None:
         raise Http404
     return pdf_response(request, letter_document(letter), "letter")
 

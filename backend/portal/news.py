@@ -15,6 +15,7 @@ from backend.home.models import Message, Pass
 from backend.home.sightings import note_seen, seen_by
 from backend.patients.models import Episode
 from backend.portal.overview import Overview, overview_of
+from backend.portal.situation import Situation
 
 
 class Piece(NamedTuple):
@@ -48,12 +49,13 @@ def news_for(held: Pass, overview: Overview) -> list[News]:
     ]
 
 
-def news_open(held: Pass, piece_id: UUID) -> str | None:
+def news_open(situation: Situation, piece_id: UUID) -> str | None:
     """Note that piece as seen, with the older ones that are shown with it, and say where it is.
 
     One that came after the page was drawn stays new. None if the piece is no longer news.
     """
-    for news in news_for(held, overview_of(held)):
+    held = situation.held
+    for news in news_for(held, overview_of(situation)):
         if piece_id in (ids := [piece.id for piece in news.pieces]):
             note_seen(held, ids[ids.index(piece_id) :])
             return news.url

@@ -5,37 +5,33 @@ from typing import Any
 
 from django.utils import timezone
 
-from backend.home.advice import SYMPTOMS, limits_for, standing_advice
-from backend.home.models import MonitoringPlan, Pass
+from backend.home.advice import SYMPTOMS, limits_for
 from backend.home.states import Advice
-from backend.patients.models import Episode
-from backend.portal.overview import phone_for, setting_for
+from backend.portal.situation import Situation
 
 
-def advice_kit(held: Pass | None) -> dict[str, Any]:
+def advice_kit(situation: Situation | None) -> dict[str, Any]:
     """Limits, standing advice and numbers to ring. It names nobody.
 
-    With no pass it has the usual limits.
+    For someone who is signed out, `situation` is None and the kit has an adult's usual limits.
     """
-    episode = Episode.current_of(held.patient) if held else None
-    standing = episode and standing_advice(episode)
-    plan = held and MonitoringPlan.of(held.patient)
+    standing, plan = (situation.advice, situation.plan) if situation else (None, None)
     kit = {
-        "limits": list(map(asdict, limits_for(episode))),
+        "limits": list(map(asdict, limits_for(situation.episode if situation else None))),
         "levels": Advice.values,
         "symptoms": SYMPTOMS,
         "further_signs": list(plan.further_signs) if plan else [],
         "standing": standing.by_sign if standing else {},
         "rests_on_symptoms": bool(standing and standing.rests_on_symptoms),
     }
-    if not (held and episode):
+    if situation is None:
         return kit
     return kit | {
         "at": timezone.now(),
-        "patient": str(held.patient_id),
-        "is_watched": held.patient.is_watched,
-        "place": setting_for(held, episode).value,
-        "phone": phone_for(held, episode),
-        "emergency_number": episode.facility.emergency_number,
-        "emergency_spo2": episode.home_emergency_spo2,
+        "patient": str(situation.patient.pk),
+        "is_watched": situation.is_watched,
+        "place": situation.setting.value,
+        "phone": situation.phone,
+        "emergency_number": situation.episode.facility.emergency_number,
+        "emergency_spo2": situation.episode.home_emergency_spo2,
     }

@@ -3,14 +3,13 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime
-from enum import StrEnum
 
-from backend.home.advice import StandingAdvice, bearing_on_advice, standing_advice
-from backend.home.models import Letter, MonitoringPlan, Pass
+from backend.home.advice import StandingAdvice
+from backend.home.models import Letter, MonitoringPlan
 from backend.patients.episode_states import Outcome
 from backend.patients.models import Episode
-from backend.patients.responsibility import responsible_for
 from backend.portal.results import Result, result_of
+from backend.portal.situation import Setting, Situation
 from backend.portal.wording import (
     AT_HOME,
     BACK_IN_TRIAGE,
@@ -37,14 +36,6 @@ from backend.ward.models import Note
 
 UPDATES_SHOWN, EARLIER_SHOWN = 5, 5
 AWAITED = [SCAN_STEPS[status] for status in STILL_TO_BE_READ]
-
-
-class Setting(StrEnum):
-    """Where the patient is, which decides whom they are told to turn to."""
-
-    HOSPITAL = "hospital"
-    HOME = "home"
-    UNKNOWN = "unknown"  # Then the words must be right in either.
 
 
 @dataclass(frozen=True)
@@ -106,11 +97,11 @@ def _gravest(results: Sequence[Result]) -> Result | None:
     return min(ct_first, key=lambda result: gravity_rank(result.diagnoses), default=None)
 
 
-def overview_of(held: Pass) -> Overview:
-    """All of it is of the patient's current episode, except what is `earlier`."""
-    name, patient = held.cared_for, held.patient
-    episode = Episode.current_of(patient)
-    phone, emergency_number = phone_for(held, episode), episode.facility.emergency_number
+def overview_of(situation: Situation) -> Overview:
+    """Everything but `earlier` is about the patient's current episode."""
+    held, patient, episode = situation.held, situation.patient, situation.episode
+    name, phone = held.cared_for, situation.phone
+    emergency_number = episode.facility.emergency_number
     if patient.died_at:
         return Overview(
             name, _steps([RING_US], name), phone, emergency_number, says_only_to_ring=True
@@ -121,17 +112,17 @@ def overview_of(held: Pass) -> Overview:
         _steps([NOT_FOLLOWED], name),
         phone,
         emergency_number,
-        is_watched=patient.is_watched,
+        advice=situation.advice,
+        is_watched=situation.is_watched,
         emergency_spo2=episode.home_emergency_spo2,
         earlier=[_earlier(one, name) for one in past],
     )
-    if not held.follows_now:
-        own = bearing_on_advice().filter(patient=patient, sent_by=held.holder_id)
-        return replace(for_anyone, advice=standing_advice(episode, own))
+    if not situation.is_followed:
+        return for_anyone
 
     released = released_reports(episode)
     letter = Letter.last_of(episode) if episode.closed_at else None
-    plan = MonitoringPlan.running().filter(patient=patient).first() if episode.closed_at else None
+    plan = situation.plan if episode.closed_at else None
     of_scan = _scan_steps(episode, released.current)
     since = _steps_since_the_end(episode, plan) if episode.closed_at else _referral_steps(episode)
     # Once the patient has left, only a result that is still to come is today's business.
@@ -142,7 +133,7 @@ def overview_of(held: Pass) -> Overview:
         episode=episode,
         steps=_steps([REGISTERED, *of_scan, *since], name),
         scan_step=_steps(beside, name)[0] if beside else None,
-        setting=setting_for(held, episode),
+        setting=situation.setting,
         place="" if episode.closed_at else episode.stay.place.name,
         updates=list(updates[:UPDATES_SHOWN]),
         results=[result_of(report, name) for report in released.current],
@@ -152,27 +143,7 @@ def overview_of(held: Pass) -> Overview:
         letter=letter if letter and not letter.withdrawn_at else None,
         letter_withdrawn=bool(letter and letter.withdrawn_at),
         plan=plan,
-        advice=standing_advice(episode),
     )
-
-
-def setting_for(held: Pass, episode: Episode) -> Setting:
-    """`episode` is the current one. A carer who does not follow it is not told where they are."""
-    if not held.follows_now:
-        return Setting.UNKNOWN
-    if episode.closed_at is None:
-        return Setting.HOSPITAL
-    return Setting.HOME if episode.outcome == Outcome.HOME else Setting.UNKNOWN
-
-
-def phone_for(held: Pass, episode: Episode) -> str:
-    """Of whoever has the patient in their current episode or, after a death, last had them."""
-    if not (held.follows_now or held.patient.died_at):  # A team's number would say where they are.
-        return held.patient.facility.phone
-    if not held.patient.died_at:
-        return responsible_for(episode).phone
-    plan = None if episode.outcome == Outcome.DIED else episode.monitoringplans.first()
-    return plan.team.phone if plan else episode.stay.place.phone
 
 
 def _steps(pairs: Iterable[tuple[Said, Said]], name: str) -> list[Step]:

@@ -20,7 +20,7 @@ from backend.core.actions import Action
 from backend.core.errors import require
 from backend.core.pages import SignedIn, action_page, action_view, find
 from backend.home.advice import advise, limits_for
-from backend.home.models import HomeReading, Message, Pass
+from backend.home.models import Message, Pass
 from backend.home.passes import gives_access, is_following, pass_holder
 from backend.home.trends import home_trends
 from backend.inbox.relay import push_public_key
@@ -32,8 +32,9 @@ from backend.portal.news import News, news_for, news_open
 from backend.portal.offline import advice_kit
 from backend.portal.overview import overview_of
 from backend.portal.printing import follow_up_in_words, still_to_come
+from backend.portal.situation import Situation
 
-RECEIPT_SHOWN_FOR = timedelta(hours=12)
+ECHO_SHOWN_FOR = timedelta(hours=12)
 MESSAGES_SHOWN = 3  # The rest are in the thread.
 
 # Whoever asks for one of these pages is a patient or a carer, even in a browser that is new to us.
@@ -49,26 +50,28 @@ class CodeThrottle(SimpleRateThrottle):
         return f"codes-{request.META['REMOTE_ADDR']}"
 
 
-def own_pass(user: User) -> Pass:
-    """Noted as a read of its episode."""
+def own_situation(user: User) -> Situation:
+    """For a patient or carer, and refused to anyone else. The audit trail notes the read."""
     joined = Pass.objects.select_related("patient__facility", "episode__patient")
     if (held := joined.filter(holder=user).first()) is None:
         raise PermissionDenied
     user.portal_pass = held
-    record_reads(user, [Episode.current_of(held.patient) if held.follows_now else held.episode])
-    return held
+    situation = Situation(held)
+    record_reads(user, [situation.episode if situation.is_followed else held.episode])
+    return situation
 
 
 @for_patients
 def portal(request: SignedIn) -> HttpResponse:
-    overview = overview_of(held := own_pass(request.user))
+    situation = own_situation(request.user)
+    held, overview = situation.held, overview_of(situation)
     if overview.says_only_to_ring:
         return render(request, "portal/ring.html", {"overview": overview})
-    episode, since = overview.episode, timezone.now() - RECEIPT_SHOWN_FOR
+    episode, since = overview.episode, timezone.now() - ECHO_SHOWN_FOR
     messages = list(Message.visible_to(request.user)[:MESSAGES_SHOWN])[::-1]
     news = news_for(held, overview)
     readings = (
-        HomeReading.objects.filter(episode=episode)
+        episode.homereadings.all()
         if episode
         else held.patient.homereadings.filter(sent_by=request.user)
     )
@@ -87,11 +90,11 @@ def portal(request: SignedIn) -> HttpResponse:
         "new_messages": _new_messages(news),
         "phones": Phone.visible_to(request.user),
         "name": held.cared_for,
-        "kit": advice_kit(held),
+        "kit": advice_kit(situation),
         "echo": reading and echo_of(reading, held),
         "trends": home_trends(episode) if episode else [],
         "carers": carers,
-        "carers_left_behind": [one for one in carers if not one.follows_now],
+        "carers_left_behind": [one for one in carers if not situation.is_followed_by(one)],
         "push_key": push_public_key(),
     }
     with timezone.override((episode or held.patient).facility.zone):
@@ -101,7 +104,8 @@ def portal(request: SignedIn) -> HttpResponse:
 @for_patients
 def thread(request: SignedIn) -> HttpResponse:
     """Every message that the reader may see, the oldest first."""
-    overview = overview_of(held := own_pass(request.user))
+    situation = own_situation(request.user)
+    held, overview = situation.held, overview_of(situation)
     if overview.says_only_to_ring:
         return redirect("portal")
     context = {
@@ -121,10 +125,10 @@ def _new_messages(news: list[News]) -> News | None:
 @for_patients
 def open_news(request: SignedIn, pk: UUID) -> HttpResponse:
     """Only following this link counts as seeing. A page can load with nobody looking at it."""
-    held = own_pass(request.user)
+    situation = own_situation(request.user)
     if "prefetch" in request.headers.get("Sec-Purpose", ""):
         return HttpResponse(status=503)  # The browser then asks again if the link is followed.
-    return redirect(news_open(held, pk) or "portal")
+    return redirect(news_open(situation, pk) or "portal")
 
 
 @login_not_required
@@ -206,8 +210,8 @@ def offline(request: SignedIn) -> HttpResponse:
 
     It names nobody, so it is drawn without the request. A patient's has their limits and numbers.
     """
-    held = request.user.portal_pass if is_following(request.user) else None
-    form = actions.SendReading(actor=None, kit=advice_kit(held))
+    situation = Situation(request.user.portal_pass) if is_following(request.user) else None
+    form = actions.SendReading(actor=None, kit=advice_kit(situation))
     form.fields["spo2"].widget.attrs["autofocus"] = False  # The advice comes first.
     context = {"form": form, "is_for_staff": not is_patients_browser(request)}
     return render(None, "portal/offline.html", context | form.page_context())

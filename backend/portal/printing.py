@@ -15,8 +15,9 @@ from backend.home.models import Letter, MonitoringPlan
 from backend.patients.allergies import real_allergies
 from backend.patients.models import Episode, Patient
 from backend.patients.responsibility import responsible_for
-from backend.portal.overview import Overview, Setting
+from backend.portal.overview import Overview
 from backend.portal.results import Result, result_of
+from backend.portal.situation import Setting
 from backend.reports.loose_ends import has_result_to_come
 from backend.reports.printing import footer, moment, patient_line
 from backend.reports.recalls import dates_for_patient
