@@ -27,6 +27,7 @@ from backend.inbox.relay import push_public_key
 from backend.patients.models import Episode
 from backend.portal import actions, installing, phones
 from backend.portal.echo import echo_of
+from backend.portal.letter_language import in_readers_language
 from backend.portal.models import Phone
 from backend.portal.news import News, news_for, news_open
 from backend.portal.offline import advice_kit
@@ -80,6 +81,7 @@ def portal(request: SignedIn) -> HttpResponse:
     context = {
         "patient": held.patient,
         "overview": overview,
+        "letter": overview.letter and in_readers_language(overview.letter),
         "follow_ups": [
             *still_to_come(overview.episode),
             *map(follow_up_in_words, overview.follow_ups),

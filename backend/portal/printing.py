@@ -15,6 +15,7 @@ from backend.home.models import Letter, MonitoringPlan
 from backend.patients.allergies import real_allergies
 from backend.patients.models import Episode, Patient
 from backend.patients.responsibility import responsible_for
+from backend.portal.letter_language import in_readers_language
 from backend.portal.overview import Overview
 from backend.portal.results import Result, result_of
 from backend.portal.situation import Setting
@@ -65,16 +66,28 @@ def _result_section(overview: Overview, result: Result) -> Section:
 
 
 def letter_document(letter: Letter) -> Document:
-    """With the plan, the follow-ups and the result as they stand, and only what is released.
+    """The letter, with the plan, follow-ups and released results as they are now.
 
-    One that is no longer in force says so at its top.
+    One that is no longer in force says so at its top. Its dates are by the patient's clock.
     """
+    patient = letter.patient
+    with timezone.override(patient.facility.zone):
+        sections = [_stay_section(in_readers_language(letter))]
+        plans = MonitoringPlan.running().filter(episode=letter.episode)
+        if letter.is_in_force and (plan := plans.first()):
+            sections.append(_plan_section(plan))
+        sections.append(_getting_worse_section(letter.episode))
+        title = _("Discharge letter")
+        return Document(title, patient_line(patient), footer(patient), sections, is_large=True)
+
+
+def _stay_section(letter: Letter) -> Section:
     episode, patient = letter.episode, letter.patient
     names = ("summary", "medicines", "instructions")
     facts = [
         (
             _("In our care"),
-            f"{day(episode.created_at)} \N{EN DASH} {day(episode.closed_at or letter.created_at)}",
+            f"{_day(episode.created_at)} \N{EN DASH} {_day(episode.closed_at or letter.created_at)}",
         )
     ]
     facts += [letter.labelled(name) for name in names if getattr(letter, name)]
@@ -90,18 +103,34 @@ def letter_document(letter: Letter) -> Document:
     facts += [(_("Still to come"), words) for words in still_to_come(episode)]
     facts += [(_("Follow-up"), follow_up_in_words(on)) for on in dates_for_patient(patient)]
     facts.append((_("Written by"), f"{letter.author}, {episode.stay.place.name}"))
-    sections = [Section(alert=letter.caveat, facts=facts)]
-    if letter.is_in_force and (plan := MonitoringPlan.running().filter(episode=episode).first()):
-        watching = [
-            plan.labelled("team"),
-            (_("Send a reading at"), plan.hours),
-            plan.labelled("until"),
-            *plan.further_limits(),
+    return Section(alert=letter.caveat, facts=facts)
+
+
+def _plan_section(plan: MonitoringPlan) -> Section:
+    facts = [plan.labelled("team"), (_("Send a reading at"), plan.hours), plan.labelled("until")]
+    pressure = {
+        "low_systolic": _("Get medical help today if the upper number is %(limit)s or less."),
+        "high_systolic": _("Get medical help today if the upper number is %(limit)s or more."),
+    }
+    weight = {
+        "low_weight_kg": _("Get medical help today if you weigh %(limit)s kg or less."),
+        "high_weight_kg": _("Get medical help today if you weigh %(limit)s kg or more."),
+    }
+    for label, sentences in ((_("Blood pressure"), pressure), (_("Weight"), weight)):
+        said = [
+            sentence % {"limit": localize(limit)}
+            for name, sentence in sentences.items()
+            if (limit := getattr(plan, name))
         ]
-        sections.append(Section(_("Monitoring at home"), facts=watching))
+        if said:
+            facts.append((label, "\n".join(said)))
+    return Section(_("Monitoring at home"), facts=facts)
+
+
+def _getting_worse_section(episode: Episode) -> Section:
     kit = {
         "place": Setting.HOME,
-        "emergency_number": patient.facility.emergency_number,
+        "emergency_number": episode.patient.facility.emergency_number,
         "emergency_spo2": episode.home_emergency_spo2,
     }
     danger = strip_tags(render_to_string("portal/danger_signs.html", {"kit": kit}))
@@ -109,13 +138,11 @@ def letter_document(letter: Letter) -> Document:
         "Get medical help today if you feel worse, or at an oxygen level of %(limit)s%% or less."
     )
     worse = [
-        (_("Getting worse"), seek_help % {"limit": episode.home_seek_help_spo2}),
+        (_("When to get help"), seek_help % {"limit": episode.home_seek_help_spo2}),
         (_("Worried?"), responsible_for(episode).phone),
     ]
     alert = unescape("\n".join(lines_of(danger)))
-    sections.append(Section(_("If you get worse"), alert=alert, facts=worse))
-    title = _("Discharge letter")
-    return Document(title, patient_line(patient), footer(patient), sections, is_large=True)
+    return Section(_("If you get worse"), alert=alert, facts=worse)
 
 
 def still_to_come(episode: Episode | None) -> list[str]:
@@ -132,5 +159,5 @@ def follow_up_in_words(on: date) -> str:
     return sentence % {"day": localize(on)}
 
 
-def day(at: datetime) -> str:
+def _day(at: datetime) -> str:
     return str(localize(timezone.localdate(at)))
