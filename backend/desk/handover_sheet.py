@@ -12,7 +12,8 @@ from backend.audit.trail import LISTED, record_reads
 from backend.core.printing import Document, Section
 from backend.desk.listing import with_all_tasks
 from backend.desk.lists import episodes_in_care
-from backend.desk.rows import tasks_of, ward_row
+from backend.desk.rows import ward_row
+from backend.desk.waits import tasks_of
 from backend.meetings.events import CaseDecided
 from backend.patients.events import Reviewed
 from backend.patients.laboratory.series import that_stand
@@ -97,7 +98,7 @@ def _section(episode: Any) -> Section:
         ),
         (_("SpO₂ target"), target_in_words(episode)),
         (_("Laboratory"), _results(episode.all_standing_results) or "—"),
-        (_("Scans"), "\n".join(row.ct) or "—"),
+        (_("Scans"), "\n".join(row.scan_lines) or "—"),
         (_("Plan"), _plan(episode) or "—"),
         (_("Tasks"), "\n".join(map(_task_line, tasks_of(episode))) or "—"),
         (_("Named clinician"), str(episode.stay.lead or "—")),

@@ -14,8 +14,9 @@ from backend.accounts.roles import DESK_ROLES, Role
 from backend.audit.trail import LISTED, record_reads
 from backend.core.errors import require
 from backend.core.pages import REFRESH_HEADER, SignedIn
+from backend.desk.home_rows import home_row, with_readings
 from backend.desk.listing import listed_rows
-from backend.desk.rows import episode_row, home_row, referral_row, scan_row, ward_row, with_readings
+from backend.desk.rows import episode_row, referral_row, scan_row, ward_row
 from backend.home.models import MonitoringPlan
 from backend.pathway.models import Standing
 from backend.patients.models import Episode, Grant, Patient, Stay, Task

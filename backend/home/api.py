@@ -1,7 +1,7 @@
 from rest_framework import serializers
 
 from backend.core.api import VisibleViewSet, action_endpoint, collection
-from backend.home import actions
+from backend.home import actions, letter_actions, plan_actions
 from backend.home.models import FURTHER_LIMITS, HomeReading, Letter, Message, MonitoringPlan
 
 
@@ -11,15 +11,8 @@ class HomeReadingSerializer(serializers.ModelSerializer[HomeReading]):
         fields = [
             *("id", "created_at", "episode", "sent_by", "taken_at", "spo2", "pulse"),
             *("danger_signs", "feels_worse", "feels_better", "wants_call", "comment", "advice"),
-            *(
-                "answered_by",
-                "answer",
-                "temperature",
-                "drinking",
-                "systolic",
-                "diastolic",
-                "weight_kg",
-            ),
+            *("answered_by", "answer", "temperature", "drinking"),
+            *("systolic", "diastolic", "weight_kg"),
         ]
 
 
@@ -50,7 +43,8 @@ class PlanSerializer(serializers.ModelSerializer[MonitoringPlan]):
         model = MonitoringPlan
         fields = [
             *("id", "created_at", "version", "episode", "team", "started_by", "times_a_day"),
-            *("until", *actions.LIMITS, *FURTHER_LIMITS, "reading_due_at", "ended_at", "ending"),
+            *("until", *plan_actions.SPO2_LIMITS, *FURTHER_LIMITS),
+            *("reading_due_at", "ended_at", "ending"),
         ]
 
 
@@ -84,13 +78,13 @@ urlpatterns = [
     action_endpoint(actions.AnswerHomeReading, HomeReadingSerializer),
     action_endpoint(actions.TakeReading, HomeReadingSerializer),
     *collection(Letters),
-    action_endpoint(actions.Discharge, LetterSerializer),
-    action_endpoint(actions.CorrectLetter, LetterSerializer),
-    action_endpoint(actions.WithdrawLetter, LetterSerializer),
+    action_endpoint(letter_actions.Discharge, LetterSerializer),
+    action_endpoint(letter_actions.CorrectLetter, LetterSerializer),
+    action_endpoint(letter_actions.WithdrawLetter, LetterSerializer),
     *collection(MonitoringPlans),
-    action_endpoint(actions.StartPlan, PlanSerializer),
-    action_endpoint(actions.EditPlan, PlanSerializer),
-    action_endpoint(actions.EndPlan, PlanSerializer),
+    action_endpoint(plan_actions.StartPlan, PlanSerializer),
+    action_endpoint(plan_actions.EditPlan, PlanSerializer),
+    action_endpoint(plan_actions.EndPlan, PlanSerializer),
     *collection(Messages),
     action_endpoint(actions.SendMessage, MessageSerializer),
     action_endpoint(actions.AnswerMessage, MessageSerializer),
