@@ -1,1 +1,1 @@
-"""Staff pages that cross subjects."""
+"""Staff pages that draw on several apps: the lists, the chart, meetings and the audit trail."""

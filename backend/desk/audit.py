@@ -21,9 +21,10 @@ from backend.patients.models import Grant, Identifier, Patient
 from backend.patients.numbers import number_key
 from inference.writing.tables import csv_bytes
 
-STORED = ("at", "actor_name", "action", "kind", "object_id", "patient_id", "emergency")
-WORDED = ("local_time", "name", "role", "facility", "what")
-OF_THE_TRAIL = ("audit_read", "audit_export")  # Which show nothing of the record itself
+STORED_COLUMNS = ("at", "actor_name", "action", "kind", "object_id", "patient_id", "emergency")
+WORDED_COLUMNS = ("local_time", "name", "role", "facility", "what")
+# Reading the trail is not counted as seeing the record.
+TRAIL_READS = ("audit_read", "audit_export")
 
 
 def charts_numbered(user: User, record_number: str) -> QuerySet[Patient]:
@@ -53,7 +54,7 @@ def audit_search(request: SignedIn) -> HttpResponse:
 
 def audit_trail(request: SignedIn, pk: UUID) -> HttpResponse:
     """Everyone who saw the record, and then each entry. `?by=` keeps one person's entries."""
-    patient = _chart(request.user, pk, "audit_read")
+    patient = _open_trail(request.user, pk, "audit_read")
     entries = patient.audit_entries()
     readers = _readers(entries)
     chosen = [one for one in readers if str(one["actor_id"]) == request.GET.get("by")]
@@ -75,25 +76,26 @@ def audit_trail(request: SignedIn, pk: UUID) -> HttpResponse:
 
 def audit_export(request: SignedIn, pk: UUID) -> HttpResponse:
     """Each entry as it is stored, for programs, and then in words."""
-    patient = _chart(request.user, pk, "audit_export")
+    patient = _open_trail(request.user, pk, "audit_export")
     entries = list(patient.audit_entries())
     people = people_of(patient, (one.actor_id for one in entries))
     words = {done: what_was_done(*done) for done in {(one.action, one.kind) for one in entries}}
     rows = [
         (
-            *(getattr(one, name) for name in STORED),
+            *(getattr(one, name) for name in STORED_COLUMNS),
             one.at.astimezone(patient.facility.zone).strftime("%Y-%m-%d %H:%M:%S %Z"),
             *people[one.actor_id],
             words[one.action, one.kind],
         )
         for one in entries
     ]
-    return download(csv_bytes([STORED + WORDED, *rows]), CSV, f"audit-{patient.pk}.csv")
+    table = csv_bytes([STORED_COLUMNS + WORDED_COLUMNS, *rows])
+    return download(table, CSV, f"audit-{patient.pk}.csv")
 
 
 def _readers(entries: QuerySet[AuditEntry]) -> list[Any]:
     """One row for each person who read or changed the record, the latest first."""
-    by_person = entries.exclude(actor_id=None).exclude(action__in=OF_THE_TRAIL).values("actor_id")
+    by_person = entries.exclude(actor_id=None).exclude(action__in=TRAIL_READS).values("actor_id")
     summed = by_person.annotate(
         first_at=Min("at"),
         last_at=Max("at"),
@@ -103,7 +105,7 @@ def _readers(entries: QuerySet[AuditEntry]) -> list[Any]:
     return list(summed.order_by("-last_at"))
 
 
-def _chart(user: User, pk: UUID, action: str) -> Patient:
+def _open_trail(user: User, pk: UUID, action: str) -> Patient:
     require(user.is_admin)
     patient = get_object_or_404(Patient, pk=pk)
     record(user, action, patient)

@@ -44,6 +44,6 @@ def _holder(held: Pass, chart: Patient) -> Person:
     role = _("Carer") if held.carer_name else _("Patient")
     if held.relation:
         role = f"{role} ({held.relation})"
-    if held.patient_id != chart.pk:  # If that merge was undone, they are a stranger.
+    if held.patient_id != chart.pk:  # The merge may since have been undone.
         role = _("%(role)s, of a chart that was merged with this one") % {"role": role}
     return Person(held.carer_name or _("The patient"), role)

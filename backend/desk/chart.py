@@ -95,14 +95,14 @@ def episode_page(request: SignedIn, pk: UUID) -> HttpResponse:
         "may_upload": may_upload(user, episode),
         "gives_access": gives_access(user, episode.patient),
     }
-    # It comes with the chart, so that it opens with no signal.
+    # The form for observations comes with the chart, so that it opens with no signal.
     if REFRESH_HEADER not in request.headers and RecordObservation.is_offered(user, episode):
         context["observe"] = RecordObservation(actor=user, subject=episode)
     return render(request, "desk/chart.html", context)
 
 
 def _letter_before(episode: Episode) -> Letter | None:
-    """The last that the patient went home with, for whoever now asks what they take."""
+    """During a new episode, the last letter with medicines to ask the patient about."""
     if episode.closed_at:
         return None
     letters = Letter.objects.filter(patient=episode.patient_id)

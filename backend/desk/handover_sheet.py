@@ -25,7 +25,7 @@ from backend.ward.models import Note
 
 
 def handover_document(user: User) -> Document:
-    """In the order of the beds, as a round goes."""
+    """The patients of the user's teams, in the order of their beds."""
     episodes: Any = _with_plans(with_all_tasks(episodes_in_care(user)))
     episodes = episodes.select_related("stay__lead").order_by("stay__team", "stay__bed__name")
     record_reads(user, episodes, LISTED)
@@ -48,7 +48,7 @@ def _with_plans(episodes: QuerySet[Episode]) -> QuerySet[Episode]:
 
 
 def _plan(episode: Any) -> str:
-    """The last of each thing that can hold a plan, newest first. None replaces another."""
+    """The last review, meeting decision and note, newest first. Any of them may hold the plan."""
     said = [
         *((one.created_at, _("Review"), one.text) for one in episode.last_review),
         *((one.created_at, _("Meeting"), one.text) for one in episode.last_decision),

@@ -44,7 +44,7 @@ def home_row(episode: Any) -> Row:
     if back := episode.patient.open_episodes:
         waits.insert(0, Wait(_("Back in hospital"), back[0].created_at))
     elif plan and plan.reading_due_at and not has_task:
-        is_missed = plan.reading_due_at + MISSED_AFTER <= timezone.now()  # By night, with no task
+        is_missed = plan.reading_due_at + MISSED_AFTER <= timezone.now()  # No task opens at night.
         what = _("Missed a reading") if is_missed else _("Next reading")
         waits.append(Wait(what, plan.reading_due_at, is_missed))
     until = plan and _("Until %(day)s") % {"day": date_format(plan.until, "j M")}
@@ -53,7 +53,7 @@ def home_row(episode: Any) -> Row:
 
 
 def _at_home(episode: Any) -> AtHome:
-    """Worse is a reading whose advice stands, or a fall in SpO2 that is still within the limits."""
+    """The patient is worse if advice stands, or if SpO2 has fallen even within the limits."""
     readings, patient = episode.last_readings, episode.patient
     spo2, *earlier = [one.spo2 for one in readings if one.spo2] or [0]
     direction, has_fallen, signs = "", False, []

@@ -9,7 +9,7 @@ from backend.patients.laboratory.catalogue import TESTS
 from backend.patients.laboratory.series import by_test, that_stand
 from backend.patients.models import Episode, LabResult
 
-RESULTS_READ = 300  # The latest, beside all that stand. Older ones are on the timeline.
+RESULTS_READ = 300  # Besides each test's latest. Older ones are on the timeline.
 SHOWN_OF_A_TEST = 8
 
 
@@ -17,7 +17,7 @@ SHOWN_OF_A_TEST = 8
 class Series:
     standing: list[LabResult]
     earlier: list[LabResult]
-    direction: str  # Of its last two numbers
+    direction: str  # From its last number but one to its last: up, down or level
     trend: Trend | None
 
 
@@ -28,7 +28,7 @@ def laboratory(episode: Episode) -> list[Series]:
 
 
 def _series(newest_first: list[LabResult]) -> Series:
-    """All in the unit of the latest number, where they can be put in it."""
+    """One test's results. The trend is in the unit of the latest."""
     standing, shown = that_stand(newest_first), newest_first[:SHOWN_OF_A_TEST]
     latest = standing[-1]
     numbers = [(one, _in_unit_of(latest, one)) for one in reversed(shown)]
@@ -46,7 +46,7 @@ def _series(newest_first: list[LabResult]) -> Series:
 
 
 def _in_unit_of(latest: LabResult, result: LabResult) -> float | None:
-    """A bound, such as "<5", is no point on a line."""
+    """None if it cannot be converted, or is a bound such as "<5", which cannot be plotted."""
     value = result.value
     if result.unit != latest.unit:
         unit = TESTS[latest.code].unit(latest.unit) if latest.code else None

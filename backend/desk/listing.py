@@ -1,4 +1,4 @@
-"""Draw a page of a list for the price of one narrow query.
+"""Draw a page of a list. If no row has changed, that takes one small query.
 
 A row is drawn again only once its patient has changed. An open page names the rows that it has, and
 is sent only the others.
@@ -35,7 +35,7 @@ JOINED = (
     "plan",
 )
 VERSIONS = ("patient", "patient__version", "standing__version", "standing__has_critical_finding")
-KEPT_SECONDS = 600  # For what has no version, such as a colleague's name
+KEPT_SECONDS = 600  # Then a row shows changes that raise no version, such as a colleague's name.
 
 
 @dataclass(frozen=True)
@@ -75,8 +75,11 @@ def listed_rows(
     row_of: Callable[[Any], Row],
     *also: str,
 ) -> Listed:
-    """`records` are episodes, or belong to one. `also` are columns that a row shows, and that can
-    change while the episode does not."""
+    """One page of `records` as HTML. The audit trail notes that the user saw each.
+
+    `records` are episodes, or belong to one. `also` are columns that a row shows, and that can
+    change while the episode does not.
+    """
     via, number = "" if records.model is Episode else "episode__", page_number(request)
     columns = records.annotate(versions=_all_versions(via)).values_list(
         "pk", *(via + name for name in VERSIONS), "versions", *also
@@ -106,7 +109,7 @@ def listed_rows(
 
 
 def _all_versions(via: str) -> Subquery:
-    """It grows with a change to any episode of the patient, since a row can show another's."""
+    """It grows when any of the patient's episodes changes, since a row shows all their tasks."""
     theirs = Standing.objects.filter(episode__patient=OuterRef(f"{via}patient"))
     return Subquery(theirs.values("episode__patient").annotate(all=Sum("version")).values("all"))
 

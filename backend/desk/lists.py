@@ -42,7 +42,7 @@ def worklist_episodes(user: User) -> QuerySet[Episode]:
 
 
 def worklist_patients(user: User) -> QuerySet[Episode]:
-    """As `worklist_episodes`, but an episode that has ended is shown by the current one."""
+    """As `worklist_episodes`, but with each patient's current episode in place of ended ones."""
     current = Episode.current_first().filter(patient=OuterRef("patient")).values("pk")[:1]
     shown = Case(When(closed_at=None, then="pk"), default=Subquery(current))
     found = Episode.objects.filter(pk__in=_at_desk_of(user)).order_by()
@@ -50,7 +50,7 @@ def worklist_patients(user: User) -> QuerySet[Episode]:
 
 
 def _at_desk_of(user: User) -> QuerySet[Any, Any]:
-    # Found first and apart, or the database would read every episode that the facility ever had.
+    # A subquery of its own, or the database would read every episode that the facility ever had.
     listed = Standing.objects.filter(desk__in=user.desk_ids).order_by().values("episode")
     with_triage = (
         Task.pressing().filter(facility__in=user.desk_ids, team=None).exclude(kind=TaskKind.READ)
@@ -121,8 +121,9 @@ def reading_queue(user: User) -> QuerySet[Scan]:
 def worklist(request: SignedIn) -> HttpResponse:
     user = request.user
     require(user.role in DESK_ROLES)
-    episodes = _narrowed(request, worklist_patients(user), mine=Q(stay__lead=user))
-    return _answer(request, "worklist", {"episodes": listed_rows(request, episodes, episode_row)})
+    episodes = _filtered(request, worklist_patients(user), mine=Q(stay__lead=user))
+    rows = listed_rows(request, episodes, episode_row)
+    return _render_list(request, "worklist", {"episodes": rows})
 
 
 def board(request: SignedIn) -> HttpResponse:
@@ -132,39 +133,39 @@ def board(request: SignedIn) -> HttpResponse:
         team__in=user.team_ids, answered_by=None, expires_at__gt=timezone.now()
     )
     opinions: list[Opinion] = []
-    if asked.exists():  # Seldom, and the access rule is dear to build.
+    if asked.exists():  # There is seldom one, and the query that checks access is slow to build.
         visible = Opinion.visible_to(user).filter(pk__in=asked)
         opinions = list(visible.select_related("referral__episode__patient__facility", "asked_by"))
         record_reads(user, opinions, LISTED)
-    referrals = _narrowed(request, board_referrals(user), mine=Q(owner=user))
+    referrals = _filtered(request, board_referrals(user), mine=Q(owner=user))
     context = {
         "referrals": listed_rows(request, referrals, referral_row, "stay__bed__name"),
         "opinions": opinions,
         "beds": free_beds(Bed.visible_to(user)),
     }
-    return _answer(request, "board", context)
+    return _render_list(request, "board", context)
 
 
 def ward(request: SignedIn) -> HttpResponse:
     user = request.user
     require(user.is_clinician)
-    episodes = _narrowed(request, episodes_in_care(user), mine=Q(stay__lead=user))
+    episodes = _filtered(request, episodes_in_care(user), mine=Q(stay__lead=user))
     rows = listed_rows(request, episodes, ward_row, "stay__bed__name")
-    return _answer(request, "ward", {"episodes": rows})
+    return _render_list(request, "ward", {"episodes": rows})
 
 
 def at_home(request: SignedIn) -> HttpResponse:
     require(request.user.is_clinician)
     rows = listed_rows(request, with_readings(episodes_at_home(request.user)), home_row)
-    return _answer(request, "at_home", {"episodes": rows})
+    return _render_list(request, "at_home", {"episodes": rows})
 
 
 def reading_list(request: SignedIn) -> HttpResponse:
     user = request.user
     drafts = DraftReport.objects.filter(scan=OuterRef("pk"), author=user)
-    scans = _narrowed(request, reading_queue(user), mine=Q(Exists(drafts)))
+    scans = _filtered(request, reading_queue(user), mine=Q(Exists(drafts)))
     rows = listed_rows(request, scans, scan_row, "analysis__state")
-    return _answer(request, "reading_list", {"scans": rows})
+    return _render_list(request, "reading_list", {"scans": rows})
 
 
 def next_to_read(request: SignedIn) -> HttpResponse:
@@ -178,7 +179,7 @@ def _has_task(*kinds: str, via: str = "") -> Exists:
     return Exists(Task.open().filter(episode__patient=OuterRef(f"{via}patient"), kind__in=kinds))
 
 
-def _narrowed(request: SignedIn, records: QuerySet[M], mine: Q) -> QuerySet[M]:
+def _filtered(request: SignedIn, records: QuerySet[M], mine: Q) -> QuerySet[M]:
     via, now = "" if records.model is Episode else "episode__", timezone.now()
     show = request.GET.get("show")
     if show == "urgent":
@@ -197,7 +198,7 @@ def _narrowed(request: SignedIn, records: QuerySet[M], mine: Q) -> QuerySet[M]:
     return records.filter(Q((f"{via}standing__observations_due_at__lte", now)) | late)
 
 
-def _answer(request: SignedIn, name: str, context: dict[str, Any]) -> HttpResponse:
+def _render_list(request: SignedIn, name: str, context: dict[str, Any]) -> HttpResponse:
     """An open page, or the list beside a chart, is sent the list alone."""
     show = request.GET.get("show", "")
     context |= {"filters": FILTERS, "show": show if show in FILTERS else ""}

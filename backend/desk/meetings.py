@@ -29,7 +29,7 @@ def meetings_page(request: SignedIn) -> HttpResponse:
 
 
 def meeting_page(request: SignedIn, pk: UUID) -> HttpResponse:
-    """Everyone is shown the presenter's patient, with their own rights."""
+    """Everyone sees the case that is being presented, if they may see that patient."""
     user = request.user
     meeting = find(Meeting, user, pk)
     agenda = [] if meeting.ended_at else list(Case.agenda(user, meeting.team))

@@ -39,9 +39,9 @@ PLACES = {
     "agreement": (_("Agreement"), "scale"),
     "account": (_("Account"), "circle-user"),
 }
-# After their first page, a phone's bar has as many of these as they have and it can hold.
+# A phone's bar has the user's first page, and then these in order while there is room.
 ON_THE_BAR = ("inbox", "tasks", "ward", "at-home", "patient-search", "worklist", "audit")
-BAR_HOLDS = 6  # With More, if there are places left over
+BAR_HOLDS = 6  # This counts "More", if it is needed.
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Place:
     name: str
     label: Any
     icon: str
-    is_on_bar: bool  # Of a phone. The rest are under More there.
+    is_on_bar: bool  # On a phone. The other places are under "More".
     count: int = 0
 
     @property
@@ -58,7 +58,7 @@ class Place:
 
 
 def places_of(user: User, unread_count: int) -> list[Place]:
-    """Their first page comes first."""
+    """The navigation's links for this user, starting with their role's first page."""
     first, is_reader = FIRST_PAGES[Role(user.role)], user.role == Role.RADIOLOGIST
     unmatched = _count_unmatched(user) if user.role in DESK_ROLES else 0
     counts = {"arrivals": unmatched, "inbox": unread_count}

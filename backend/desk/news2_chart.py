@@ -44,7 +44,7 @@ class News2Chart:
 
 
 def news2_chart(episode: Episode) -> News2Chart:
-    """Each set as it scored alone, when it was taken."""
+    """The last sets of observations. Each is scored alone, with no value from an earlier set."""
     sets = list(episode.observations.filter(struck_out_at=None)[:MOST_SETS])[::-1]
     scores = [one.news2 for one in sets]
     rows = [

@@ -30,7 +30,7 @@ from backend.reports.models import Report
 from backend.reports.selectors import gravity_of
 from backend.scans.models import Scan, Status
 
-CRITICAL_NAMED = 2  # Of a patient's critical results
+CRITICAL_NAMED = 2  # How many critical results a row names
 
 
 @dataclass(frozen=True)
@@ -50,9 +50,9 @@ class Row:
     place: object = ""
     urgency_floor: str = ""  # A referral's or a request's own, which may be above the patient's
     bed: str = ""  # On the ward, where it comes first
-    is_deserted: bool = False  # They lie with a team that has nobody left.
+    is_deserted: bool = False  # The patient's team has no staff left.
     observations_due: str = ""
-    scan: Scan | None = None  # In the reading queue, the only one that it speaks of
+    scan: Scan | None = None  # In the reading queue, the one scan that the row is about
     at_home: AtHome | None = None  # Shown in place of the last scores in hospital
 
     @property
@@ -74,13 +74,13 @@ class Row:
 
     @property
     def owner_and_other_waits(self) -> str:
-        """Who owns what waits first, and what else waits."""
+        """The owner of the first wait, and then what the other waits are for."""
         owner = [wait.who for wait in self.waits[:1] if wait.who]
         return " · ".join(map(str, [*owner, *(wait.what for wait in self.waits[1:])]))
 
     @property
     def flags(self) -> list[tuple[str, str]]:
-        """What a narrow row never leaves out, each with the tone of its tag."""
+        """Warnings that even a narrow row shows in full, each as a tone and its words."""
         standing = self.episode.standing
         flags = [("emergency", _("Critical finding"))] if standing.has_critical_finding else []
         if self.at_home and self.at_home.is_emergency:
@@ -115,7 +115,7 @@ class Row:
 
     @property
     def scan_lines(self) -> list[str]:
-        """A newer draft shows beside the last signed report, each with its scan's time."""
+        """A line for each CT and X-ray. A newer draft shows beside the last signed report."""
         standing = self.episode.standing
         if self.scan:
             return [
@@ -141,7 +141,7 @@ class Row:
 
     @property
     def lasts_until(self) -> datetime | None:
-        """When time alone will make it say something else, even if no worker is running."""
+        """When the next deadline passes. The cached row must then be drawn again."""
         standing = self.episode.standing
         moments = [standing.look_at, standing.observations_due_at]
         moments += [task.due_at for task in tasks_of(self.episode)]
@@ -149,8 +149,10 @@ class Row:
 
 
 def episode_row(episode: Episode) -> Row:
-    """On the worklist. A patient who lies with a team is there only if it has nobody left, or if
-    they are coming back."""
+    """A row of triage's worklist.
+
+    A patient who is with a team is on it only if the team has nobody left, or they are coming back.
+    """
     stay, place = episode.stay, [episode.get_outcome_display()]
     if team := None if episode.closed_at else stay.team:
         place = [team.name, _bed(stay)]
@@ -164,10 +166,11 @@ def episode_row(episode: Episode) -> Row:
 
 
 def ward_row(episode: Episode) -> Row:
-    """It always says when a set is due."""
+    """A row of the ward list. It also says when the next observations are due."""
     waits, observations, due = episode_waits(episode), observation_waits(episode), ""
     if waits and observations and not observations[0].is_overdue:
-        due = f"{observations.pop().what}: {day_and_time(episode.standing.severity.observations_due_at)}"
+        due_at = episode.standing.severity.observations_due_at
+        due = f"{observations.pop().what}: {day_and_time(due_at)}"
     bed = _bed(episode.stay)
     place = _joined("" if bed else _("Awaiting a bed"), _going_to(episode))
     waits = overdue_first(waits + observations)
@@ -198,7 +201,7 @@ def scan_row(scan: Scan) -> Row:
 
 
 def _scan_line(scan: Scan, report: Report | None, label: str = "") -> str:
-    """That it is a draft comes first, since a narrow row may cut the line short."""
+    """The word "draft" comes early, since a narrow row may cut the line short."""
     label = label or scan.get_modality_display()
     if scan.status == Status.READY and not (scan.is_signed or scan.is_xray):
         label = _("%(what)s, draft") % {"what": label}

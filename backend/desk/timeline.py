@@ -17,8 +17,8 @@ from backend.scans import events as scan
 from backend.ward import events as ward
 
 PER_PAGE = 15
-# Entries, readings and messages are shown from their own rows, and a referral's moves only to
-# those who may see that referral.
+# The events that a timeline shows. Observations, results, notes, readings and messages are shown
+# from their own records. A referral's moves are shown only to those who may see that referral.
 TOLD = (
     *(chart.ChartEdited, chart.GotWorse, chart.Reviewed, chart.IdentityCorrected),
     *(chart.ChartsMerged, chart.ChartsParted, chart.EpisodeClosed, chart.LabAcknowledged),

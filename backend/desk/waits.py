@@ -17,7 +17,7 @@ from backend.scans.models import Status
 @dataclass(frozen=True)
 class Wait:
     what: object
-    at: datetime  # Since when or, if it is still to come, when
+    at: datetime  # When the wait began, or when the thing is due
     is_overdue: bool = False
     who: object = ""
     is_of_late_observations: bool = False
@@ -32,13 +32,13 @@ def episode_waits(episode: Episode) -> list[Wait]:
 
 
 def tasks_of(episode: Any) -> list[Task]:
-    """Its own, and what the patient's ended episodes have left open."""
+    """The episode's open tasks, and any that the patient's ended episodes have left open."""
     left = (one.open_tasks for one in episode.patient.with_tasks_left if one != episode)
     return [*episode.open_tasks, *(task for tasks in left for task in tasks)]
 
 
 def task_waits(episode: Episode) -> list[Wait]:
-    """Radiology's come last, since they are not for whoever has the patient to do."""
+    """By deadline, but with reading a scan last, since that is radiology's task."""
     distinct = {task.title: task for task in reversed(tasks_of(episode))}
     ordered = sorted(distinct.values(), key=lambda task: (task.kind == TaskKind.READ, task.due_at))
     return [
@@ -53,7 +53,7 @@ def _shown_time(task: Task) -> datetime:
 
 
 def referral_waits(referral: Referral | None) -> list[Wait]:
-    """One that is undecided has a task, which speaks for it until it is overdue."""
+    """An undecided referral shows here only once it is overdue. Until then its task shows."""
     if referral is None or referral.state not in (*OPEN, State.DECLINED):
         return []
     since = referral.sent_at or referral.created_at

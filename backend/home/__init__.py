@@ -1,1 +1,1 @@
-"""The patient's own: their access and carers, letters, plan, readings, advice and messages."""
+"""A patient's access and carers, and their letters, plan, readings, advice and messages."""

@@ -18,8 +18,8 @@ from backend.patients.models import Episode
 from backend.patients.responsibility import answers_for
 from backend.patients.task_kinds import KINDS
 
-ABOUT_A_READING = ("taken_at", "patient")
-FOR_STAFF = {
+NOT_SIGNS = ("taken_at", "patient")
+LABELS_FOR_STAFF = {
     "spo2": _("SpO₂, %"),
     "danger_signs": _("Reports a danger sign."),
     "feels_worse": _("Feels worse."),
@@ -41,6 +41,8 @@ class AnswerHomeReading(Call):
 
 
 class Signs(Measured):
+    """The fields of a reading, shared by the patient's form and the staff's."""
+
     spo2 = Measure(label=_("Oxygen level on your oximeter, %"), units="%", possible=(20, 100))
     pulse = Measure(label=_("Pulse a minute"), units=r"/\s*min|[bl]pm", possible=(20, 300))
     temperature = Temperature(label=_("Temperature, °C"))
@@ -62,13 +64,13 @@ class Signs(Measured):
         values = self.cleaned_data
         values["systolic"], values["diastolic"] = values.pop("blood_pressure", (None, None))
         self.forgive_mistakes(values)
-        told = (value for name, value in values.items() if name not in ABOUT_A_READING)
-        if not self.errors and not any(told):
+        entered = (value for name, value in values.items() if name not in NOT_SIGNS)
+        if not self.errors and not any(entered):
             raise forms.ValidationError(_("Enter at least one value."))
         return values
 
     def forgive_mistakes(self, values: dict[str, Any]) -> None:
-        """Take away any error that must not stop these values."""
+        """A subclass removes here any error that must not stop these values being stored."""
 
 
 class TakeReading(Signs):
@@ -78,7 +80,7 @@ class TakeReading(Signs):
     comment = field_of(HomeReading, "comment", widget=forms.Textarea({"rows": 2}))
 
     def prepare(self) -> None:
-        for name, label in FOR_STAFF.items():
+        for name, label in LABELS_FOR_STAFF.items():
             self.fields[name].label = label
         plan = MonitoringPlan.of(self.subject.patient)
         self.ask_only_for(plan.further_signs if plan else ())

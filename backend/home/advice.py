@@ -30,13 +30,17 @@ class Limit:
 @dataclass(frozen=True)
 class StandingAdvice:
     advice: Advice
-    taken_at: datetime  # Of the reading behind it
+    taken_at: datetime  # When the reading that calls for it was taken
     rests_on_symptoms: bool
     by_sign: dict[str, str]
 
 
 def limits_for(episode: Episode | None) -> list[Limit]:
-    """The gravest first. With no episode, an adult's usual ones."""
+    """The limits that apply to this patient, the gravest advice first.
+
+    With no episode they are an adult's usual ones. A child has no limits of pulse, and limits of
+    pressure only if the plan sets them. Units: SpO2 in %, pulse a minute, °C, mmHg and kg.
+    """
     spo2 = episode or Episode()
     limits = [
         Limit("danger_signs", 1, 1, Advice.EMERGENCY),
@@ -57,6 +61,7 @@ def limits_for(episode: Episode | None) -> list[Limit]:
 
 
 def _further_limits(plan: MonitoringPlan | None, is_child: bool) -> Iterator[Limit]:
+    """The limits of blood pressure and weight."""
     asked = plan.further_signs if plan else {}
     if not is_child:
         low, high = asked.get("systolic", (None, None))
@@ -73,6 +78,7 @@ def _further_limits(plan: MonitoringPlan | None, is_child: bool) -> Iterator[Lim
 
 
 def advise(limits: list[Limit], signs: Mapping[str, Any]) -> Advice:
+    """The advice of the first limit that a sign falls within. A missing sign is skipped."""
     for limit in limits:
         if (value := signs.get(limit.sign)) is not None and limit.low <= float(value) <= limit.high:
             return limit.advice
@@ -80,7 +86,10 @@ def advise(limits: list[Limit], signs: Mapping[str, Any]) -> Advice:
 
 
 def bearing_on_advice() -> QuerySet[HomeReading]:
-    """Newest first, each patient's readings back to the first unanswered one that gave advice."""
+    """The readings that `standing_advice` needs, newest first.
+
+    They go back to each patient's oldest unanswered reading that told them to get help.
+    """
     alarming = HomeReading.objects.filter(answered_by=None).exclude(advice=Advice.CARRY_ON)
     since = alarming.filter(patient=OuterRef("patient"), counts_from__lte=OuterRef("counts_from"))
     return HomeReading.objects.filter(Exists(since))
@@ -89,9 +98,11 @@ def bearing_on_advice() -> QuerySet[HomeReading]:
 def standing_advice(
     episode: Episode, readings: Iterable[HomeReading] | None = None
 ) -> StandingAdvice | None:
-    """Advice stands until the sign behind it is measured again, or a clinician answers.
+    """The gravest advice that still applies, or None if the patient need do nothing.
 
-    `episode` is the patient's current one. A list has fetched the readings `bearing_on_advice`.
+    Advice stands until its sign is measured again or a clinician answers. Changing a limit can
+    lower it, but never raises it. `episode` is the patient's current one. A caller that has already
+    fetched `bearing_on_advice` passes those `readings`.
     """
     latest: dict[str, HomeReading] = {}
     for reading in (
@@ -100,7 +111,7 @@ def standing_advice(
         for sign in SIGNS:
             if getattr(reading, sign) or (sign in SYMPTOMS and reading.feels_better):
                 latest.setdefault(sign, reading)
-    # What was sent while nobody watched has been answered by the patient's coming back.
+    # A reading that nobody was told of stops counting once the patient starts a new episode.
     limits, came_at = limits_for(episode), episode.created_at
     standing = {
         sign: min(reading.advice, advise(limits, {sign: getattr(reading, sign)}), key=_rank)

@@ -87,6 +87,6 @@ class CarerConfirmed(Happening):
     code = "pass_confirm"
 
 
-# These have no record of their own that is new, so the event itself is what a patient opens.
+# The patient's page shows these events as news. Other news is a record, such as a message.
 OF_A_PLAN = (PlanStarted.code, PlanChanged.code, PlanEnded.code)
 ON_THE_PATIENTS_PAGE = (*OF_A_PLAN, LetterWithdrawn.code)

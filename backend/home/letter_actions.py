@@ -45,7 +45,7 @@ class WritingLetter(LetterFields, ConfirmingAllergies):
         return super().api_defaults() | {"allergies_checked": True}
 
     def page_context(self) -> dict[str, Any]:
-        """No medicine may hide below the edge of the box."""
+        """The box for medicines is made tall enough to show them all without scrolling."""
         lines = lines_of(self["medicines"].value() or "")
         rows = sum(1 + len(line) // PHONE_LINE_CHARACTERS for line in lines)
         self.fields["medicines"].widget.attrs["rows"] = max(3, rows + 1)
@@ -97,7 +97,7 @@ class OnLetter(Action):
 
     @classmethod
     def may_be_late(cls, actor: User, subject: Letter) -> bool:
-        return letters.is_theirs_to_mend(actor, subject)
+        return letters.looks_after_patient(actor, subject)
 
 
 class CorrectLetter(WritingLetter, OnLetter, Merging):
@@ -109,7 +109,7 @@ class CorrectLetter(WritingLetter, OnLetter, Merging):
     service, permitted = letters.letter_correct, letters.may_correct
 
     def prepare(self) -> None:
-        """A page that was opened on an earlier version is merged into the last."""
+        """If the letter was corrected while this form was open, work on the newest version."""
         if self.data.get("opened"):
             self.subject = Letter.last_of(self.subject.episode)
         super().prepare()

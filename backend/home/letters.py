@@ -19,13 +19,13 @@ from backend.patients.episodes import close
 from backend.patients.models import Episode, Task
 
 
-def is_theirs_to_mend(actor: User, letter: Letter) -> bool:
+def looks_after_patient(actor: User, letter: Letter) -> bool:
     return looks_after(actor, letter.episode)
 
 
 def may_correct(actor: User, letter: Letter) -> bool:
-    """A letter that was withdrawn is written afresh in the same way."""
-    return is_theirs_to_mend(actor, letter) and letter.is_last_version
+    """Only the last version. Correcting a withdrawn letter gives it to the patient again."""
+    return looks_after_patient(actor, letter) and letter.is_last_version
 
 
 def may_withdraw(actor: User, letter: Letter) -> bool:
@@ -46,7 +46,11 @@ def discharge(
     end_tasks: Iterable[Task] = (),
     **limits: Unpack[plans.PlanLimits],
 ) -> Letter:
-    """Any earlier plan ends. With a `team`, that team watches the patient from now on."""
+    """End the episode as gone home, and write its letter. Any earlier plan ends.
+
+    With a `team`, that team watches the patient at home until `until`. It is for those who may
+    close the episode, and is refused if the episode has already ended.
+    """
     with changing(episode, actor) as change:
         close(change, Outcome.HOME, end_tasks)
         letter = episode.letters.create(
@@ -65,7 +69,10 @@ def discharge(
 def letter_correct(
     actor: User, letter: Letter, *, summary: str, medicines: str, instructions: str, for_doctor: str
 ) -> Letter:
-    """Returns the new version. The old one is kept, and the patient is told."""
+    """Store and return the next version. The old one is kept, and the patient is told.
+
+    For those who look after the patient. It is refused unless `letter` is the last version.
+    """
     with changing(letter, actor) as change:
         _require_last(actor, letter)
         corrected = change.episode.letters.create(
@@ -81,6 +88,10 @@ def letter_correct(
 
 
 def letter_withdraw(actor: User, letter: Letter, *, reason: str) -> Letter:
+    """Take the letter off the patient's page, and tell them not to follow it.
+
+    For those who look after the patient. It is refused unless `letter` is the last version.
+    """
     with changing(letter, actor) as change:
         _require_last(actor, letter)
         if letter.withdrawn_at is None:
@@ -90,6 +101,6 @@ def letter_withdraw(actor: User, letter: Letter, *, reason: str) -> Letter:
 
 
 def _require_last(actor: User, letter: Letter) -> None:
-    require(is_theirs_to_mend(actor, letter))
+    require(looks_after_patient(actor, letter))
     if not letter.is_last_version:
         raise Conflict(_("Someone else has corrected this letter. Read the new version first."))

@@ -20,10 +20,10 @@ from backend.patients.task_kinds import TaskKind
 from backend.patients.tasks import try_again_later
 
 MOST_UNANSWERED = 10
-# People write this instead of ticking the box. A false match only brings the answer forward.
+# People often ask for a call in words. A false match is harmless: staff just answer sooner.
 ASKS_FOR_CALL = re.compile(r"ring|call\w*|(tele)?phone|llam\w+|telefon\w+")
 
-# Only sure refusals: "you did not call" and "no puedo respirar, llamen" are requests.
+# It matches only clear refusals: "you did not call" and "no puedo respirar, llamen" are requests.
 REFUSES_CALL = re.compile(
     r"\b(no need (for you )?to|no need for a|(you )?neednt|please (dont|do not)"
     r"|no (hace falta|es necesario)( que)?( me| nos)?) (phone call|call|ring|phone|llam\w+)\b"
@@ -31,6 +31,7 @@ REFUSES_CALL = re.compile(
 
 
 def task_for(text: str, wants_call: bool) -> str:
+    """The kind of task that words from home call for: to ring, to answer, or none."""
     words = REFUSES_CALL.sub("", " ".join(folded_words(text))).split()
     if wants_call or any(map(ASKS_FOR_CALL.fullmatch, words)):
         return TaskKind.RING
@@ -47,7 +48,11 @@ def may_write(held: Pass) -> bool:
 
 
 def message_receive(held: Pass, *, text: str, wants_call: bool, phone: str) -> Message:
-    """From the holder of a pass."""
+    """Store a message from a patient or carer, which gives staff a task to answer or ring.
+
+    It is refused if nobody watches the patient, if the carer does not follow the current episode,
+    or if `MOST_UNANSWERED` messages are already waiting.
+    """
     with in_current_episode(held, held.holder) as change:
         if not may_write(held):
             raise Conflict(_("Nobody is reading messages here now. Please phone."))
@@ -67,6 +72,10 @@ def message_receive(held: Pass, *, text: str, wants_call: bool, phone: str) -> M
 
 
 def message_send(actor: User, episode: Episode, *, text: str, video_url: str) -> Message:
+    """Write to the patient and their carers. For those who may write on the chart.
+
+    A `video_url` must be on the video service of the sender's or the patient's facility.
+    """
     with changing(episode, actor) as change:
         require_writable(actor, episode)
         return _send(change, actor, text, video_url)
@@ -75,7 +84,10 @@ def message_send(actor: User, episode: Episode, *, text: str, video_url: str) ->
 def message_answer(
     actor: User, message: Message, *, text: str, video_url: str, reached: bool = True
 ) -> Message:
-    """The answer is always sent. A request to be rung stands until they have been `reached`."""
+    """Reply to a message from home. For whoever is responsible, unless it has been answered.
+
+    The reply is always sent. If they asked to be rung and were not `reached`, the task stays open.
+    """
     with changing(message, actor) as change:
         if message.answered_by:
             raise Conflict(_("%(name)s has already answered this.") % {"name": message.answered_by})
@@ -85,7 +97,7 @@ def message_answer(
         else:
             for task in Task.open().filter(message=message):
                 try_again_later(change, task, "")
-        # In the thread that the patient is reading now, wherever the question was asked
+        # The reply goes in the current episode, even if the question was in an earlier one.
         return _send(change.of(Episode.current_of(message.patient)), actor, text, video_url)
 
 

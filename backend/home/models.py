@@ -48,7 +48,7 @@ class HomeReading(PatientRecord, Timed):
     wants_call = models.BooleanField(default=False)
     comment = note(_("anything else"))
     advice = models.CharField(max_length=12, choices=Advice.choices)
-    # What staff must do about it. Empty too if it came when nobody was watching.
+    # The task that it gives staff. Empty if it needs none, or if nobody was watching.
     task_kind = models.CharField(max_length=24, blank=True)
     answered_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     answer = note(_("what was done"))
@@ -66,7 +66,7 @@ class HomeReading(PatientRecord, Timed):
 
     @classmethod
     def measured(cls) -> models.QuerySet["HomeReading"]:
-        """Words alone are not the reading that a plan waits for."""
+        """Those with a measurement. A comment alone does not count as a plan's reading."""
         return cls._default_manager.exclude(**dict.fromkeys(MEASURED))
 
 
@@ -95,7 +95,7 @@ class Letter(PatientRecord):
 
     @classmethod
     def with_summary_for(cls, user: User) -> models.QuerySet["Letter"]:
-        """Whoever referred the patient in that episode reads it, also without the chart."""
+        """Letters whose summary the user may read: with the chart, or as a referrer without it."""
         referrals = apps.get_model("referrals", "Referral").led_to_a_stay()
         theirs = referrals.filter(Q(sender=user.pk) | Q(from_team__in=user.team_ids))
         allowed = Patient.seen_by(user, "patient__")
@@ -113,12 +113,12 @@ class Letter(PatientRecord):
 
     @property
     def is_in_force(self) -> bool:
-        """Only then may its medicines be shown as the ones to take."""
+        """Whether its medicines may be shown as the ones to take now."""
         return self.withdrawn_at is None and self.is_last_version and self.episode.is_current
 
     @property
     def caveat(self) -> str:
-        """For the top of a printed copy."""
+        """A warning for the top of a printed copy. Empty for a first version that is in force."""
         if self.withdrawn_at:
             return gettext("This letter has been withdrawn. Do not follow it.")
         if not self.is_last_version:
@@ -133,7 +133,7 @@ class Letter(PatientRecord):
 
 
 class MonitoringPlan(PatientRecord, Versioned):
-    """A team watches a discharged patient's readings. Its limits of SpO2 are its episode's."""
+    """A team watches a discharged patient's readings. The limits of SpO2 are on the episode."""
 
     team = models.ForeignKey(Team, models.PROTECT, related_name="+", verbose_name=_("team"))
     started_by = models.ForeignKey(User, models.PROTECT, related_name="+")
@@ -157,9 +157,9 @@ class MonitoringPlan(PatientRecord, Versioned):
     ended_at = models.DateTimeField(null=True)
     ending = models.CharField(_("why"), max_length=12, choices=Ending.choices, blank=True)
 
-    # Its start, the last reading, or the last call about a missed one: the next is due after it.
+    # The next reading is due after this: the start, the last reading, or a call about a missed one.
     heard_at = models.DateTimeField(default=timezone.now)
-    # `pathway` keeps these. The first is None while the patient is back in hospital.
+    # `pathway` sets these two. No reading is due while the patient is back in hospital.
     reading_due_at = models.DateTimeField(null=True)
     reminded_of = models.DateTimeField(null=True)
 
@@ -176,13 +176,13 @@ class MonitoringPlan(PatientRecord, Versioned):
 
     @classmethod
     def of(cls, patient: Patient) -> "MonitoringPlan | None":
-        """The one that is running. A list has fetched it into `running_plans`."""
+        """The patient's running plan. It reads `patient.running_plans` if a caller has set that."""
         plans = getattr(patient, "running_plans", cls.running().filter(patient=patient))
         return next(iter(plans), None) if patient.home_team_id else None
 
     @property
     def further_signs(self) -> dict[str, tuple[Any, Any]]:
-        """Those that it asks for beside the usual ones, each with its low and high limit."""
+        """Which of pressure and weight it asks for, each with its low and high limit."""
         limits = {
             sign: (getattr(self, f"low_{sign}"), getattr(self, f"high_{sign}"))
             for sign in FURTHER_SIGNS
@@ -190,7 +190,7 @@ class MonitoringPlan(PatientRecord, Versioned):
         return {sign: pair for sign, pair in limits.items() if any(pair)}
 
     def further_limits(self) -> list[tuple[str, str]]:
-        """Those that are set, each with its label."""
+        """The label and value of each limit of pressure or weight that is set."""
         return [self.labelled(name) for name in FURTHER_LIMITS if getattr(self, name)]
 
     @property
@@ -205,12 +205,12 @@ class Message(PatientRecord):
     text = note(_("message"))
     video_url = models.URLField(_("link to a video call"), max_length=500, blank=True)
 
-    # Only of one from home. The carer's name is empty for the patient's own.
+    # Only a message from home has these. `carer_name` is empty if the patient wrote it.
     task_kind = models.CharField(max_length=24, blank=True)
     carer_name = models.CharField(max_length=120, blank=True)
     relation = models.CharField(max_length=60, blank=True)
     phone = models.CharField(_("number to ring"), max_length=40, blank=True)
-    ticked_call = models.BooleanField(default=False)  # Its words alone can also make it a call.
+    ticked_call = models.BooleanField(default=False)  # The text can also ask for a call.
     answered_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
 
     @classmethod
@@ -240,7 +240,7 @@ class Message(PatientRecord):
 class Pass(PatientRecord):
     """A code that, with the patient's birth date, opens their page.
 
-    The patient's own follows them from episode to episode. A carer's follows them up to `episode`.
+    The patient's own pass shows every episode. A carer's shows `episode` and those before it.
     Each has a user of its own, so the audit trail tells a carer from the patient, and revoking
     one ends its sessions alone.
     """
@@ -252,7 +252,7 @@ class Pass(PatientRecord):
     digest = models.CharField(max_length=64, unique=True)
     wrong_guesses = models.PositiveSmallIntegerField(default=0)
 
-    code = ""  # Known only to the call that issued it
+    code = ""  # Set only on a pass that was just issued. The database has only its digest.
 
     class Meta(PatientRecord.Meta):
         db_table = "portal_pass"
@@ -277,7 +277,7 @@ class Pass(PatientRecord):
 
     @classmethod
     def following(cls, patient: Patient) -> models.QuerySet["Pass"]:
-        """Those that work, and show the current episode."""
+        """The passes that work, and that show the current episode."""
         is_current = models.Q(carer_name="") | models.Q(episode=Episode.current_of(patient))
         return cls.working(patient).filter(is_current)
 
@@ -300,7 +300,7 @@ class Pass(PatientRecord):
 
 
 class Sighting(Record):
-    """That the holder of a pass opened something that was new on the patient's page."""
+    """A record that a patient or carer opened a piece of news on the patient's page."""
 
     held = models.ForeignKey(Pass, models.CASCADE, related_name="sightings")
     subject_id = models.UUIDField()  # Of a message, a note, a report, a letter or an event

@@ -24,7 +24,7 @@ from backend.patients.changes import Change, changing, holding
 from backend.patients.episode_states import Outcome
 from backend.patients.models import Episode, Patient
 
-# At first. From then on `pathway.rules.access` keeps it in step with the patient's care.
+# How long a new code works. `pathway.rules.access` then moves its end as the care goes on.
 CODE_LASTS = timedelta(days=30)
 ALPHABET = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"  # Crockford's: no letter that looks like a digit
 LOOK_ALIKES = str.maketrans("OIL", "011")
@@ -34,7 +34,7 @@ MOST_CARERS = 10
 
 
 def gives_access(actor: User, patient: Patient) -> bool:
-    """Those who look after the patient in any episode, for as long as they see the chart."""
+    """Whether the actor may manage passes: they look after the patient in any episode."""
     return any(
         looks_after(actor, episode) for episode in Episode.with_place().filter(patient=patient)
     )
@@ -46,7 +46,7 @@ def may_issue(actor: User, episode: Episode) -> bool:
 
 
 def is_following(actor: User) -> bool:
-    """A patient or a carer. After a death their page says only whom to ring."""
+    """Whether the actor is a patient or carer, and the patient is alive."""
     return hasattr(actor, "portal_pass") and actor.portal_pass.patient.died_at is None
 
 
@@ -56,6 +56,7 @@ def is_patient(actor: User) -> bool:
 
 
 def may_revoke(actor: User, held: Pass) -> bool:
+    """Staff who manage the patient's passes may revoke any. The patient may revoke a carer's."""
     if not held.holder.can_sign_in:
         return False
     if actor.is_staff:
@@ -83,7 +84,11 @@ def in_current_episode(held: Pass, actor: User) -> Iterator[Change]:
 def pass_issue(
     actor: User, episode: Episode, *, carer_name: str = "", relation: str = "", phone: str = ""
 ) -> Pass:
-    """A new slip for the patient replaces their last one, which may have been lost."""
+    """Issue a code for the patient or, with `carer_name`, for a carer. Read it from `code`.
+
+    For those who look after a living patient whose birth date is known. A new slip for the patient
+    revokes their last one, which may have been lost, and every carer's.
+    """
     with changing(episode, actor) as change:
         require(may_issue(actor, episode))
         if (
@@ -97,6 +102,7 @@ def pass_issue(
 
 
 def carer_invite(actor: User, *, carer_name: str, relation: str = "", phone: str = "") -> Pass:
+    """Issue a carer's code. Only the patient may, for up to `MOST_CARERS` carers."""
     require(is_patient(actor))
     with in_current_episode(actor.portal_pass, actor) as change:
         require(actor.portal_pass.holder.can_sign_in)  # The slip may just have been replaced.
@@ -106,7 +112,10 @@ def carer_invite(actor: User, *, carer_name: str, relation: str = "", phone: str
 
 
 def carer_confirm(actor: User, held: Pass) -> Pass:
-    """Let a carer from an earlier episode follow the present one."""
+    """Let a carer from an earlier episode follow the current one.
+
+    For the patient, or for staff who look after them now.
+    """
     with in_current_episode(held, actor) as change:
         require(may_confirm(actor, held))
         held.update(episode=change.episode)
@@ -116,6 +125,7 @@ def carer_confirm(actor: User, held: Pass) -> Pass:
 
 
 def pass_revoke(actor: User, held: Pass) -> Pass:
+    """End a pass and its sessions. Revoking the patient's also revokes every carer's."""
     with in_current_episode(held, actor) as change:
         require(may_revoke(actor, held))
         if held.carer_name:
@@ -127,14 +137,17 @@ def pass_revoke(actor: User, held: Pass) -> Pass:
 
 
 def pass_holder(code: str, birth_date: date) -> User | None:
-    """None for a wrong, spent or expired code and for a wrong date alike."""
+    """The user that a code and birth date sign in as, or None whatever was wrong.
+
+    After `MOST_WRONG_BIRTH_DATES` wrong dates in a row, the code stops working.
+    """
     if (held := Pass.objects.filter(digest=_digest(code)).first()) is None:
         return None
     with holding(held):
-        return _checked(held, birth_date) if held.holder.can_sign_in else None
+        return _check_birth_date(held, birth_date) if held.holder.can_sign_in else None
 
 
-def _checked(held: Pass, birth_date: date) -> User | None:
+def _check_birth_date(held: Pass, birth_date: date) -> User | None:
     if held.patient.birth_date == birth_date:
         held.update(wrong_guesses=0)
         return held.holder
@@ -146,7 +159,7 @@ def _checked(held: Pass, birth_date: date) -> User | None:
 
 
 def _revoke_all(change: Change) -> None:
-    """Whoever found the patient's slip could have made carers' codes with it."""
+    """The carers' passes end too, since anyone who found the slip could have made them."""
     for held in Pass.objects.filter(patient=change.episode.patient_id, holder__is_active=True):
         _revoke(change, held)
 

@@ -50,6 +50,11 @@ def plan_start(
     until: date,
     **limits: Unpack[PlanLimits],
 ) -> MonitoringPlan:
+    """Have `team` watch a patient at home until `until`, which is at most 180 days ahead.
+
+    For those who look after the patient. It is refused unless this is the current episode, it ended
+    with going home, and no plan is running.
+    """
     with changing(episode, actor) as change:
         require(looks_after(actor, episode))
         if not may_start(actor, episode):
@@ -69,6 +74,10 @@ def plan_edit(
     until: date,
     **limits: Unpack[PlanLimits],
 ) -> MonitoringPlan:
+    """Change a running plan and its limits. For its team, or whoever is responsible.
+
+    It is refused if the plan has changed since `version`.
+    """
     with changing(plan, actor) as change:
         _require_running(actor, plan)
         _check_last_day(change.episode, until)
@@ -81,6 +90,10 @@ def plan_edit(
 def plan_end(
     actor: User, plan: MonitoringPlan, *, ending: str, died_at: datetime | None = None
 ) -> MonitoringPlan:
+    """End a running plan. For its team, or whoever is responsible.
+
+    The ending `DIED` also records the death, and is refused while an episode is open.
+    """
     with changing(plan, actor) as change:
         _require_running(actor, plan)
         if ending == Ending.DIED:
@@ -94,7 +107,7 @@ def plan_end(
 def start(
     change: Change, actor: User, team: Team, times_a_day: int, until: date | None
 ) -> MonitoringPlan:
-    """It takes the place of any that is running."""
+    """Create a plan, and end any that is running. The caller has checked permission."""
     episode = change.episode
     if not team.is_staffed:
         raise ValidationError({"team": _("Nobody is in this team. Choose another.")})
@@ -108,7 +121,10 @@ def start(
 
 
 def set_limits(change: Change, plan: MonitoringPlan | None, limits: PlanLimits) -> None:
-    """Those of SpO2 are the episode's, since they advise a patient whom nobody watches too."""
+    """Store limits of SpO2 on the episode, where they apply with no plan too.
+
+    Limits of pressure (mmHg) and weight (kg) go on the plan. Each low must be under its high.
+    """
     further = {name: value for name, value in limits.items() if name in FURTHER_LIMITS}
     write_on_chart(change, {name: value for name, value in limits.items() if name not in further})
     if plan and further:

@@ -50,7 +50,10 @@ def may_take_by_phone(actor: User, episode: Episode) -> bool:
 def home_reading_send(
     held: Pass, *, taken_at: datetime | None = None, **signs: Unpack[Signs]
 ) -> HomeReading:
-    """By the holder of a pass. A carer's counts even in an episode that they do not follow."""
+    """Store a patient's or carer's reading with its advice. It is refused after a death.
+
+    It goes in the current episode, even from a carer who does not follow that episode.
+    """
     with in_current_episode(held, held.holder) as change:
         require(held.patient.died_at is None)
         return _record(change, held.holder, taken_at or timezone.now(), signs)
@@ -59,7 +62,10 @@ def home_reading_send(
 def home_reading_take(
     actor: User, episode: Episode, *, taken_at: datetime | None = None, **signs: Unpack[Signs]
 ) -> HomeReading:
-    """By phone. Only its signs can call for an answer: its words are the clinician's own."""
+    """Store a reading taken by phone. For whoever is responsible for a patient on a plan.
+
+    Its signs can open a task. Its comment cannot, since the clinician wrote it.
+    """
     with changing(episode, actor) as change:
         require(may_take_by_phone(actor, episode))
         return _record(change, actor, taken_at or timezone.now(), signs)
@@ -68,7 +74,10 @@ def home_reading_take(
 def home_reading_answer(
     actor: User, reading: HomeReading, *, answer: str, reached: bool = True
 ) -> HomeReading:
-    """Unless the patient was `reached`, it is no answer: the task and their advice stand."""
+    """Record what was done about a reading. For whoever is responsible, and only once.
+
+    If the patient was not `reached`, the task stays open and their advice stands.
+    """
     with changing(reading, actor) as change:
         if reading.answered_by:
             raise Conflict(_("%(name)s has already answered this.") % {"name": reading.answered_by})
@@ -88,7 +97,8 @@ def _record(change: Change, actor: User, taken_at: datetime, signs: Signs) -> Ho
         episode=change.episode, sent_by=actor, taken_at=taken_at, advice=advice, **signs
     )
     asked = "" if actor.is_staff else task_for(reading.comment, reading.wants_call)
-    if patient.is_watched or asked == TaskKind.RING:  # With no plan, their own triage rings.
+    # A request to be rung always opens a task. With no plan, it goes to their facility's triage.
+    if patient.is_watched or asked == TaskKind.RING:
         reading.task_kind = asked if advice == Advice.CARRY_ON else TaskKind.HOME_ALERT
     put_behind(patient.homereadings.all(), taken_at)
     reading.save()

@@ -9,6 +9,7 @@ MORNING, EVENING = time(8), time(20)
 
 
 def next_reading(last: datetime, times_a_day: int, zone: tzinfo) -> datetime:
+    """When the reading after one at `last` is due. `zone` is the patient's."""
     after = (last + EARLY_BY_AT_MOST).astimezone(zone)
     days = (after.date(), after.date() + timedelta(days=1))
     hours = (datetime.combine(day, time(hour), zone) for day in days for hour in HOURS[times_a_day])

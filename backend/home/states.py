@@ -3,7 +3,7 @@ from backend.core.choices import gettext_noop as _
 
 
 class Advice(Choices):
-    """From least to most."""
+    """From the least urgent to the most."""
 
     CARRY_ON = "carry_on", _("No action needed")
     SEEK_HELP = "seek_help", _("Told to seek help today")

@@ -67,7 +67,7 @@ class MakeSlip(Action):
         self.initial = {"language": get_language()}
 
     def clean(self) -> dict[str, Any]:
-        """The language is the paper's alone, so the service is not given it."""
+        """The language is only for printing the slip, so the service is not given it."""
         self.slip_language = self.cleaned_data.pop("language", "") or get_language()
         return self.cleaned_data
 
@@ -76,7 +76,7 @@ class IssuePass(MakeSlip):
     model, slug, title, button = Episode, "slip", _("Print a slip"), _("Make the slip")
     intro = _(
         "A new slip for the patient stops their last one, and every carer's. "
-        "A carer's is added to it."
+        "A slip for a carer stops no other."
     )
     service, permitted = passes.pass_issue, passes.may_issue
     carer_name = field_of(
@@ -87,7 +87,7 @@ class IssuePass(MakeSlip):
         return reverse("episode-passes", args=[self.subject.pk])
 
 
-class Revoking(Action):
+class ChangingAccess(Action):
     def back_url(self) -> str:
         return super().back_url() if self.actor.is_staff else reverse("portal")
 
@@ -95,7 +95,7 @@ class Revoking(Action):
         return self.back_url()
 
 
-class ForgetPhone(Revoking):
+class ForgetPhone(ChangingAccess):
     model, slug, title, button = Phone, "forget", _("Sign it out"), _("Sign it out")
     intro = _("That phone will need the slip again. If the slip is lost too, ask for a new one.")
     service, permitted = phones.phone_forget, phones.may_forget
@@ -107,7 +107,7 @@ class ForgetPhone(Revoking):
         }
 
 
-class RevokePass(Revoking):
+class RevokePass(ChangingAccess):
     model, slug, title, button = Pass, "revoke", _("Take access away"), _("Take access away")
     intro = _("The code stops working, and any page that it opened closes.")
     service, permitted = passes.pass_revoke, passes.may_revoke
@@ -120,7 +120,7 @@ class RevokePass(Revoking):
         return super().page_context() | {"about": of_carer if held.carer_name else of_patient}
 
 
-class ConfirmCarer(Revoking):
+class ConfirmCarer(ChangingAccess):
     model, slug, title = Pass, "confirm", _("Let them follow this illness")
     button = _("Let them follow this illness")
     intro = _(
@@ -144,6 +144,8 @@ class InviteCarer(MakeSlip):
 
 
 class SendReading(Signs):
+    """A patient's or carer's reading. It is refused if it was typed for another patient."""
+
     model, slug, creates, title = HomeReading, "new", True, _("Tell us how you are")
     button = _("Send")
     permitted = passes.is_following
@@ -171,7 +173,7 @@ class SendReading(Signs):
     )
 
     def __init__(self, *given: Any, kit: dict[str, Any] | None = None, **options: Any) -> None:
-        """With a `kit` and no actor, it fits that patient and names nobody."""
+        """The offline page gives a `kit` and no actor: the patient's fields, with no name."""
         self.kit: Any = kit
         super().__init__(*given, **options)
 

@@ -189,7 +189,7 @@ def my_letter(request: Any) -> HttpResponse:
 
 @serves(PDF, PAPER, OpenApiParameter("language", enum=list(dict(settings.LANGUAGES))))
 def letter_pdf(request: Any, pk: UUID) -> HttpResponse:
-    """Its fixed words are in the patient's `language`, if that is not the user's."""
+    """The discharge letter. Its headings are in `language`, or else in the user's."""
     letter, language = find(Letter, request.user, pk), request.query_params.get("language")
     is_known = language in dict(settings.LANGUAGES)
     with translation.override(language if is_known else translation.get_language()):

@@ -1,4 +1,4 @@
-"""The last reading, said back to whoever sent it, with what will come of it."""
+"""The last reading, shown back to whoever sent it, with what staff will do about it."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -32,14 +32,14 @@ class Echo:
     is_within_limits: bool
     is_fine: bool  # A fever can be within the limits, and is still not fine.
     awaits_call: bool
-    has_number: bool  # On which to make that call
-    has_unread_words: bool  # Nobody is told of them.
+    has_number: bool  # Whether staff have a number to ring
+    has_unread_words: bool  # They wrote a comment, and no member of staff will be told of it.
 
 
 def echo_of(reading: HomeReading, held: Pass) -> Echo:
-    """It is calm only by the limits as they were and as they are now."""
+    """It counts as within the limits only if it was when sent, and still is by today's."""
     signs = {sign: getattr(reading, sign) for sign in SIGNS}
-    values = repeated(reading)
+    values = _measured_signs(reading)
     advice = {reading.advice, advise(limits_for(reading.episode), signs)}
     is_within_limits = bool(values) and advice == {Advice.CARRY_ON}
     is_own = reading.sent_by_id == held.holder_id
@@ -56,6 +56,7 @@ def echo_of(reading: HomeReading, held: Pass) -> Echo:
 
 
 def _is_doubtful(reading: HomeReading) -> bool:
+    """Whether a value that calls for no action is still too unusual to be called fine."""
     is_too_light = bool(reading.weight_kg and reading.weight_kg < LEAST_ADULT_KG)
     return (
         (reading.temperature or 0) >= FEVER_C
@@ -65,7 +66,7 @@ def _is_doubtful(reading: HomeReading) -> bool:
     )
 
 
-def repeated(reading: HomeReading) -> list[tuple[str, str]]:
+def _measured_signs(reading: HomeReading) -> list[tuple[str, str]]:
     """The label and the value of each sign that was measured."""
     signs = dict.fromkeys([*IN_PLAIN_WORDS, *SIGNS])
     measured = (s for s in signs if s not in SYMPTOMS and getattr(reading, s) is not None)

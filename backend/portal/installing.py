@@ -1,4 +1,4 @@
-"""What a phone needs to keep the app on its home screen, and its advice at hand."""
+"""What a phone needs to put the app on its home screen, and to advise when offline."""
 
 import json
 from functools import cache
@@ -22,7 +22,7 @@ PATIENT_PAGES = ("home", "portal", "portal-open", "homereading-new", "message-ne
 
 @login_not_required
 def manifest(request: HttpRequest) -> HttpResponse:
-    """The first page leads each role to its own. A patient who is signed out needs another door."""
+    """A patient's app starts at their page, so that when signed out it asks for the slip."""
     start = reverse("portal" if request.GET.get("for") == "patient" else "home")
     icons = [
         {"src": static("icon.svg"), "sizes": "any", "type": "image/svg+xml"},

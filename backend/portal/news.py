@@ -1,5 +1,7 @@
-"""What a patient or carer has not yet opened. It follows from what stands, so a withdrawn
-result or a corrected letter is never offered."""
+"""What a patient or carer has not yet opened.
+
+It is worked out from the current records, so a withdrawn result or an old letter is never offered.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -22,7 +24,7 @@ class Piece(NamedTuple):
     id: UUID
     at: datetime
     author: str = ""
-    text: str = ""  # Their own words
+    text: str = ""  # What the author wrote
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class News:
 
 
 def news_for(held: Pass, overview: Overview) -> list[News]:
-    """What the team wrote to them comes first."""
+    """What this person has not opened, with the team's messages first."""
     if (episode := overview.episode) is None:
         return []
     seen = seen_by(held)
@@ -50,9 +52,9 @@ def news_for(held: Pass, overview: Overview) -> list[News]:
 
 
 def news_open(situation: Situation, piece_id: UUID) -> str | None:
-    """Note that piece as seen, with the older ones that are shown with it, and say where it is.
+    """Mark a piece of news as seen, with the older ones of its kind, and return its address.
 
-    One that came after the page was drawn stays new. None if the piece is no longer news.
+    A newer piece stays unseen. It returns None if the piece is no longer news.
     """
     held = situation.held
     for news in news_for(held, overview_of(situation)):
@@ -71,7 +73,7 @@ def _url(kind: str, oldest: Piece) -> str:
 def _all_news(
     held: Pass, overview: Overview, episode: Episode
 ) -> Iterator[tuple[str, str, list[Piece]]]:
-    # What was written in an earlier illness may no longer be right, so it is never put first.
+    # What was written in an earlier illness may no longer be right, so it is never news.
     sent = Message.visible_to(held.holder).filter(episode=episode, task_kind="")
     yield (
         "messages",

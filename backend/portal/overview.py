@@ -71,7 +71,7 @@ class Overview:
     updates: Sequence[Note] = ()  # For the family, newest first
     results: Sequence[Result] = ()  # The CT's and the X-ray's, the gravest first
     result_withdrawn: bool = False
-    earlier_results: Sequence[Result] = ()  # Each in the place of a later one that was withdrawn
+    earlier_results: Sequence[Result] = ()  # Shown because a later result was withdrawn
     follow_ups: Sequence[date] = ()
     letter: Letter | None = None  # Only while it is in force
     letter_withdrawn: bool = False
@@ -107,7 +107,7 @@ def overview_of(situation: Situation) -> Overview:
             name, _steps([RING_US], name), phone, emergency_number, says_only_to_ring=True
         )
     past = held.episodes_followed().exclude(pk=episode.pk)[:EARLIER_SHOWN]
-    for_anyone = Overview(
+    basics = Overview(
         name,
         _steps([NOT_FOLLOWED], name),
         phone,
@@ -118,18 +118,18 @@ def overview_of(situation: Situation) -> Overview:
         earlier=[_earlier(one, name) for one in past],
     )
     if not situation.is_followed:
-        return for_anyone
+        return basics
 
     released = released_reports(episode)
     letter = Letter.last_of(episode) if episode.closed_at else None
     plan = situation.plan if episode.closed_at else None
     of_scan = _scan_steps(episode, released.current)
     since = _steps_since_the_end(episode, plan) if episode.closed_at else _referral_steps(episode)
-    # Once the patient has left, only a result that is still to come is today's business.
+    # The scan's step shows beside a later one. Once they have left, only if a result is awaited.
     beside = [one for one in of_scan[-1:] if since and (one in AWAITED or not episode.closed_at)]
     updates = episode.notes.filter(is_for_family=True, struck_out_at=None).select_related("author")
     return replace(
-        for_anyone,
+        basics,
         episode=episode,
         steps=_steps([REGISTERED, *of_scan, *since], name),
         scan_step=_steps(beside, name)[0] if beside else None,
@@ -173,7 +173,7 @@ def _steps_since_the_end(episode: Episode, plan: MonitoringPlan | None) -> list[
 
 
 def _scan_steps(episode: Episode, released: list[Report]) -> list[tuple[Said, Said]]:
-    """Of the CT or the X-ray that stands: whichever is still awaited, or else came last."""
+    """The steps of one scan, CT or X-ray: one that awaits its result, or else the latest."""
     latest = filter(None, (_scan_to_tell_of(episode, modality) for modality in Modality))
     ready = [report.scan for report in released]
 
@@ -188,7 +188,7 @@ def _scan_steps(episode: Episode, released: list[Report]) -> list[tuple[Said, Sa
 
 
 def _scan_to_tell_of(episode: Episode, modality: Modality) -> Scan | None:
-    """One that has no result does not take the place of the one that stands."""
+    """A scan that is being analysed, or else the one that stands, or else one with no result."""
     stands = standing_scans(episode, modality)
     scan, pending = None if stands.is_withdrawn else stands.scan, stands.pending
     is_coming = pending and pending.status in (Status.QUEUED, Status.RUNNING)

@@ -43,7 +43,7 @@ for_patients = login_required(login_url="portal-open", redirect_field_name=None)
 
 
 class CodeThrottle(SimpleRateThrottle):
-    """By address. It allows for a waiting room behind one router."""
+    """Limits tries for each IP address, with room for a waiting room behind one router."""
 
     scope, rate = "codes", "20/min"
 
@@ -145,7 +145,7 @@ def open_page(request: HttpRequest) -> HttpResponse:
 
 
 def _in_the_slips_language(request: HttpRequest) -> HttpResponse:
-    """The language leaves the address, so that the reader can still choose another."""
+    """Move the language from the address to a cookie, so the reader can still change it."""
     response = redirect(reverse("portal-open", query={"code": request.GET.get("code", "")}))
     response.set_cookie(
         settings.LANGUAGE_COOKIE_NAME, request.GET["language"], settings.LANGUAGE_COOKIE_AGE

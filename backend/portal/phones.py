@@ -19,7 +19,7 @@ KINDS = re.compile("iPhone|iPad|Android|Windows|Mac")
 
 
 def remember(request: HttpRequest, held: Pass) -> None:
-    """Just after signing in."""
+    """Make the session that has just signed in a lasting one, and list it as a phone."""
     request.session[IS_REMEMBERED] = True
     request.session.set_expiry(REMEMBERED_SECONDS)
     request.session.save()
@@ -35,6 +35,7 @@ def may_forget(actor: User, phone: Phone) -> bool:
 
 
 def phone_forget(actor: User, phone: Phone) -> None:
+    """Sign a remembered phone out. For its owner, or anyone who may revoke its pass."""
     with holding(phone):
         require(may_forget(actor, phone))
         record(actor, "phone_forget", phone)

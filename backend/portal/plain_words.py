@@ -31,7 +31,7 @@ DIAGNOSES: dict[str, Plain] = {
     ),
     Diagnosis.VIRAL_PNEUMONIA: Plain(
         _("Pneumonia, probably from a virus"),
-        _(  # On a CT its stage says more.
+        _(  # For an X-ray. A CT gets the words of its stage.
             "The scan shows a lung infection of the kind that a virus causes. It can still get "
             "worse, so watch for the danger signs."
         ),
@@ -115,7 +115,7 @@ DIAGNOSES: dict[str, Plain] = {
     ),
 }
 NOTHING_ELSE = _("Nothing else was found.")
-# The same whatever else there is, so that they give away nothing that is held.
+# These words never say what the other concern is, since it may be a result that is held back.
 ONLY_A_PART = Plain(
     _("This scan is only part of the picture"),
     _(

@@ -84,12 +84,8 @@ def letter_document(letter: Letter) -> Document:
 def _stay_section(letter: Letter) -> Section:
     episode, patient = letter.episode, letter.patient
     names = ("summary", "medicines", "instructions")
-    facts = [
-        (
-            _("In our care"),
-            f"{_day(episode.created_at)} \N{EN DASH} {_day(episode.closed_at or letter.created_at)}",
-        )
-    ]
+    came, left = _day(episode.created_at), _day(episode.closed_at or letter.created_at)
+    facts = [(_("In our care"), f"{came} \N{EN DASH} {left}")]
     facts += [letter.labelled(name) for name in names if getattr(letter, name)]
     facts += [patient.labelled("allergies")] if patient.allergies else []
     if letter.medicines and real_allergies(patient.allergies):
@@ -146,7 +142,7 @@ def _getting_worse_section(episode: Episode) -> Section:
 
 
 def still_to_come(episode: Episode | None) -> list[str]:
-    """For a patient who has left with a scan unread, or its result held back."""
+    """A sentence for a patient who left with a scan unread or a result held back, if so."""
     if not (episode and episode.closed_at and has_result_to_come(episode)):
         return []
     return [_("A scan result is still to come. Ring us if you hear nothing within 3 days.")]

@@ -1,4 +1,4 @@
-"""A signed report as the patient reads it: the diagnosis in plain words, and nothing calmer."""
+"""A signed report as the patient reads it: in plain words, never calmer than the report."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -32,17 +32,17 @@ from backend.reports.wording import measured_scores
 class Result:
     report_id: UUID
     modality: str
-    scan_title: str  # That in words
+    scan_title: str  # The modality in words
     diagnoses: list[str]
-    title: str  # Those in plain words
+    title: str  # The diagnoses in plain words
     course: str  # Since the last scan, as the doctor signed it, or else empty
-    headline: str  # That in words
+    headline: str  # The course in words
     next_step: str
     explanation: str
     message: str
     doctor: str
     scan_made_at: datetime | None
-    scan_when: str  # That or else its upload, in words
+    scan_when: str  # When it was made, or else uploaded, in words
     signed_at: datetime
     released_at: datetime
     is_amended: bool
@@ -54,10 +54,10 @@ class Result:
 def result_of(report: Report, name: str) -> Result:
     """`name` is the patient's, if the reader is a carer."""
     assert report.released_at is not None
-    course, shown = report.standing_course, _shown(report)
+    course, shown = report.standing_course, _diagnoses_shown(report)
     sounds_calm = is_clear(shown) or course == Course.BETTER or _is_clearing(report)
     is_only_a_part = sounds_calm and has_concerns_beside(report.scan)
-    right, left = (None, None) if is_only_a_part else _shares(report)
+    right, left = (None, None) if is_only_a_part else _affected_percents(report)
     said = [ONLY_A_PART] if is_only_a_part and is_clear(shown) else [DIAGNOSES[d] for d in shown]
     return Result(
         report_id=report.pk,
@@ -81,7 +81,7 @@ def result_of(report: Report, name: str) -> Result:
     )
 
 
-def _shown(report: Report) -> list[str]:
+def _diagnoses_shown(report: Report) -> list[str]:
     return [diagnosis_of(report.stage).value] if report.is_by_stage else report.diagnoses
 
 
@@ -98,10 +98,10 @@ def _was_known_on_going_home(report: Report) -> bool:
 
 def _next_step(report: Report) -> Said:
     is_worse = report.standing_course == Course.WORSE
-    is_grave = any(one in TOLD_IN_PERSON for one in _shown(report))
+    is_grave = any(one in TOLD_IN_PERSON for one in _diagnoses_shown(report))
     if report.episode.closed_at is None:
         return AFTER_WORSE_RESULT if is_worse or is_grave else AFTER_RESULT
-    needs_care = is_worse or any(_looking_back(report, one) for one in _shown(report))
+    needs_care = is_worse or any(_looking_back(report, one) for one in _diagnoses_shown(report))
     is_pressing = is_grave or (needs_care and not _was_known_on_going_home(report))
     return AFTER_WORSE_RESULT_AT_HOME if is_pressing else AFTER_RESULT_AT_HOME
 
@@ -111,7 +111,7 @@ def _stage_of(report: Report, diagnosis: str) -> str:
 
 
 def _looking_back(report: Report, diagnosis: str) -> str:
-    """Empty if its usual words do not speak of care in hospital."""
+    """Words in the past tense, for a patient who has gone home. Empty if the usual ones fit."""
     return " ".join(map(str, LOOKING_BACK.get(_stage_of(report, diagnosis) or diagnosis, ())))
 
 
@@ -124,25 +124,27 @@ def _meaning(report: Report, diagnosis: str, name: str) -> str:
 
 def _explanation(report: Report, name: str, *, is_only_a_part: bool) -> str:
     said = [str(ONLY_A_PART.meaning)] if is_only_a_part else []
-    said += [_meaning(report, one, name) for one in _shown(report)]
-    if _holds_more(report):
+    said += [_meaning(report, one, name) for one in _diagnoses_shown(report)]
+    if _says_more_than_is_shown(report):
         said.append(str(MORE_TO_TALK_ABOUT))
     elif report.diagnoses == [Diagnosis.NORMAL] and not is_only_a_part:
         said.append(str(NOTHING_ELSE))
     return " ".join(said)
 
 
-def _holds_more(report: Report) -> bool:
-    """Than the patient is shown."""
-    is_plain = report.is_as_drafted and _shown(report) == report.diagnoses
+def _says_more_than_is_shown(report: Report) -> bool:
+    is_plain = report.is_as_drafted and _diagnoses_shown(report) == report.diagnoses
     return bool(report.critical_finding or report.follow_up or not is_plain)
 
 
-def _shares(report: Report) -> tuple[int | None, int | None]:
-    """The picture shades only opacity, so beside any other diagnosis it would look too clean."""
+def _affected_percents(report: Report) -> tuple[int | None, int | None]:
+    """The right and left lung's opacity for the picture, or None where it would mislead.
+
+    The picture shades only opacity, so beside any other diagnosis it would look too clean.
+    """
     if report.scan.is_xray or not (found := report.result)["whole_lungs"]:
         return None, None
-    if report.diagnoses == [Diagnosis.NORMAL] and not _holds_more(report):
+    if report.diagnoses == [Diagnosis.NORMAL] and not _says_more_than_is_shown(report):
         return 0, 0
     # If the doctor chose another stage or other scores, they did not vouch for the shares.
     agrees = (found["stage"], measured_scores(found)) == (report.stage, report.lobe_scores)

@@ -1,4 +1,4 @@
-"""What the patient's page says: to the patient, and of them by name to a carer."""
+"""What the patient's page says. A carer's version names the patient in place of "you"."""
 
 from dataclasses import dataclass
 from typing import Any

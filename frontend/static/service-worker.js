@@ -28,7 +28,8 @@ addEventListener("message", (event) => {
   else if (latePages.has(data.waitsFor)) source.postMessage({ arrived: data.waitsFor });
 });
 
-// News may be of new limits, or of an answer, and the app may not be opened before the signal goes.
+// An alert may mean that the limits or the advice have changed, so the kept page is fetched again now.
+// The patient may lose their signal before they next open the app.
 addEventListener("push", (event) => event.waitUntil(keepPage().catch(() => {})));
 
 addEventListener("fetch", (event) => {
@@ -52,7 +53,7 @@ async function pageFor(event) {
   return kept || (await arriving) || Response.error();
 }
 
-/** On a slow connection the page must still come in the end. */
+/** If the page arrives after the kept one was shown, tells the kept one, which then reloads into it. */
 async function offerWhenItComes(arriving, address) {
   const page = await arriving;
   if (!isAnswer(page)) return;
@@ -62,7 +63,7 @@ async function offerWhenItComes(arriving, address) {
   latePages.delete(address);
 }
 
-/** The kept page must not wait for a stalled connection a second time. */
+/** While the kept page shows, its files come from the cache, since the network has just stalled. */
 async function fileFor(request, pathname) {
   const kept = () => caches.match(pathname, { ignoreVary: true });
   const file = (isShowingKeptPage && (await kept())) || (await fetch(request).catch(() => null));

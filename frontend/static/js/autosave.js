@@ -10,7 +10,8 @@ const CONFLICT = 409;
 
 /**
  * `currentForm` finds the form, which a live update may bring or replace. `pins` names the hidden fields that go with
- * every save, and `bodyOf` makes the API's body of them and what was typed. Returns whether a field was changed on this page.
+ * every save, and `bodyOf` makes the API's body of them and what was typed.
+ * It returns a function that says whether a field was changed on this page.
  */
 export function autosave(currentForm, { pins, bodyOf, say }) {
   const [touched, changed] = [new Set(), new Set()];
@@ -94,7 +95,7 @@ export function autosave(currentForm, { pins, bodyOf, say }) {
   document.addEventListener("click", ({ target }) => target.closest("[href$='/discard-draft/']") && forget({ key }));
   addEventListener("pagehide", () => entryOf(key) && keep({ ...entryOf(key), tendedAt: 0 }));
 
-  function takeUp(form, left) {
+  function restoreDraft(form, left) {
     const { typed, opened, pinned } = left.draft;
     for (const [name, value] of Object.entries({ ...pinned, ...typed })) {
       if (!form.elements[name]) continue;
@@ -111,7 +112,7 @@ export function autosave(currentForm, { pins, bodyOf, say }) {
 
   const form = currentForm();
   for (const name of form?.dataset.changed.split(" ").filter(Boolean) ?? []) changed.add(name);
-  for (const left of entries()) if (left.draft && left.url === form?.dataset.save) takeUp(form, left);
+  for (const left of entries()) if (left.draft && left.url === form?.dataset.save) restoreDraft(form, left);
   return (name) => touched.has(name);
 }
 

@@ -12,7 +12,7 @@ function mayBegin(box, digits) {
   return digits[0] !== "0" && [1, 10, 100].some((times) => digits * times <= high && (Number(digits) + 1) * times > low);
 }
 
-// The focus moves only with a digit that cannot belong, so units, commas and Tab do what they always do.
+// The focus moves on only when a digit cannot be part of this box's number. Other keys work as usual.
 addEventListener("beforeinput", (event) => {
   const { target: box, data: digit } = event;
   const next = box.dataset?.most && nextBox(box);

@@ -5,7 +5,7 @@ const FOLLOWED_UP = /^(nodule|suspected_)/;
 
 const rules = () => JSON.parse(document.getElementById("report-rules").textContent);
 const isSame = (one, other) => one.split(/\s+/).join(" ").trim() === other.split(/\s+/).join(" ").trim();
-const typed = (field) => field.dispatchEvent(new Event("input", { bubbles: true }));
+const announceInput = (field) => field.dispatchEvent(new Event("input", { bubbles: true }));
 
 const ticked = (form) => [...form.elements.diagnoses].filter((box) => box.checked).map((box) => box.value);
 
@@ -13,7 +13,7 @@ function isAsDrafted({ elements }, name) {
   return ["", elements[`drafted_${name}`].value, rules().normal[name]].some((text) => isSame(text, elements[name].value));
 }
 
-// An answer that the radiologist gave stands. One that was given for them goes when it no longer fits.
+// Preselects release for a plain report, and clears it when that changes. The radiologist's own choice is kept.
 export function weighRelease(form) {
   const { release, is_release_preselected: preselected, critical_finding, follow_up } = form.elements;
   if (release.value && preselected.value !== "True") return;
@@ -38,7 +38,7 @@ function useNormalText(form, isNormal) {
     if (isNormal === isSame(field.value, normal)) continue;
     if (!isNormal && isSame(rules().signed[name], normal)) continue;
     field.value = isNormal ? normal : drafted;
-    typed(field);
+    announceInput(field);
   }
 }
 
@@ -54,7 +54,7 @@ function choose(box) {
   }
   useNormalText(form, isNormal);
   showFollowUp(form);
-  typed(box);
+  announceInput(box);
 }
 
 function chooseNormal() {

@@ -1,7 +1,7 @@
 // Says what is wrong with a form as the server would, so that nothing impossible waits to be sent.
 const NOT_A_VALUE = ["taken_at", "patient", "values_checked"];
 
-/** Whether there is none. `problems` are by the name of their field. */
+/** Shows each of `problems` beside the field that it names. Returns true if the form has no mistake. */
 export function showMistakes(form, typed, problems) {
   const isEmpty = Object.entries(typed).every(([name, value]) => NOT_A_VALUE.includes(name) || !value.trim());
   const all = isEmpty ? { [form.querySelector(".field input").name]: form.dataset.empty } : problems;

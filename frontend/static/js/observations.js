@@ -1,4 +1,4 @@
-// Scores a set as it is typed, and makes room for the next whether or not this one could be sent.
+// Scores a set as it is typed, and empties the form for the next once this one is sent or kept.
 import { valuesOf } from "./api.js";
 import { showMistakes } from "./mistakes.js";
 import { startAfresh } from "./outbox/forms.js";
@@ -71,7 +71,7 @@ function showScore() {
   output.querySelector("b").textContent = score.total;
 }
 
-/** With no signal, a low NEWS2 must not be all that is said of a patient on NIV, or nothing of a child. */
+/** Shows urgency that NEWS2 misses, as for a child or a patient on NIV. It needs no connection. */
 function showUrgency(signs) {
   const [beyond, tag] = [table("beyond-news2"), document.getElementById("typed-urgency")];
   const urgency = beyondNews2(beyond, signs);

@@ -1,4 +1,4 @@
-// The page that stands in for one that could not be reached. It gives way as soon as it safely can.
+// The offline page reloads when the page that was asked for arrives, unless someone has begun to type.
 let isInUse = false;
 addEventListener("input", () => (isInUse = true));
 

@@ -29,7 +29,8 @@ form.addEventListener("submit", (event) => {
   const problems = gravest(kit(), own) === emergency ? {} : read(boxes, typed).problems;
   if (!showMistakes(form, typed, problems)) return event.preventDefault();
   const advice = gravest(kit(), after);
-  // Words alone are no reason to reassure, and nor is anything until the server has had its chance to answer.
+  // Advice to get help shows at once. Calm advice shows only if the server cannot be reached, and only
+  // for a reading with at least one sign.
   adviceIfKept = advice === calm && !Object.keys(own).length ? undefined : advice;
   show(advice === calm ? undefined : advice);
   form.dataset.warning = panel.querySelector("[data-advice]:not([hidden]) h2")?.textContent.trim() ?? "";
@@ -51,7 +52,7 @@ function show(advice) {
   panel.scrollIntoView({ block: "center" });
 }
 
-/** The page may be older than the kit, or drawn for nobody. */
+/** Fills in the patient's numbers to ring, since a kept page may have older ones or none. */
 function showKit() {
   const own = kit();
   if (!own.patient) return;

@@ -1,4 +1,4 @@
-// Saves the report as it is typed, and lets what it suggests follow corrected marks.
+// Saves the report as it is typed, and updates its drafted text when the marks on the scan are corrected.
 import { api } from "./api.js";
 import { autosave } from "./autosave.js";
 import { showFollowUp, weighRelease } from "./diagnosis.js";
@@ -37,7 +37,7 @@ if (currentForm()) {
 
 addEventListener("refreshed", () => {
   const form = currentForm();
-  // Once Sign is pressed these are theirs to change: the server asks, and names what is on screen.
+  // Once Sign has been pressed, the fields are left alone: the server's question quotes what is on screen.
   if (!form || "isWaiting" in form.dataset || form.elements.keeps_stage) return;
   const { draftedStage, draftedCourse, draftedImpression, draftedFindings } =
     document.getElementById("measurements").dataset;
@@ -54,7 +54,7 @@ function follow({ elements }, name, drafted) {
   if (isLeftAlone) field.value = suggested.value = drafted;
 }
 
-// After "Sign and next". If a colleague was a moment quicker, on to the one after.
+// After "Sign and next". If a colleague has just claimed this scan, go to the next in the queue.
 const claim = document.querySelector("[data-claim]")?.dataset.claim;
 if (claim && location.search === "?claim") {
   history.replaceState(null, "", location.pathname + location.hash);

@@ -54,11 +54,11 @@ async function send(chosen) {
   showSending(true);
   try {
     const key = newKey();
-    let upload = await patiently(() => api("POST", text.url, { files, modality: text.modality }, { key }));
+    let upload = await retryUntilAnswered(() => api("POST", text.url, { files, modality: text.modality }, { key }));
     while (!upload.scan) {
       showProgress(upload);
       const chunk = await stream.slice(upload.received, upload.received + CHUNK_BYTES).arrayBuffer();
-      upload = await patiently(() => putChunk(upload, chunk));
+      upload = await retryUntilAnswered(() => putChunk(upload, chunk));
     }
     showProgress(upload);
     removeEventListener("beforeunload", askFirst);
@@ -77,7 +77,7 @@ async function putChunk({ id, received }, chunk) {
   }
 }
 
-async function patiently(request) {
+async function retryUntilAnswered(request) {
   for (;;) {
     try {
       const answer = await request();

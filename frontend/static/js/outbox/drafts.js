@@ -1,12 +1,17 @@
 // A form that saves itself has one entry, which is replaced as it is typed, and is sent through the API.
-// Its `draft` has `typed`, the changed fields; `opened`, what they were before; `pinned`, the fields that go with
-// them; and `body`. While its `page` is open, that page sends it, since it must hear what the server now has.
+// Its `draft` has:
+//   typed   The fields that were changed.
+//   opened  Their values before the change.
+//   pinned  Hidden fields that go with every save, such as a version.
+//   body    What the API is sent.
+// While the form's page is open, only that page sends the entry, since it must learn what the server has stored.
 import { Refused, api, newKey } from "../api.js";
 import { entryOf, forget, keep } from "./entries.js";
 
 const GIVE_UP_MS = 10_000;
 const LEFT_AFTER_MS = 120_000; // The timers of a hidden tab may run only once a minute.
 
+/** Whether a page that is still open is saving this draft. */
 export const isTended = ({ tendedAt = 0 }) => Date.now() - tendedAt < LEFT_AFTER_MS;
 export const isDraftOfThisPage = ({ url }) => [...document.forms].some(({ dataset }) => dataset.save === url);
 

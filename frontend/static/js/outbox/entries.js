@@ -1,23 +1,23 @@
 // All that was typed on this device and that the server has not stored. An entry is a form's fields,
 // with its key, its author, its patient and its time. Its `state` is one of these:
-//   typed       It has not been sent for saving. It stays in its tab.
-//   waiting     It goes by itself.
-//   signed-out  The same, once its author has signed in.
+//   typed       It is still being filled in. Only its own tab has it.
+//   waiting     It is sent again and again until the server answers.
+//   signed-out  It will be sent once its author has signed in again.
 //   refused     The server has asked something, or has found a mistake.
 //   denied      Its author may no longer send it.
-//   sent        Only its title and time are left, to say so.
+//   sent        The server has it. Its title and time are kept for a notice that says so.
 import { authors } from "../device.js";
 
 const PREFIX = "lungline-entry:";
 const FILES = "lungline-files";
-const shelves = [localStorage, sessionStorage];
+const storages = [localStorage, sessionStorage];
 
 export const isUnsent = ({ state }) => !["typed", "sent"].includes(state);
 
 /** This person's, oldest first. A colleague's stay on the device, unseen, until they are back. */
 export const entries = () =>
-  shelves
-    .flatMap((shelf) => Object.entries(shelf))
+  storages
+    .flatMap((storage) => Object.entries(storage))
     .flatMap(([name, stored]) => (name.startsWith(PREFIX) ? JSON.parse(stored) : []))
     .filter((entry) => entry.authors.some((id) => authors.includes(id)))
     .sort((one, other) => Date.parse(one.typedAt) - Date.parse(other.typedAt));
@@ -25,35 +25,35 @@ export const entries = () =>
 export const entryOf = (key) => entries().find((entry) => entry.key === key);
 
 export function keep(entry) {
-  const [shelf, other] = isUnsent(entry) ? shelves : [...shelves].reverse();
-  shelf.setItem(PREFIX + entry.key, JSON.stringify(entry));
+  const [storage, other] = isUnsent(entry) ? storages : [...storages].reverse();
+  storage.setItem(PREFIX + entry.key, JSON.stringify(entry));
   other.removeItem(PREFIX + entry.key);
   dispatchEvent(new Event("outbox"));
 }
 
 export function forget({ key, files = [] }) {
-  for (const shelf of shelves) shelf.removeItem(PREFIX + key);
-  for (const file of files) onShelf((cache) => cache.delete(placeOf(key, file)));
+  for (const storage of storages) storage.removeItem(PREFIX + key);
+  for (const file of files) inFileCache((cache) => cache.delete(placeOf(key, file)));
   inMemory.delete(key);
   dispatchEvent(new Event("outbox"));
 }
 
-// Files are too large for those shelves. A private window may have no cache, and then only this page has them.
+// Files are too large for `localStorage`. A private window may have no cache, and then only this page has them.
 const inMemory = new Map();
 const placeOf = (key, { field }) => `/unsent/${key}/${field}`;
-const onShelf = async (use) => window.caches?.open(FILES).then(use).catch(() => {});
+const inFileCache = async (use) => window.caches?.open(FILES).then(use).catch(() => {});
 
 /** `files` are pairs of a field's name and a file. */
 export async function keepFiles(key, files) {
   inMemory.set(key, files);
-  for (const [field, file] of files) await onShelf((cache) => cache.put(placeOf(key, { field }), new Response(file)));
+  for (const [field, file] of files) await inFileCache((cache) => cache.put(placeOf(key, { field }), new Response(file)));
 }
 
 export async function filesOf({ key, files = [] }) {
   if (inMemory.has(key)) return inMemory.get(key);
   const found = [];
   for (const file of files) {
-    const content = await onShelf(async (cache) => (await cache.match(placeOf(key, file))).blob());
+    const content = await inFileCache(async (cache) => (await cache.match(placeOf(key, file))).blob());
     if (content) found.push([file.field, new File([content], file.name)]);
   }
   return found;

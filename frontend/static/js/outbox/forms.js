@@ -1,5 +1,6 @@
 // Every form that changes something goes through the outbox: it is kept first, and then sent.
-// The form hears "kept" if it has to wait, and "sent" before the next page, which it may prevent.
+// The form gets the event "kept" if the entry has to wait. It gets "sent" once the server has it, and can
+// cancel that event to stay on the page.
 import { newKey } from "../api.js";
 import { serverNow } from "../clock.js";
 import { authors } from "../device.js";
@@ -17,7 +18,7 @@ export const keyOf = (form) => form.elements.idempotency_key.value;
 export const urlOf = (form, button) =>
   new URL(button?.getAttribute("formaction") ?? form.getAttribute("action") ?? "", location).pathname;
 
-/** For a form that is filled in again and again. What it held is no longer its concern. */
+/** Empties a form for its next entry. The last entry stays in the outbox until it is sent. */
 export function startAfresh(form) {
   awaited.delete(keyOf(form));
   busy.delete(form);
@@ -88,7 +89,8 @@ function settle({ entry, state, next, mayWait }) {
     if (isAwaited && form.dispatchEvent(new Event("sent", { cancelable: true }))) return goTo(next);
     dispatchEvent(new Event("stale"));
   } else if (isAwaited) {
-    // Its author is here to see why. Only what must reach the chart goes on asking to be sent.
+    // The author is still on the page, so they are shown the server's answer. A refused entry stays
+    // listed as unsent only if it is of a kind that may be stored late, such as observations.
     if (!entry.summary) forget(entry);
     else if (state === "refused" && !mayWait) keep({ ...entry, state: "typed" });
     return open(entry);

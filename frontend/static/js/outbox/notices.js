@@ -35,7 +35,7 @@ function draw() {
   panel.replaceChildren(template, ...shown.map(noticeOf));
 }
 
-/** Which words it gets. None while it is being typed, or is only a moment on its way. */
+/** Which notice an entry gets. It gets none while it is being typed, or has only just been sent. */
 function kindOf(entry) {
   const [{ key, state, url, typedAt, hasWaited }, forms] = [entry, coveredForms()];
   if (entry.draft) return !isDraftOfThisPage(entry) && !isTended(entry) && state;

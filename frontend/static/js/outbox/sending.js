@@ -8,7 +8,7 @@ const underWay = new Set();
 
 const goesByItself = ({ state }) => ["waiting", "signed-out"].includes(state);
 
-/** The window hears "settled", with the entry and the server's answer. */
+/** Makes one try. The window then gets the event "settled", with the entry and the server's answer. */
 export async function send(entry, { isPressed = false } = {}) {
   if (entry.draft) return sendLeftDraft(entry);
   underWay.add(entry.key);
@@ -27,7 +27,7 @@ export async function send(entry, { isPressed = false } = {}) {
 async function sendLeftDraft(entry) {
   if (!goesByItself(entry) || isTended(entry) || isDraftOfThisPage(entry)) return;
   underWay.add(entry.key);
-  await sendDraft(entry).catch(() => {}); // The entry says why.
+  await sendDraft(entry).catch(() => {}); // A refusal is stored on the entry.
   underWay.delete(entry.key);
 }
 
@@ -35,7 +35,7 @@ async function sendLeftDraft(entry) {
 export async function open(entry, { onlyCheck = false } = {}) {
   if (entry.draft) return location.assign(entry.page);
   const form = Object.assign(document.createElement("form"), { method: "post", action: entry.url, hidden: true });
-  const { submit } = form; // A field could take its name.
+  const { submit } = form; // A field named "submit" would hide this method.
   form.enctype = "multipart/form-data";
   for (const [name, value] of await fieldsOf(entry, onlyCheck)) {
     const isFile = value instanceof File;
