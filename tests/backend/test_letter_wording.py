@@ -9,7 +9,7 @@ def printed(world, language, reader=None):
 
 def test_drafted_medicines_are_in_the_readers_language_and_typed_ones_stay_as_typed(world):
     patient, path = world.slip(), f"episodes/{world.episode.pk}/medicines/"
-    world.triage.post(path, name="Statin", dose="1 mg", is_usual=True, allergies_checked=True)
+    world.triage.post(path, name="Statin", dose="1 mg", is_usual=True, allergies="None known")
     written = "Continue: Statin, 1 mg\nStop: smoking"
     world.discharge(medicines=written)
 
