@@ -12,7 +12,8 @@ from backend.audit.trail import LISTED, record_reads
 from backend.core.printing import Document, Section
 from backend.desk.listing import with_all_tasks
 from backend.desk.lists import episodes_in_care
-from backend.desk.rows import tasks_of, ward_row
+from backend.desk.rows import ward_row
+from backend.desk.waits import tasks_of
 from backend.meetings.events import CaseDecided
 from backend.patients.events import Reviewed
 from backend.patients.laboratory.series import that_stand
@@ -24,7 +25,7 @@ from backend.ward.models import Note
 
 
 def handover_document(user: User) -> Document:
-    """In the order of the beds, as a round goes."""
+    """The patients of the user's teams, in the order of their beds."""
     episodes: Any = _with_plans(with_all_tasks(episodes_in_care(user)))
     episodes = episodes.select_related("stay__lead").order_by("stay__team", "stay__bed__name")
     record_reads(user, episodes, LISTED)
@@ -47,7 +48,7 @@ def _with_plans(episodes: QuerySet[Episode]) -> QuerySet[Episode]:
 
 
 def _plan(episode: Any) -> str:
-    """The last of each thing that can hold a plan, newest first. None replaces another."""
+    """The last review, meeting decision and note, newest first. Any of them may hold the plan."""
     said = [
         *((one.created_at, _("Review"), one.text) for one in episode.last_review),
         *((one.created_at, _("Meeting"), one.text) for one in episode.last_decision),
@@ -97,7 +98,7 @@ def _section(episode: Any) -> Section:
         ),
         (_("SpO₂ target"), target_in_words(episode)),
         (_("Laboratory"), _results(episode.all_standing_results) or "—"),
-        (_("Scans"), "\n".join(row.ct) or "—"),
+        (_("Scans"), "\n".join(row.scan_lines) or "—"),
         (_("Plan"), _plan(episode) or "—"),
         (_("Tasks"), "\n".join(map(_task_line, tasks_of(episode))) or "—"),
         (_("Named clinician"), str(episode.stay.lead or "—")),

@@ -12,7 +12,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from rest_framework.throttling import SimpleRateThrottle
 
-from backend.accounts.doors import remember_door
+from backend.accounts.doors import is_patients_browser, remember_door
 from backend.accounts.models import User
 from backend.audit.trail import record_reads
 from backend.core import outbox
@@ -20,20 +20,22 @@ from backend.core.actions import Action
 from backend.core.errors import require
 from backend.core.pages import SignedIn, action_page, action_view, find
 from backend.home.advice import advise, limits_for
-from backend.home.models import HomeReading, Message, Pass
+from backend.home.models import Message, Pass
 from backend.home.passes import gives_access, is_following, pass_holder
 from backend.home.trends import home_trends
 from backend.inbox.relay import push_public_key
 from backend.patients.models import Episode
 from backend.portal import actions, installing, phones
 from backend.portal.echo import echo_of
+from backend.portal.letter_language import in_readers_language
 from backend.portal.models import Phone
 from backend.portal.news import News, news_for, news_open
 from backend.portal.offline import advice_kit
 from backend.portal.overview import overview_of
 from backend.portal.printing import follow_up_in_words, still_to_come
+from backend.portal.situation import Situation
 
-RECEIPT_SHOWN_FOR = timedelta(hours=12)
+ECHO_SHOWN_FOR = timedelta(hours=12)
 MESSAGES_SHOWN = 3  # The rest are in the thread.
 
 # Whoever asks for one of these pages is a patient or a carer, even in a browser that is new to us.
@@ -41,7 +43,7 @@ for_patients = login_required(login_url="portal-open", redirect_field_name=None)
 
 
 class CodeThrottle(SimpleRateThrottle):
-    """By address. It allows for a waiting room behind one router."""
+    """Limits tries for each IP address, with room for a waiting room behind one router."""
 
     scope, rate = "codes", "20/min"
 
@@ -49,26 +51,28 @@ class CodeThrottle(SimpleRateThrottle):
         return f"codes-{request.META['REMOTE_ADDR']}"
 
 
-def own_pass(user: User) -> Pass:
-    """Noted as a read of its episode."""
+def own_situation(user: User) -> Situation:
+    """For a patient or carer, and refused to anyone else. The audit trail notes the read."""
     joined = Pass.objects.select_related("patient__facility", "episode__patient")
     if (held := joined.filter(holder=user).first()) is None:
         raise PermissionDenied
     user.portal_pass = held
-    record_reads(user, [Episode.current_of(held.patient) if held.follows_now else held.episode])
-    return held
+    situation = Situation(held)
+    record_reads(user, [situation.episode if situation.is_followed else held.episode])
+    return situation
 
 
 @for_patients
 def portal(request: SignedIn) -> HttpResponse:
-    overview = overview_of(held := own_pass(request.user))
+    situation = own_situation(request.user)
+    held, overview = situation.held, overview_of(situation)
     if overview.says_only_to_ring:
         return render(request, "portal/ring.html", {"overview": overview})
-    episode, since = overview.episode, timezone.now() - RECEIPT_SHOWN_FOR
+    episode, since = overview.episode, timezone.now() - ECHO_SHOWN_FOR
     messages = list(Message.visible_to(request.user)[:MESSAGES_SHOWN])[::-1]
     news = news_for(held, overview)
     readings = (
-        HomeReading.objects.filter(episode=episode)
+        episode.homereadings.all()
         if episode
         else held.patient.homereadings.filter(sent_by=request.user)
     )
@@ -77,6 +81,7 @@ def portal(request: SignedIn) -> HttpResponse:
     context = {
         "patient": held.patient,
         "overview": overview,
+        "letter": overview.letter and in_readers_language(overview.letter),
         "follow_ups": [
             *still_to_come(overview.episode),
             *map(follow_up_in_words, overview.follow_ups),
@@ -87,11 +92,11 @@ def portal(request: SignedIn) -> HttpResponse:
         "new_messages": _new_messages(news),
         "phones": Phone.visible_to(request.user),
         "name": held.cared_for,
-        "kit": advice_kit(held),
+        "kit": advice_kit(situation),
         "echo": reading and echo_of(reading, held),
         "trends": home_trends(episode) if episode else [],
         "carers": carers,
-        "carers_left_behind": [one for one in carers if not one.follows_now],
+        "carers_left_behind": [one for one in carers if not situation.is_followed_by(one)],
         "push_key": push_public_key(),
     }
     with timezone.override((episode or held.patient).facility.zone):
@@ -101,7 +106,8 @@ def portal(request: SignedIn) -> HttpResponse:
 @for_patients
 def thread(request: SignedIn) -> HttpResponse:
     """Every message that the reader may see, the oldest first."""
-    overview = overview_of(held := own_pass(request.user))
+    situation = own_situation(request.user)
+    held, overview = situation.held, overview_of(situation)
     if overview.says_only_to_ring:
         return redirect("portal")
     context = {
@@ -121,10 +127,10 @@ def _new_messages(news: list[News]) -> News | None:
 @for_patients
 def open_news(request: SignedIn, pk: UUID) -> HttpResponse:
     """Only following this link counts as seeing. A page can load with nobody looking at it."""
-    held = own_pass(request.user)
+    situation = own_situation(request.user)
     if "prefetch" in request.headers.get("Sec-Purpose", ""):
         return HttpResponse(status=503)  # The browser then asks again if the link is followed.
-    return redirect(news_open(held, pk) or "portal")
+    return redirect(news_open(situation, pk) or "portal")
 
 
 @login_not_required
@@ -139,7 +145,7 @@ def open_page(request: HttpRequest) -> HttpResponse:
 
 
 def _in_the_slips_language(request: HttpRequest) -> HttpResponse:
-    """The language leaves the address, so that the reader can still choose another."""
+    """Move the language from the address to a cookie, so the reader can still change it."""
     response = redirect(reverse("portal-open", query={"code": request.GET.get("code", "")}))
     response.set_cookie(
         settings.LANGUAGE_COOKIE_NAME, request.GET["language"], settings.LANGUAGE_COOKIE_AGE
@@ -202,11 +208,15 @@ def passes_page(request: SignedIn, pk: UUID) -> HttpResponse:
 
 @login_not_required
 def offline(request: SignedIn) -> HttpResponse:
-    """The one page that a device keeps. It has a patient's limits and numbers, and no name."""
-    held = request.user.portal_pass if is_following(request.user) else None
-    form = actions.SendReading(actor=None, kit=advice_kit(held))
+    """The page that a device keeps, to show when the server cannot be reached.
+
+    It names nobody, so it is drawn without the request. A patient's has their limits and numbers.
+    """
+    situation = Situation(request.user.portal_pass) if is_following(request.user) else None
+    form = actions.SendReading(actor=None, kit=advice_kit(situation))
     form.fields["spo2"].widget.attrs["autofocus"] = False  # The advice comes first.
-    return render(None, "portal/offline.html", {"form": form} | form.page_context())
+    context = {"form": form, "is_for_staff": not is_patients_browser(request)}
+    return render(None, "portal/offline.html", context | form.page_context())
 
 
 def _patients_action(action: type[Action]) -> URLPattern:
