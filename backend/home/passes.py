@@ -144,10 +144,10 @@ def pass_holder(code: str, birth_date: date) -> User | None:
     if (held := Pass.objects.filter(digest=_digest(code)).first()) is None:
         return None
     with holding(held):
-        return _checked(held, birth_date) if held.holder.can_sign_in else None
+        return _holder_if_born_on(held, birth_date) if held.holder.can_sign_in else None
 
 
-def _checked(held: Pass, birth_date: date) -> User | None:
+def _holder_if_born_on(held: Pass, birth_date: date) -> User | None:
     """The holder if the birth date is right. Otherwise it counts a wrong guess."""
     if held.patient.birth_date == birth_date:
         held.update(wrong_guesses=0)

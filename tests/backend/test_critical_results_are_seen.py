@@ -89,6 +89,7 @@ def test_a_high_paco2_suggests_scale_2_and_changes_nothing(world):
     page = world.triage.page(url)
     assert HINT in page
     assert chart(world, "scale-2") in page
+    assert HINT in world.triage.page(world.episode.get_absolute_url())
     assert not world.chart()["spo2_scale_2"]
     world.triage.form(chart(world, "scale-2")).send(home_limits="usual")
     assert HINT not in world.triage.page(url)

@@ -30,7 +30,7 @@ ALLOWED = {
     "_erase": "Nothing is left to settle.",
     "restate": "A worker takes a job, or gives it back, without locking the patient.",
     "prolong_claim": "At every word typed, it would wake every page.",
-    "_checked": "It only counts wrong birth dates.",
+    "_holder_if_born_on": "It only counts wrong birth dates.",
     "restore": "A backup holds what was settled.",
 }
 # They write for whoever calls them.

@@ -15,7 +15,7 @@ const servedKit = () => JSON.parse(document.getElementById("kit")?.textContent ?
 
 // A patient's phone stays theirs when their session ends, so that it still advises them. Staff share devices.
 if (signedInAs && signedInAs !== localStorage.getItem(AUTHORS)) {
-  localStorage.removeItem(KIT);
+  for (const name of [KIT, KEPT_PAGE]) localStorage.removeItem(name);
   localStorage.setItem(AUTHORS, signedInAs);
 } else if (!signedInAs && !isOfflinePage && !storedKit()) localStorage.removeItem(AUTHORS);
 
