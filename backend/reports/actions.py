@@ -14,8 +14,8 @@ from backend.patients.responsibility import answers_for
 from backend.reports import drafts, recalls, services
 from backend.reports.diagnoses import Diagnosis
 from backend.reports.models import Recall, Report
-from backend.reports.signed_values import signed_values
-from backend.reports.signing import SignReport
+from backend.reports.signing.action import SignReport
+from backend.reports.signing.signed_values import signed_values
 from backend.scans.claims import may_read
 from backend.scans.models import Scan
 

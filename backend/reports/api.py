@@ -26,7 +26,7 @@ from backend.reports.diagnoses import Diagnosis
 from backend.reports.display import captions
 from backend.reports.models import Recall, Report
 from backend.reports.printing import report_document
-from backend.reports.signing import SignReport
+from backend.reports.signing.action import SignReport
 from backend.scans.api.images import JPEG, MarksSerializer, asked_marks
 from backend.scans.models import Scan, Status
 

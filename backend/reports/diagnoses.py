@@ -89,6 +89,11 @@ def diagnosis_of(stage: str) -> Diagnosis:
     return others.get(stage, Diagnosis.VIRAL_PNEUMONIA)
 
 
+def is_viral_stage(stage: str) -> bool:
+    """Whether it is one of the four stages of a viral pneumonia, and not `none` or `other`."""
+    return bool(stage) and diagnosis_of(stage) == Diagnosis.VIRAL_PNEUMONIA
+
+
 def stage_beside(diagnoses: Collection[str]) -> SignedStage:
     """Of a report that is not of a viral pneumonia."""
     return SignedStage.NONE if is_clear(diagnoses) else SignedStage.OTHER

@@ -9,7 +9,7 @@ from backend.core.pages import SignedIn, action_page, find
 from backend.reports import actions
 from backend.reports.course import course_trends
 from backend.reports.result_page import scan_context
-from backend.reports.signing import SignReport
+from backend.reports.signing.action import SignReport
 from backend.scans.claims import may_read
 from backend.scans.models import Comparison, Scan
 from inference.follow_up import Verdict

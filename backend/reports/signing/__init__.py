@@ -1,0 +1,1 @@
+"""The form with which a radiologist signs or amends a report. `services` does the signing."""
