@@ -9,7 +9,8 @@ from rest_framework import serializers
 from backend.core.api import VisibleViewSet, action_endpoint, collection, serves
 from backend.core.pages import find, find_among
 from backend.core.printing import PAPER, PDF, pdf_response
-from backend.referrals import actions
+from backend.referrals.actions import ON_REFERRALS
+from backend.referrals.actions.discussion import AnswerOpinion, AskOpinion, Comment, ShareAttachment
 from backend.referrals.models import SHEET_FIELDS, Entry, Opinion, Referral
 from backend.referrals.printing import admission_document, referral_document
 from backend.referrals.states import State
@@ -89,11 +90,11 @@ urlpatterns = [
     path("referrals/<uuid:pk>/admission.pdf", admission_pdf, name="referral-admission"),
     path("referrals/<uuid:pk>.pdf", referral_pdf, name="referral-pdf"),
     *collection(Referrals),
-    *(action_endpoint(action, ReferralSerializer) for action in actions.ON_REFERRALS),
+    *(action_endpoint(action, ReferralSerializer) for action in ON_REFERRALS),
     *collection(Entries),
-    action_endpoint(actions.Comment, EntrySerializer),
+    action_endpoint(Comment, EntrySerializer),
     *collection(Opinions),
-    action_endpoint(actions.ShareAttachment, AttachmentSerializer),
-    action_endpoint(actions.AskOpinion, OpinionSerializer),
-    action_endpoint(actions.AnswerOpinion, OpinionSerializer),
+    action_endpoint(ShareAttachment, AttachmentSerializer),
+    action_endpoint(AskOpinion, OpinionSerializer),
+    action_endpoint(AnswerOpinion, OpinionSerializer),
 ]

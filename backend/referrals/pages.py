@@ -7,7 +7,10 @@ from django.urls import path
 
 from backend.core.pages import SignedIn, action_page, find
 from backend.patients.models import Task
-from backend.referrals import actions
+from backend.referrals.actions import ON_REFERRALS
+from backend.referrals.actions.discussion import AnswerOpinion, AskOpinion, Comment, ShareAttachment
+from backend.referrals.actions.moves import Accept
+from backend.referrals.actions.sheet import SaveDraft
 from backend.referrals.discussion import participants, scan_ids_of, thread_of
 from backend.referrals.models import SHEET_FIELDS, Opinion, Referral
 from backend.referrals.sheet import changed_since_sent
@@ -21,8 +24,8 @@ def referral_page(request: SignedIn, pk: UUID) -> HttpResponse:
     """One screen with all that a team needs to decide; for its sender, a draft is the form."""
     user = request.user
     referral = find(Referral, user, pk)
-    if actions.SaveDraft.is_offered(user, referral):
-        form = actions.SaveDraft(actor=user, subject=referral)
+    if SaveDraft.is_offered(user, referral):
+        form = SaveDraft(actor=user, subject=referral)
         return render(request, form.template, {"form": form} | form.page_context())
     episode = referral.episode
     tasks = Task.pressing().filter(episode=episode)
@@ -47,19 +50,19 @@ def referral_page(request: SignedIn, pk: UUID) -> HttpResponse:
         "entries": thread_of(user, referral),
         "opinions": Opinion.visible_to(user).filter(referral=referral).select_related("team"),
     }
-    if actions.Accept.is_offered(user, referral):
-        context["accept"] = actions.Accept(actor=user, subject=referral)
-    if actions.Comment.is_offered(user, referral):
-        context["form"] = actions.Comment(actor=user, subject=referral)
+    if Accept.is_offered(user, referral):
+        context["accept"] = Accept(actor=user, subject=referral)
+    if Comment.is_offered(user, referral):
+        context["form"] = Comment(actor=user, subject=referral)
         context["participants"] = participants(referral).exclude(pk=user.pk)
     return render(request, "referrals/referral.html", context)
 
 
 urlpatterns = [
     path("referrals/<uuid:pk>/", referral_page, name="referral"),
-    *map(action_page, actions.ON_REFERRALS),
-    action_page(actions.Comment),
-    action_page(actions.ShareAttachment),
-    action_page(actions.AskOpinion),
-    action_page(actions.AnswerOpinion),
+    *map(action_page, ON_REFERRALS),
+    action_page(Comment),
+    action_page(ShareAttachment),
+    action_page(AskOpinion),
+    action_page(AnswerOpinion),
 ]
