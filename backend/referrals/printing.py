@@ -35,8 +35,8 @@ from backend.reports.stages import if_viral
 from backend.reports.wording import measured_scores, summary
 from backend.reports.xray_printing import xray_pictures
 from backend.scans import images
+from backend.scans.key_slices import key_slices
 from backend.scans.modality import Modality
-from backend.scans.models import key_slices
 from inference.writing.rendering import jpeg, render
 
 

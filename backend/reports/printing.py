@@ -19,7 +19,8 @@ from backend.reports.selectors import current_report
 from backend.reports.wording import LOBE_NAMES, caveats, lobes_of, percent
 from backend.reports.xray_printing import xray_comparison, xray_pictures, xray_technique
 from backend.scans import images
-from backend.scans.models import Correction, Scan, Status, key_slices
+from backend.scans.key_slices import key_slices
+from backend.scans.models import Correction, Scan, Status
 from inference.codes.limits import Limit
 from inference.result import SHARES, Part, Result, limits_of
 from inference.writing.rendering import jpeg, render

@@ -1,24 +1,14 @@
+from backend.scans.models.correction import Correction
 from backend.scans.models.installed import InstalledModel
 from backend.scans.models.jobs import Analysis, Comparison, Job
+from backend.scans.models.original_series import OriginalSeries
 from backend.scans.models.request import CtRequest
-from backend.scans.models.scan import (
-    STROKES,
-    Correction,
-    OriginalSeries,
-    Scan,
-    counting,
-    counting_once,
-    key_slices,
-    labelled_time,
-    not_withdrawn,
-    with_results,
-)
+from backend.scans.models.scan import Scan, counting, counting_once, not_withdrawn, with_results
 from backend.scans.models.states import BaselineFate, Failure, JobState
 from backend.scans.models.upload import Chunk, Upload
 from backend.scans.validity import IdentityCheck, Status
 
 __all__ = [
-    "STROKES",
     "Analysis",
     "BaselineFate",
     "Chunk",
@@ -36,8 +26,6 @@ __all__ = [
     "Upload",
     "counting",
     "counting_once",
-    "key_slices",
-    "labelled_time",
     "not_withdrawn",
     "with_results",
 ]

@@ -10,14 +10,15 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from backend.accounts.models import Facility, User
-from backend.core.models import Record
-from backend.core.storage import Lost, is_lost, open_stored
+from backend.core.storage import is_lost
 from backend.patients.access import is_at_desk
-from backend.patients.models import EpisodeRecord, Patient
+from backend.patients.models import EpisodeRecord
 from backend.patients.responsibility import reads_for
 from backend.scans import time_order, validity
 from backend.scans.gist import LargeFinding, gist_of, large_finding_in
+from backend.scans.key_slices import key_slices
 from backend.scans.modality import Modality
+from backend.scans.models.correction import STROKES, Correction
 from backend.scans.models.states import Failure, JobState, StatusField
 from backend.scans.models.upload import Upload, modality_field
 from backend.scans.radiograph import PHOTOGRAPH, Radiograph
@@ -25,9 +26,7 @@ from backend.scans.validity import IS_THEIRS, WITHDRAWN, IdentityCheck, Status
 from inference.codes.refusals import Cause, Refusal
 from inference.image.slices import Plane
 from inference.result import Result, SeriesResult
-from inference.segmentation.corrections import Stroke
 
-STROKES = ("strokes", "painters")  # Fields of a `Correction`
 # The fields of a `Scan` from which, with its analysis, those that `restate` writes follow
 CAUSES = frozenset(("identity_check", "retracted_at", "retraction_reason", "draft", "correction"))
 
@@ -53,8 +52,8 @@ class Scan(EpisodeRecord):
     digest = models.CharField(max_length=64, blank=True)  # Of its voxels
     # `draft` is the latest strokes. They stand, as `correction`, at once until the scan is
     # signed, and after that only when an amendment signs them.
-    correction = models.ForeignKey("Correction", models.PROTECT, null=True, related_name="+")
-    draft = models.ForeignKey("Correction", models.PROTECT, null=True, related_name="+")
+    correction = models.ForeignKey(Correction, models.PROTECT, null=True, related_name="+")
+    draft = models.ForeignKey(Correction, models.PROTECT, null=True, related_name="+")
     is_signed = models.BooleanField(default=False)
 
     # Late images, or the choice of another series, make a new scan of the same family. The newest
@@ -208,7 +207,7 @@ class Scan(EpisodeRecord):
     def title(self) -> str:
         return str(Modality(self.modality).of_the_chest)
 
-    def result_with(self, correction: "Correction | None") -> Result:
+    def result_with(self, correction: Correction | None) -> Result:
         """Of an analysed CT, whoever's it is. With no correction it is the model's own."""
         return cast("Result", (correction or self.analysis).result)
 
@@ -229,7 +228,8 @@ class Scan(EpisodeRecord):
     @property
     def when(self) -> str:
         """Its label in every list and on paper."""
-        return labelled_time(self.taken_at, is_dated=self.acquired_at is not None)
+        at = date_format(timezone.localtime(self.taken_at), "DATETIME_FORMAT")
+        return at if self.acquired_at else gettext("uploaded %(at)s") % {"at": at}
 
     @property
     def slice_counts(self) -> dict[Plane, int]:
@@ -278,87 +278,3 @@ def with_results(scans: models.QuerySet[Scan]) -> models.QuerySet[Scan]:
     """Joined to all that `result` needs. Strokes can be megabytes, and are read when wanted."""
     unread = (f"{marks}__{name}" for marks in ("correction", "draft") for name in STROKES)
     return scans.select_related("analysis", "correction", "draft").defer(*unread)
-
-
-def labelled_time(moment: datetime, *, is_dated: bool) -> str:
-    at = date_format(timezone.localtime(moment), "DATETIME_FORMAT")
-    return at if is_dated else gettext("uploaded %(at)s") % {"at": at}
-
-
-def key_slices(result: Result, count: int) -> list[int]:
-    """The most opaque slice at each of `count` levels, from the top down.
-
-    The lungs' ends are left aside, since a speck there is a large share. The slice with the most
-    free air, wherever it lies, takes the place of the nearest.
-    """
-    shares = enumerate(plane["opacity_percent"] for plane in result["slices"])
-    opacities = {index: share for index, share in shares if share is not None}
-    with_lung = list(opacities)
-    margin = len(with_lung) // 5
-    middle = with_lung[margin : len(with_lung) - margin][::-1]
-    levels = [
-        middle[len(middle) * n // count : len(middle) * (n + 1) // count] for n in range(count)
-    ]
-    keys = [
-        max(level, key=lambda z: (round(opacities[z]), -abs(z - level[len(level) // 2])))
-        for level in levels
-        if level
-    ]
-    air_ml, airiest = max((result["slices"][z].get("free_air_ml", 0), z) for z in with_lung)
-    if air_ml:
-        keys[keys.index(min(keys, key=lambda z: abs(z - airiest)))] = airiest
-    return keys
-
-
-class WithoutStrokes(models.Manager["Correction"]):
-    def get_queryset(self) -> models.QuerySet["Correction"]:
-        return super().get_queryset().defer(*STROKES)
-
-
-class Correction(Record):
-    """All of a radiologist's strokes on a scan at one moment, and what it then measured."""
-
-    scan = models.ForeignKey(Scan, models.PROTECT, related_name="corrections")
-    version = models.PositiveIntegerField()
-    author = models.ForeignKey(User, models.PROTECT, related_name="+")
-    strokes = models.JSONField()  # The fields of each `Stroke`
-    painters = models.JSONField(default=list)  # For each stroke, the id of whoever made it
-    result = models.JSONField()  # A `Result`
-    # What the strokes drew, as `mask_archive` packs it. Empty once an unsigned one is superseded.
-    masks = models.FileField(max_length=200, default="")
-
-    objects = WithoutStrokes()
-
-    class Meta:
-        base_manager_name = "objects"
-        constraints = [models.UniqueConstraint(fields=["scan", "version"], name="correction_once")]
-
-    def as_strokes(self) -> list[Stroke]:
-        return [Stroke(**stroke) for stroke in self.strokes]
-
-    def read_masks(self) -> bytes:
-        """Raises `Lost` if they are not in the store."""
-        if not self.masks:
-            raise Lost(f"masks of {self}")
-        with open_stored(self.masks) as file:
-            return file.read()
-
-
-class OriginalSeries(Record):
-    """A DICOM series among a scan's files or, with an `archive`, among its signed results."""
-
-    scan = models.ForeignKey(Scan, models.CASCADE, related_name="original_series")
-    study_uid = models.CharField(max_length=64, db_index=True)
-    uid = models.CharField(max_length=64)
-    attributes = models.JSONField()  # Of its patient, study and series, by keyword
-    # Each has uid, class, syntax and analysed; its file, its member of that, and archives between.
-    instances = models.JSONField()
-    archive = models.CharField(max_length=200, blank=True)  # A stored zip that holds its files
-
-    class Meta:
-        ordering = ["-created_at"]
-
-    @classmethod
-    def visible_to(cls, user: User) -> models.QuerySet["OriginalSeries"]:
-        scans = Scan.counted().filter(Patient.seen_by(user, "episode__patient__"))
-        return cls._default_manager.filter(scan__in=scans)
