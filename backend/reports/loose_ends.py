@@ -44,14 +44,15 @@ def has_result_to_come(episode: Episode) -> bool:
 
 
 def has_concerns_beside(scan: Scan) -> bool:
-    """Whether anything else that is known of the patient speaks against calm words of this scan.
+    """Whether anything else that is known means that this scan's result must not reassure.
 
     That is a scan still to be read, a held report, an open recall, an alarm, or a finding in the
-    other modality or on an undated scan that may be the later one. A scan from an episode that is
-    history is set against that episode alone.
+    other modality or on an undated scan that may be the later one. A later analysis of this same
+    scan counts as another scan. For a scan of a past episode, only that episode is looked at.
     """
     episode = scan.episode
-    theirs = Scan.objects.filter(episode__patient=episode.patient_id).exclude(family=scan.family)
+    theirs = Scan.objects.filter(episode__patient=episode.patient_id)
+    theirs = theirs.exclude(family=scan.family, created_at__lte=scan.created_at)
     others = theirs if episode.is_current else theirs.filter(episode=episode)
     unsettled = (
         others.filter(is_signed=False, status__in=STILL_TO_BE_READ),

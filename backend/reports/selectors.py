@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from backend.accounts.models import User
 from backend.patients.models import Episode, Patient
@@ -12,7 +12,7 @@ from backend.reports.standing import outdates, that_stands
 from backend.scans.modality import Modality
 from backend.scans.models import Scan, with_results
 from backend.scans.time_order import in_time_order
-from backend.scans.validity import counts
+from backend.scans.validity import counts, is_superseded
 
 
 @dataclass(frozen=True)
@@ -107,6 +107,13 @@ def current_report(scan: Scan) -> Report | None:
     if scan.is_withdrawn:
         return None
     return max(scan.reports.all(), key=lambda report: report.version, default=None)
+
+
+def has_later_report(scan: Scan) -> bool:
+    """Whether the same scan was analysed again, and that analysis has been signed too."""
+    signed = Scan.counted().filter(family=scan.family, episode=scan.episode_id, is_signed=True)
+    is_later = Q(created_at__gt=scan.created_at) | Q(pk=scan.replaced_by_id)
+    return is_superseded(scan) and signed.filter(is_later).exists()
 
 
 def critical_findings(patient: Patient) -> QuerySet[Report]:

@@ -19,7 +19,7 @@ from backend.reports.course import baseline_id
 from backend.reports.diagnoses import Diagnosis
 from backend.reports.drafting import Text, drafted_text, normal_text
 from backend.reports.models import DraftReport, Report
-from backend.reports.selectors import current_report
+from backend.reports.selectors import current_report, has_later_report
 from backend.reports.wording import measured_scores, summary
 from backend.scans.claims import may_read
 from backend.scans.models import Scan
@@ -46,6 +46,10 @@ class ReportContent(TypedDict, total=False):
     distances: list[dict[str, object]]
     regions: list[dict[str, object]]
     key_image: dict[str, object] | None
+
+
+def may_sign(actor: User, scan: Scan) -> bool:
+    return may_read(actor, scan) and not has_later_report(scan)
 
 
 def may_release(actor: User, report: Report) -> bool:
@@ -80,6 +84,10 @@ def report_sign(
         if scan.is_withdrawn:
             raise Conflict(scan.status.label)
         require(may_read(actor, scan))
+        if has_later_report(scan):
+            raise Conflict(
+                _("A later analysis of this scan has been signed. Amend that report instead.")
+            )
         last = current_report(scan)
         if not last and scan.has_lost_slices:  # What was signed can still be put right.
             raise Conflict(_("This scan's stored slices are missing. Analyse it again first."))

@@ -7,6 +7,7 @@ from django import forms
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
+from backend.accounts.models import User
 from backend.core.editing import Values
 from backend.core.typed_values import NOTHING, Typed, as_typed
 from backend.reports import diagnoses, services
@@ -29,7 +30,7 @@ class SignReport(ReportForm):
     """It starts from the report in force, with its author's own draft laid over that."""
 
     model, slug, title, button = Scan, "sign", _("Amend the report"), _("Sign")
-    service, permitted = services.report_sign, may_read
+    service, permitted = services.report_sign, services.may_sign
     template, pins = "scans/scan.html", ("amends",)
     overtaken_by: Report | None = None  # What a colleague signed while this was being written
 
@@ -37,6 +38,10 @@ class SignReport(ReportForm):
         super().__init__(*args, **kwargs)
         if not self.is_bound and self.has_old_draft():
             self.reopen_with(self._drafted_on(self.unsigned.amends))
+
+    @classmethod
+    def may_be_late(cls, actor: User, subject: Scan) -> bool:
+        return may_read(actor, subject)
 
     def prepare(self) -> None:
         super().prepare()
