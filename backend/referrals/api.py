@@ -83,7 +83,8 @@ def admission_pdf(request: Any, pk: UUID) -> HttpResponse:
     """Of a referral that has arrived."""
     arrived = Referral.visible_to(request.user).filter(state=State.ARRIVED)
     referral = find_among(arrived, request.user, pk)
-    return pdf_response(request, admission_document(referral), f"admission-{referral.pk}")
+    with timezone.override(referral.episode.facility.zone):
+        return pdf_response(request, admission_document(referral), f"admission-{referral.pk}")
 
 
 urlpatterns = [

@@ -39,7 +39,7 @@ def scan_context(user: User, scan: Scan, *, is_reporting: bool) -> dict[str, Any
     if scan.status == Status.HELD and is_handler:
         context["agrees"] = _identities_side_by_side(scan)
     if result := scan.draft_result if is_reporting else scan.result:
-        onset, made = scan.episode.onset_date, timezone.localdate(scan.taken_at)
+        onset, made = scan.episode.onset_date, timezone.localdate(scan.taken_at, scan.facility.zone)
         days = (made - onset).days if onset and onset <= made else None
         stage = report.stage if report else result["stage"]
         context |= {"days": days, "days_disagree": disagrees_with_onset(stage, days)}
