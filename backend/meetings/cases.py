@@ -43,8 +43,12 @@ def may_decide(actor: User, case: Case) -> bool:
 
 def case_list(actor: User, episode: Episode, *, team: Team, question: str) -> Case:
     with changing(episode, actor) as change:
-        if team not in teams_to_list_with(actor, episode):
+        listed = Case.objects.filter(episode__patient=episode.patient_id, closed_at=None)
+        if listed.filter(team=team).exists():
             raise Conflict(_("This patient is already on the agenda."))
+        require(may_list(actor, episode))
+        if team not in teams_to_list_with(actor, episode):
+            raise ValidationError({"team": _("This team cannot see the patient. Choose another.")})
         case = episode.cases.create(team=team, listed_by=actor, question=question)
         change.happened(CaseListed(case))
     return case
