@@ -58,13 +58,13 @@ def meeting_start(actor: User, team: Team) -> Meeting:
 
 
 def meeting_join(actor: User, meeting: Meeting) -> Meeting:
-    with _sitting(actor, meeting, "meeting_join"):
+    with _changing_meeting(actor, meeting, "meeting_join"):
         meeting.attendees.add(actor)
     return meeting
 
 
 def meeting_take_the_screen(actor: User, meeting: Meeting) -> Meeting:
-    with _sitting(actor, meeting, "meeting_present"):
+    with _changing_meeting(actor, meeting, "meeting_present"):
         meeting.attendees.add(actor)
         meeting.update(presenter=actor)
     return meeting
@@ -74,7 +74,7 @@ def case_show(actor: User, case: Case) -> Meeting:
     meeting = sitting_of(case.team_id)
     require(meeting is not None)
     assert meeting is not None
-    with _sitting(actor, meeting, "meeting_show"):
+    with _changing_meeting(actor, meeting, "meeting_show"):
         require(may_show(actor, case))
         meeting.update(case_id=case.pk, view="")
     return meeting
@@ -88,14 +88,14 @@ def meeting_look(actor: User, meeting: Meeting, *, case_id: UUID, view: str) -> 
 
 
 def meeting_end(actor: User, meeting: Meeting) -> Meeting:
-    with _sitting(actor, meeting, "meeting_end"):
+    with _changing_meeting(actor, meeting, "meeting_end"):
         meeting.update(ended_at=timezone.now(), case_id=None, view="")
         mark_read(Notification.objects.filter(about=meeting.pk))
     return meeting
 
 
 @contextmanager
-def _sitting(actor: User, meeting: Meeting, action: str) -> Iterator[None]:
+def _changing_meeting(actor: User, meeting: Meeting, action: str) -> Iterator[None]:
     with transaction.atomic():
         meeting.lock()
         if meeting.ended_at:

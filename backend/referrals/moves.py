@@ -99,14 +99,14 @@ def referral_accept(
         stay = Stay.objects.create(episode=change.episode, facility=place.facility, team=place.team)
         referral.update(stay=stay)
         if bed_kind:
-            _hold(change, referral, bed_kind)
+            _hold_bed(change, referral, bed_kind)
     return referral
 
 
 def bed_hold(actor: User, referral: Referral, *, bed_kind: str) -> Referral:
     with changing(referral, actor) as change:
         require(may_hold(actor, referral))
-        _hold(change, referral, bed_kind)
+        _hold_bed(change, referral, bed_kind)
     return referral
 
 
@@ -115,7 +115,7 @@ def referral_advise(
 ) -> Referral:
     with changing(referral, actor) as change:
         _move(change, referral, State.ADVISED, taking_over, decision=decision)
-        _let_go(referral, after=ACCESS_AFTERWARDS)
+        _free_bed_and_end_access(referral, after=ACCESS_AFTERWARDS)
     return referral
 
 
@@ -124,7 +124,7 @@ def referral_decline(
 ) -> Referral:
     with changing(referral, actor) as change:
         _move(change, referral, State.DECLINED, taking_over, decision=decision)
-        _let_go(referral)
+        _free_bed_and_end_access(referral)
     return referral
 
 
@@ -149,7 +149,7 @@ def referral_arrive(actor: User, referral: Referral) -> Referral:
 def referral_cancel(actor: User, referral: Referral, *, decision: str) -> Referral:
     with changing(referral, actor) as change:
         _move(change, referral, State.CANCELLED, decision=decision)
-        _let_go(referral)
+        _free_bed_and_end_access(referral)
     return referral
 
 
@@ -157,16 +157,16 @@ def cancel_open(change: Change, reason: str) -> None:
     """When the episode no longer needs a referral, whoever brought that about."""
     for referral in change.episode.referrals.filter(state__in=OPEN):
         _set_state(change, referral, State.CANCELLED, decision=reason)
-        _let_go(referral)
+        _free_bed_and_end_access(referral)
 
 
 def leave_team(episode: Episode) -> None:
     """The team's bed is freed at once, and its access a little later."""
     if referral := episode.referrals.filter(stay=episode.stay_id).first():
-        _let_go(referral, after=ACCESS_AFTERWARDS)
+        _free_bed_and_end_access(referral, after=ACCESS_AFTERWARDS)
 
 
-def _hold(change: Change, referral: Referral, bed_kind: str) -> None:
+def _hold_bed(change: Change, referral: Referral, bed_kind: str) -> None:
     assert referral.stay is not None
     change.happened(events.BedHeld(referral, beds.hold(referral.stay, bed_kind).name))
 
@@ -206,7 +206,7 @@ def _take_over(change: Change, referral: Referral) -> None:
     change.happened(events.ReferralTakenOver(referral, former))
 
 
-def _let_go(referral: Referral, after: timedelta = timedelta(0)) -> None:
+def _free_bed_and_end_access(referral: Referral, after: timedelta = timedelta(0)) -> None:
     if stay := referral.stay:
         beds.release(stay)
         if stay.began_at is None:

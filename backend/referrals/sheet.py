@@ -97,10 +97,10 @@ def referral_draft(actor: User, episode: Episode) -> Referral:
         # A routine referral may wait a day, so a patient whom nobody has assessed starts higher.
         urgency = Urgency.URGENT if urgency == Urgency.UNASSESSED else urgency
         chart = from_chart(episode, actor)
-        return _draft(
+        return _create_draft(
             change,
             **chart,
-            offered=_first_offer(chart),
+            offered=_as_offered(chart),
             sent_urgency=urgency,
             reason=episode.diagnosis,
             callback=(place.team or next(desks, facility)).phone,
@@ -114,7 +114,7 @@ def referral_redirect(actor: User, declined: Referral) -> Referral:
         carried = {
             name: getattr(declined, name) for name in (*SHEET_FIELDS, "request_id", "offered")
         }
-        return _draft(change, **carried | {"sent_urgency": declined.urgency})
+        return _create_draft(change, **carried | {"sent_urgency": declined.urgency})
 
 
 def referral_save(
@@ -137,13 +137,13 @@ def write_on_sheet(
     require(change.actor is not None and referral.is_on_side(change.actor, Side.SENDER))
     offered = referral.offered
     if chart_shown == chart_digest(referral):
-        offered = _first_offer(from_chart(change.episode, referral.sender))
+        offered = _as_offered(from_chart(change.episode, referral.sender))
     chosen = {
         name: sheet[name]
         for name in CHART_CHOICES
         if name in sheet and sheet[name] not in offered[name]
     }
-    offered = offered | _first_offer(chosen)
+    offered = offered | _as_offered(chosen)
     referral.edit(version, **sheet, offered=offered)
     write_on_chart(change, chosen)
     follow_chart(change.episode, referral)
@@ -241,11 +241,11 @@ def chart_digest(draft: Referral) -> str:
     return sha256(json.dumps(from_chart(draft.episode, draft.sender)).encode()).hexdigest()[:16]
 
 
-def _first_offer(values: dict[str, str]) -> dict[str, list[str]]:
+def _as_offered(values: dict[str, str]) -> dict[str, list[str]]:
     return {name: [value] for name, value in values.items()}
 
 
-def _draft(change: Change, **sheet: Any) -> Referral:
+def _create_draft(change: Change, **sheet: Any) -> Referral:
     actor, episode = change.actor, change.episode
     if episode.referrals.filter(state__in=OPEN).exists():
         raise Conflict(_("This patient already has a referral under way."))

@@ -46,7 +46,7 @@ def drafted_course(scan: Scan) -> str:
 def course_trends(patient: Patient) -> list[Trend]:
     """By the time that each scan was made, and only of those that compare with the latest."""
     whole = [(s, s.result) for s in course_of(patient) if s.result and s.result["whole_lungs"]]
-    whole = whole[_after_last_misfit([scan for scan, _result in whole]) :]
+    whole = whole[_last_misaligned_index([scan for scan, _result in whole]) :]
     alike = [(scan, result) for scan, result in whole if not obstacles(result, whole[-1][1])]
     results = [result for _scan, result in alike]
     return trends(
@@ -61,8 +61,8 @@ def course_trends(patient: Patient) -> list[Trend]:
     )
 
 
-def _after_last_misfit(course: list[Scan]) -> int:
+def _last_misaligned_index(course: list[Scan]) -> int:
     """The place of the last scan whose lungs would not align with an earlier one's, or else 0."""
     pairs = Comparison.objects.filter(scan__in=course, earlier__in=course) if course[1:] else ()
-    misfits = {one.scan_id for one in pairs if one.is_misaligned}
-    return max((n for n, scan in enumerate(course) if scan.pk in misfits), default=0)
+    misaligned = {one.scan_id for one in pairs if one.is_misaligned}
+    return max((n for n, scan in enumerate(course) if scan.pk in misaligned), default=0)

@@ -48,7 +48,7 @@ def measured_headline(gist: Gist | None) -> str:
     """Of a result that nobody has signed. It never says that the lungs are clear."""
     if gist is None:
         return _("Not read yet")
-    return " · ".join(_found(gist)) or _("Little or no opacity marked")
+    return " · ".join(_main_findings(gist)) or _("Little or no opacity marked")
 
 
 def drafted_text(result: Result | None) -> Text:
@@ -56,7 +56,7 @@ def drafted_text(result: Result | None) -> Text:
         return Text("", "")
     organs = {_("Lungs"): _lungs(result), _("Pleura"): _free_air(result) + _fluid(result)}
     return Text(
-        impression=" ".join(f"{one}." for one in _found(gist_of(result))),
+        impression=" ".join(f"{one}." for one in _main_findings(gist_of(result))),
         findings="\n".join(f"{organ}: {' '.join(said)}" for organ, said in organs.items() if said),
     )
 
@@ -72,7 +72,7 @@ def normal_text() -> Text:
     return Text(_("No abnormality seen in the chest."), "\n".join(findings))
 
 
-def _found(gist: Gist) -> list[str]:
+def _main_findings(gist: Gist) -> list[str]:
     found = []
     if gist.get("has_free_air"):
         found.append(_("Air with no lung markings: pneumothorax or bulla"))
@@ -117,7 +117,9 @@ def _free_air(result: Result) -> list[str]:
         return [_("Air with no lung markings: pneumothorax or bulla") + "."]
     sentence = _("Air with no lung markings %(side)s, about %(ml)s mL: pneumothorax or bulla.")
     return [
-        sentence % {"side": SIDES[side], "ml": _about(air[side])} for side in SIDES if air[side]
+        sentence % {"side": SIDES[side], "ml": _nearest_ten(air[side])}
+        for side in SIDES
+        if air[side]
     ]
 
 
@@ -136,8 +138,8 @@ def _effusion(side: str, ml: float) -> str:
     size = _("Small effusion") if ml < MODERATE_FLUID_ML else _("Moderate effusion")
     size = _("Large effusion") if ml >= LARGE_FLUID_ML else size
     what = f"{size} {side}".strip()
-    return _("%(what)s, about %(ml)s mL.") % {"what": what, "ml": _about(ml)}
+    return _("%(what)s, about %(ml)s mL.") % {"what": what, "ml": _nearest_ten(ml)}
 
 
-def _about(ml: float) -> int:
+def _nearest_ten(ml: float) -> int:
     return max(10, int(round(ml, -1)))

@@ -46,7 +46,10 @@ def scan_context(user: User, scan: Scan, *, is_reporting: bool) -> dict[str, Any
         measured = measured_scores(result)
         scores = report.lobe_scores if report and not is_reporting else measured
         context |= for_display(result, scores) | {"draft": drafted_text(result)}
-        context |= {"drafted_course": drafted_course(scan), "earlier_scan": _in_step_with(scan)}
+        context |= {
+            "drafted_course": drafted_course(scan),
+            "earlier_scan": _aligned_earlier_scan(scan),
+        }
     if scan.counts:
         context["annotations"] = report and {
             "distances": report.distances,
@@ -56,7 +59,7 @@ def scan_context(user: User, scan: Scan, *, is_reporting: bool) -> dict[str, Any
     return context
 
 
-def _in_step_with(scan: Scan) -> dict[str, Any] | None:
+def _aligned_earlier_scan(scan: Scan) -> dict[str, Any] | None:
     """What the viewer needs to show the earlier scan at the level of each of this one's slices."""
     comparison = getattr(scan, "comparison", None)
     levels = comparison and comparison.change and comparison.change.get("earlier_slices")

@@ -9,8 +9,6 @@ from backend.scans.modality import Modality
 from backend.scans.time_order import ScanFacts, in_time_order, later_of, taken_at
 from backend.scans.validity import counts, has_stopped_counting, is_withdrawn
 
-__all__ = ["COLUMNS", "CtThatStands", "ScanFacts", "ct_that_stands", "outdates", "that_stands"]
-
 # The attributes of `ScanFacts`. Each is also a name that `Scan.objects.values()` takes.
 COLUMNS = (
     "episode_id",
@@ -29,18 +27,18 @@ S = TypeVar("S", bound=ScanFacts)
 
 
 @dataclass(frozen=True)
-class CtThatStands(Generic[S]):
+class ScansThatStand(Generic[S]):
     scan: S | None  # The latest that counts
     signed: S | None  # The latest signed one that counts. If it is not `scan`, that is a draft.
     pending: S | None  # The last that was sent since `scan`, and has no result
     is_withdrawn: bool  # The one that stood is gone, so `scan` and `signed` are only "earlier".
 
 
-def ct_that_stands(scans: Iterable[S]) -> CtThatStands[S]:
+def ct_that_stands(scans: Iterable[S]) -> ScansThatStand[S]:
     return that_stands(scans, Modality.CT)
 
 
-def that_stands(scans: Iterable[S], modality: str) -> CtThatStands[S]:
+def that_stands(scans: Iterable[S], modality: str) -> ScansThatStand[S]:
     """`scans` are all of one episode's, in any state and any order."""
     latest_first = in_time_order(one for one in scans if one.modality == modality)[::-1]
     scan = next((one for one in latest_first if counts(one)), None)
@@ -52,14 +50,14 @@ def that_stands(scans: Iterable[S], modality: str) -> CtThatStands[S]:
     )
     pending = max(waiting, key=lambda one: one.created_at, default=None)
     is_gone = any(outdates(one, scan) for one in latest_first if has_stopped_counting(one))
-    return CtThatStands(scan, signed, pending, is_gone)
+    return ScansThatStand(scan, signed, pending, is_gone)
 
 
 def outdates(lost: ScanFacts, scan: ScanFacts | None) -> bool:
     """Whether the `lost` one would stand in the place of `scan`."""
     if scan is None:
         return True
-    is_its_stand_in = (
+    is_sent_after_mix_up = (
         scan.created_at > lost.created_at and taken_at(lost) - taken_at(scan) < MIX_UP_WITHIN
     )
-    return later_of(lost, scan) is lost and not is_its_stand_in
+    return later_of(lost, scan) is lost and not is_sent_after_mix_up

@@ -43,7 +43,7 @@ def measured_scores(result: Result) -> dict[str, int] | None:
     return {name: lobe["score"] or 0 for name, lobe in lobes_of(result).items()}
 
 
-def _overruled(
+def _changed_score_sentences(
     shares: dict[str, str], scores: dict[str, int], measured: dict[str, int]
 ) -> list[str]:
     """Once a lobe is scored otherwise, the marks no longer speak for the radiologist."""
@@ -75,7 +75,7 @@ def summary(result: Result, scores: dict[str, int] | None) -> str:
     if not result["whole_lungs"]:
         sentences.append(_("These shares are of only the lung seen."))
     if scores and scores != (measured := measured_scores(result) or {}):
-        sentences = _overruled(shares, scores, measured)
+        sentences = _changed_score_sentences(shares, scores, measured)
     elif result["peripheral_percent"] is not None:
         sentences += [
             _("Both lungs are involved.") if result["bilateral"] else _("One lung is involved."),
@@ -90,7 +90,7 @@ def summary(result: Result, scores: dict[str, int] | None) -> str:
                 "each": ", ".join(f"{LOBE_NAMES[n].lower()} {scores[n]}" for n in LOBE_NAMES),
             }
         )
-    return " ".join([*sentences, *_beside_pneumonia(result)])
+    return " ".join([*sentences, *_other_finding_sentences(result)])
 
 
 def caveats(result: Result) -> list[str]:
@@ -115,7 +115,7 @@ def not_looked_for(result: Result | None) -> str:
     return f"{unseen} {air} {caution}"
 
 
-def _beside_pneumonia(result: Result) -> list[str]:
+def _other_finding_sentences(result: Result) -> list[str]:
     sentences, fluid, emphysema = [], result["effusion_ml"], result["emphysema_percent"]
     if fluid and any(fluid.values()):
         amounts = {side: floatformat(ml, 0) for side, ml in fluid.items()}

@@ -34,7 +34,7 @@ MOST_BYTES = 4 * 1024**3  # Of all scans' files. Those least lately used then go
 SLICES_AT_ONCE = 8
 
 _making: "WeakValueDictionary[Path, threading.Lock]" = WeakValueDictionary()
-_choosing = threading.Lock()
+_making_guard = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ def hu_and_labels(
 
         def opened(name: str, make: Callable[[Path], None], starts: range) -> Block:
             path = settings.SCRATCH_DIR / f"jobs_{scan.analysis.pk}_{name}.voxels"
-            file = files.enter_context(_made(path, make))
+            file = files.enter_context(_open_or_make(path, make))
             return Block(file, (len(starts), height, width), list(starts))
 
         hu = opened("slabs", partial(_unpack, scan, count), range(0, 2 * count, 2))
@@ -126,9 +126,9 @@ def _decode(scan: Scan, path: Path) -> None:
             raise FileNotFoundError
 
 
-def _made(path: Path, make: Callable[[Path], None]) -> IO[bytes]:
+def _open_or_make(path: Path, make: Callable[[Path], None]) -> IO[bytes]:
     """A viewer's first requests come together, and only one of them makes the file."""
-    with _choosing:
+    with _making_guard:
         lock = _making.setdefault(path, threading.Lock())
     with lock:
         with suppress(FileNotFoundError):

@@ -24,7 +24,7 @@ from backend.patients.severity import Urgency
 from backend.scans.acquisitions import on_other_charts
 from backend.scans.modality import Modality
 from backend.scans.models import Analysis, CtRequest, Failure, Job, JobState
-from backend.scans.outcomes import note_ending
+from backend.scans.outcomes import note_analysis_ended
 
 # Each kind of job, from the most pressing to the least, and the function that does one.
 KINDS: dict[type[Job], Callable[[Any], None]] = {}
@@ -68,7 +68,7 @@ def take(job: Job, analyser: UUID | None) -> bool:
         for kind in KINDS:
             _unfinished(kind, analyser).update(analyser=None)
     lease = {"lease_until": timezone.now() + LEASE, "analyser": analyser}
-    return _move(job, same, JobState.RUNNING, attempt=job.attempt, percent=0, **lease)
+    return _set_state(job, same, JobState.RUNNING, attempt=job.attempt, percent=0, **lease)
 
 
 def claim(analyser: UUID | None = None) -> Job | None:
@@ -84,11 +84,11 @@ def claim(analyser: UUID | None = None) -> Job | None:
 
 def renew(job: Job) -> bool:
     """False once the job is no longer this worker's."""
-    return bool(_held(job).update(lease_until=timezone.now() + LEASE))
+    return bool(_leased_row(job).update(lease_until=timezone.now() + LEASE))
 
 
 def report_progress(job: Job, percent: int) -> None:
-    if _held(job).update(percent=percent):
+    if _leased_row(job).update(percent=percent):
         publish(job.episode)
 
 
@@ -122,7 +122,7 @@ def finish(
 
     An analysis also gives the identity that is `shown` in the files, and their `digest`.
     """
-    if not _held(job).exists():  # Its patient may have been erased.
+    if not _leased_row(job).exists():  # Its patient may have been erased.
         return False
     scan, uid = job.scan, outcome["result"]["series"]["uid"] if shown is not None else ""
     rivals = list(on_other_charts(scan, uid))
@@ -130,12 +130,12 @@ def finish(
         ended = {"finished_at": timezone.now(), "lease_until": None}
         if shown is not None:  # First, since it says how the outcome is to be read
             scan.update(modality=outcome["result"].get("modality", Modality.CT))
-        if not _move(job, _held(job), state, **ended, **outcome):
+        if not _set_state(job, _leased_row(job), state, **ended, **outcome):
             return False
         if shown is not None:
             scan.update(identity=shown, series_uid=uid, digest=digest)
         if isinstance(job, Analysis):
-            note_ending(change, scan, rivals)
+            note_analysis_ended(change, scan, rivals)
         else:
             record(None, f"{job._meta.model_name}_{state}", job)
     return True
@@ -146,7 +146,7 @@ def fail(job: Job, why: Failure) -> None:
 
 
 def give_back(job: Job, not_before: datetime | None, **counts: int | None) -> None:
-    if _move(job, _held(job), JobState.QUEUED, lease_until=not_before, **counts):
+    if _set_state(job, _leased_row(job), JobState.QUEUED, lease_until=not_before, **counts):
         publish(job.episode)
 
 
@@ -178,7 +178,7 @@ def take_back_expired() -> None:
 
 
 @transaction.atomic
-def _move(job: Job, row: QuerySet[Any], state: JobState, **columns: object) -> bool:
+def _set_state(job: Job, row: QuerySet[Any], state: JobState, **columns: object) -> bool:
     """Change the job's state, if `row` still finds it."""
     if is_moved := bool(row.update(state=state, **columns)):
         job.note_state()
@@ -190,5 +190,5 @@ def _unfinished(kind: type[Job], analyser: UUID | None) -> QuerySet[Any]:
     return theirs.filter(state__in=(JobState.RUNNING, JobState.QUEUED))
 
 
-def _held(job: Job) -> QuerySet[Any]:
+def _leased_row(job: Job) -> QuerySet[Any]:
     return type(job)._default_manager.filter(pk=job.pk, state=JobState.RUNNING, attempt=job.attempt)

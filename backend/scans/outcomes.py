@@ -22,13 +22,13 @@ ENDINGS = {
 }
 
 
-def note_ending(change: Change, scan: Scan, rivals: list[Scan]) -> None:
+def note_analysis_ended(change: Change, scan: Scan, rivals: list[Scan]) -> None:
     """`rivals` are the same series on other charts, which the caller is holding."""
     if scan.analysis.state == JobState.DONE:
         scan.update(acquired_at=acquisitions.acquired_at(scan) or scan.acquired_at)
         if scan.identity_check == IdentityCheck.PENDING:
             scan.update(identity_check=_first_check(scan, is_contested=bool(rivals)))
-        take_its_place(change, scan)
+        replace_earlier_analyses(change, scan)
     change.happened(ENDINGS[JobState(scan.analysis.state)](scan))
     if scan.analysis.state == JobState.DONE:
         file_earlier_visits(change, scan)
@@ -39,13 +39,13 @@ def note_ending(change: Change, scan: Scan, rivals: list[Scan]) -> None:
                 theirs.happened(events.ScanDisputed(rival))
 
 
-def take_its_place(change: Change, scan: Scan) -> None:
+def replace_earlier_analyses(change: Change, scan: Scan) -> None:
     """A scan with a result replaces the earlier ones of its family, unless it is a mere repeat."""
     if not counts(scan) or scan.is_signed:
         return
     kin = change.episode.scans.filter(not_withdrawn()).exclude(pk=scan.pk)
     replaced = set(kin.filter(family=scan.family, created_at__lt=scan.created_at))
-    if twin := _twin(scan):
+    if twin := _same_acquisition(scan):
         scan.update(family=twin.family, acquired_at=scan.acquired_at or twin.acquired_at)
         twin.update(acquired_at=twin.acquired_at or scan.acquired_at)
         if acquisitions.adds_nothing(scan, to=twin):
@@ -77,7 +77,7 @@ def recheck(change: Change, before: Patient, among: Collection[UUID] | None = No
             check = IdentityCheck.DISPUTED
         scan.update(identity_check=check)
         if was_theirs != counts(scan):
-            take_its_place(change, scan)
+            replace_earlier_analyses(change, scan)
             change.happened(events.ScanRechecked(scan))
 
 
@@ -92,13 +92,13 @@ def follow_age(change: Change, *, was_child: bool = False) -> None:
 
 
 def _first_check(scan: Scan, *, is_contested: bool) -> str:
-    if (twin := _twin(scan)) and twin.identity == scan.identity:
+    if (twin := _same_acquisition(scan)) and twin.identity == scan.identity:
         return twin.identity_check
     check = identity.check(scan.identity, scan.patient)
     return IdentityCheck.DISPUTED if check == IdentityCheck.MATCHED and is_contested else check
 
 
-def _twin(scan: Scan) -> Scan | None:
+def _same_acquisition(scan: Scan) -> Scan | None:
     """The same acquisition, sent to this episode before."""
     others = Scan.counted_once().filter(episode=scan.episode_id).exclude(family=scan.family)
     return next((one for one in others if acquisitions.is_same_acquisition(scan, one)), None)

@@ -16,7 +16,7 @@ from backend.patients.models import Episode
 from backend.scans import events
 from backend.scans.filing import scan_file, scan_file_again
 from backend.scans.models import Analysis, IdentityCheck, Scan, Status, not_withdrawn
-from backend.scans.outcomes import take_its_place
+from backend.scans.outcomes import replace_earlier_analyses
 from backend.scans.validity import counts
 from inference.result import OtherSeries
 
@@ -71,7 +71,7 @@ def scan_confirm(actor: User, scan: Scan, *, taken_at: datetime | None = None) -
         if taken_at:
             _set_date(scan, taken_at)
         scan.update(identity_check=IdentityCheck.CONFIRMED)
-        take_its_place(change, scan)
+        replace_earlier_analyses(change, scan)
         change.happened(events.ScanConfirmed(scan))
     return scan
 

@@ -35,13 +35,13 @@ def taken_at(scan: ScanFacts) -> datetime:
 
 def in_time_order(scans: Iterable[S]) -> list[S]:
     """All of them, oldest first."""
-    unplaced, placed = _parted(scans)
+    unplaced, placed = _unplaced_and_placed(scans)
     return [*unplaced, *placed]
 
 
 def placed_in_time(scans: Iterable[S]) -> list[S]:
     """Oldest first, without those that have no place."""
-    return _parted(scans)[1]
+    return _unplaced_and_placed(scans)[1]
 
 
 def later_of(one: S, other: S) -> S:
@@ -50,7 +50,7 @@ def later_of(one: S, other: S) -> S:
     return second if _displaces(second, first) else first
 
 
-def _parted(scans: Iterable[S]) -> tuple[list[S], list[S]]:
+def _unplaced_and_placed(scans: Iterable[S]) -> tuple[list[S], list[S]]:
     """Those with no place, and the rest. Only a scan that counts can lack or deny a place."""
     unplaced: list[S] = []
     placed: list[S] = []

@@ -49,7 +49,7 @@ def _keep_xray(job: Analysis, xray: Xray) -> None:
     originals.index(job.scan, xray.headers, {header.file.name for header in xray.headers})
     shown = identity.as_json(xray.identity)
     if jobs.commit(job, xray.record(), xray.save, shown=shown, digest=xray.digest):
-        _mend_family(Analysis.objects.get(pk=job.pk))
+        _restore_lost_slices(Analysis.objects.get(pk=job.pk))
 
 
 def _analysed(job: Analysis, folder: Path) -> Findings:
@@ -87,10 +87,10 @@ def _keep_findings(job: Analysis, findings: Findings) -> None:
     if jobs.commit(
         job, result, partial(save_slices, slices), shown=shown, digest=digest_of(slices)
     ):
-        _mend_family(Analysis.objects.get(pk=job.pk))
+        _restore_lost_slices(Analysis.objects.get(pk=job.pk))
 
 
-def _mend_family(fresh: Analysis) -> None:
+def _restore_lost_slices(fresh: Analysis) -> None:
     """An earlier analysis that lost its slices, and found just the same, gets a copy of these."""
     family = Analysis.objects.filter(scan__family=fresh.scan.family, scan__digest=fresh.scan.digest)
     for earlier in family.exclude(pk=fresh.pk).exclude(archive=""):

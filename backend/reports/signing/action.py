@@ -37,7 +37,7 @@ class SignReport(ReportForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         if not self.is_bound and self.has_old_draft():
-            self.reopen_with(self._drafted_on(self.unsigned.amends))
+            self.reopen_with(self._typed_on(self.unsigned.amends))
 
     @classmethod
     def may_be_late(cls, actor: User, subject: Scan) -> bool:
@@ -47,17 +47,17 @@ class SignReport(ReportForm):
         super().prepare()
         self.version = self.last.version if self.last else 0
         self.unsigned = draft_of(self.actor, self.subject)
-        self.signed, self.suggested = self._in_fields(self.last), suggested_values(self)
-        typed = self._drafted_on(self.version)
+        self.signed, self.suggested = self._signed_values(self.last), suggested_values(self)
+        typed = self._typed_on(self.version)
         self.initial = {name: value for name, value in self.suggested.items() if name not in typed}
 
     def stored(self) -> dict[str, Any]:
-        return self.signed | self._drafted_on(self.version) | {"amends": self.version}
+        return self.signed | self._typed_on(self.version) | {"amends": self.version}
 
-    def _in_fields(self, report: Report | None) -> dict[str, Any]:
+    def _signed_values(self, report: Report | None) -> dict[str, Any]:
         return {name: value for name, value in signed_values(report).items() if name in self.fields}
 
-    def _drafted_on(self, version: int) -> Values:
+    def _typed_on(self, version: int) -> Values:
         typed = self.unsigned.typed_on(version)
         return {
             name: as_typed(self.fields[name], typed[name]) for name in self.signed if name in typed
@@ -72,10 +72,10 @@ class SignReport(ReportForm):
             super().merge(opened)
             return
         self.overtaken_by = self.last
-        for name, typed in self._drafted_on(amends).items():  # Perhaps on another device
+        for name, typed in self._typed_on(amends).items():  # Perhaps on another device
             if self.is_left_alone(name, opened.get(name)):
                 self.retype(**{name: typed})
-        then = self._in_fields(self.subject.reports.filter(version=amends).first())
+        then = self._signed_values(self.subject.reports.filter(version=amends).first())
         super().merge(
             {name: as_typed(self.fields[name], then[name]) for name in then.keys() & opened}
         )
@@ -102,7 +102,7 @@ class SignReport(ReportForm):
 
     def drafted_labels(self) -> list[Any]:
         """Of the fields that the draft has filled."""
-        typed = self._drafted_on(self.version)
+        typed = self._typed_on(self.version)
         return [
             self.fields[name].label
             for name, value in typed.items()

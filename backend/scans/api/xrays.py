@@ -9,11 +9,11 @@ from drf_spectacular.utils import OpenApiParameter
 
 from backend.core.api import serves
 from backend.core.pages import find
+from backend.scans.api.images import BYTES, JPEG
 from backend.scans.models import Scan
 from backend.scans.radiograph import GREYS, read_part
 from backend.scans.xrays.showing import radiograph_for
 
-JPEG, BYTES = "image/jpeg", "application/octet-stream"
 SIZES = ["small", "large"]
 
 

@@ -28,7 +28,9 @@ from inference.image.slices import Plane
 from inference.result import Result, SeriesResult
 
 # The fields of a `Scan` from which, with its analysis, those that `restate` writes follow
-CAUSES = frozenset(("identity_check", "retracted_at", "retraction_reason", "draft", "correction"))
+RESTATED_AFTER = frozenset(
+    ("identity_check", "retracted_at", "retraction_reason", "draft", "correction")
+)
 
 
 class Scan(EpisodeRecord):
@@ -103,7 +105,7 @@ class Scan(EpisodeRecord):
 
     def update(self, **values: Any) -> None:
         super().update(**values)
-        if not CAUSES.isdisjoint(values):
+        if not RESTATED_AFTER.isdisjoint(values):
             self.restate()
 
     def restate(self) -> None:

@@ -56,7 +56,7 @@ def from_dicom(header: Header) -> Picture:
     try:
         dataset = read_pixels(header)
         stored = stored_values(dataset, header.frames[0], most_side_px=MOST_SIDE_PX)
-        values, window = _of_interest(apply_modality_lut(stored, dataset), dataset)
+        values, window = _values_and_window(apply_modality_lut(stored, dataset), dataset)
     except (*UNREADABLE, AttributeError) as error:
         raise damaged(header.file.name) from error
     # A file that says both means one inversion, and not two.
@@ -87,7 +87,7 @@ def too_large() -> Refusal:
     return Refusal(Cause.X_RAY_TOO_LARGE, views=MOST_VIEWS, most=photographs.MOST_MEGAPIXELS)
 
 
-def _of_interest(
+def _values_and_window(
     values: NDArray[np.number], dataset: Dataset
 ) -> tuple[Values, tuple[float, float] | None]:
     """The values to keep, and their window if the file has one.

@@ -93,7 +93,7 @@ def _of_dicom(headers: list[Header], visit: int) -> Xray | None:
     studies: dict[str, dict[str, Header]] = defaultdict(dict)
     for header in headers:
         studies[header.text("StudyInstanceUID")][header.instance] = header
-    visits = sorted((_views(list(one.values())) for one in studies.values()), key=_day)[::-1]
+    visits = sorted((_views(list(one.values())) for one in studies.values()), key=_taken_at)[::-1]
     if len(visits) > MOST_VISITS:
         raise Refusal(Cause.TOO_MANY_VISITS, most=MOST_VISITS)
     if len(visits) > 1 and identity.is_anonymous:
@@ -117,5 +117,5 @@ def _other_body_part(header: Header) -> str:
     return "" if OF_A_CHEST.search(" ".join(folded_words(part))) else part
 
 
-def _day(views: list[Header]) -> datetime:
+def _taken_at(views: list[Header]) -> datetime:
     return (views[0].acquired_at() or datetime.min).replace(tzinfo=None)
