@@ -18,7 +18,7 @@ from backend.patients.tasks import give
 
 
 def teams_to_list_with(actor: User, episode: Episode) -> list[Team]:
-    """Their own, that see the patient and have not listed them yet."""
+    """The actor's teams that may see the patient, and do not have them on their agenda yet."""
     if episode.patient.died_at:
         return []
     if not (teams := [team for team in actor.care_teams if team.takes_referrals]):
@@ -42,6 +42,10 @@ def may_decide(actor: User, case: Case) -> bool:
 
 
 def case_list(actor: User, episode: Episode, *, team: Team, question: str) -> Case:
+    """Put the patient on the agenda of one of the actor's teams.
+
+    Refuses a team that has them listed already or cannot see them, and a patient who has died.
+    """
     with changing(episode, actor) as change:
         listed = Case.objects.filter(episode__patient=episode.patient_id, closed_at=None)
         if listed.filter(team=team).exists():
@@ -55,6 +59,7 @@ def case_list(actor: User, episode: Episode, *, team: Team, question: str) -> Ca
 
 
 def case_remove(actor: User, case: Case) -> Case:
+    """Take an undecided case off the agenda. Any member of its team may."""
     with changing(case, actor) as change:
         require(may_remove(actor, case))
         take_off_agenda(change, case)
@@ -71,6 +76,10 @@ def case_decide(
     owner: User | None,
     due_at: datetime | None,
 ) -> Case:
+    """Record the decision, which closes the case, and give each of `tasks` to `owner`.
+
+    Any member of the team may, during its meeting. Tasks need an `owner` and a `due_at`.
+    """
     with changing(case, actor) as change:
         if case.closed_at:
             raise Conflict(_("This patient is no longer on the agenda."))
@@ -88,6 +97,7 @@ def case_decide(
 
 
 def take_off_agenda(change: Change, case: Case) -> None:
+    """Close the case with no decision, and clear it from the meeting's screen."""
     case.update(closed_at=timezone.now())
     change.happened(CaseRemoved(case))
     Meeting.objects.filter(team=case.team_id, case_id=case.pk).update(case_id=None, view="")

@@ -11,13 +11,13 @@ LONGEST_VIEW = 300
 
 
 class Meeting(Record):
-    """One sitting of a team. It names no patient: its cases point to it."""
+    """One sitting of a team. It holds no patient data: decided cases point to it."""
 
     team = models.ForeignKey(Team, models.PROTECT, related_name="meetings")
     presenter = models.ForeignKey(User, models.PROTECT, related_name="+")
     attendees = models.ManyToManyField(User, related_name="+")
-    case_id = models.UUIDField(null=True)  # On every screen now
-    view = models.CharField(max_length=LONGEST_VIEW, blank=True)  # Of its CT, as in a viewer's link
+    case_id = models.UUIDField(null=True)  # The case that everyone is shown now
+    view = models.CharField(max_length=LONGEST_VIEW, blank=True)  # The end of a link to its CT
     ended_at = models.DateTimeField(null=True)
 
     class Meta:

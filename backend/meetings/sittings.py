@@ -36,6 +36,7 @@ def presents(actor: User, meeting: Meeting) -> bool:
 
 
 def sitting_of(team_id: UUID) -> Meeting | None:
+    """The team's meeting that has not ended, if there is one."""
     return Meeting.objects.filter(team=team_id, ended_at=None).first()
 
 
@@ -46,7 +47,10 @@ def may_show(actor: User, case: Case) -> bool:
 
 @transaction.atomic
 def meeting_start(actor: User, team: Team) -> Meeting:
-    """Of two who start one at once, the second joins the first's."""
+    """Start the team's meeting with the actor presenting, and tell the rest of the team.
+
+    Any member of a team that takes referrals may. If one is under way, the actor joins that.
+    """
     require(may_start(actor, team))
     team.lock()
     if (meeting := sitting_of(team.pk)) is None:
@@ -58,12 +62,14 @@ def meeting_start(actor: User, team: Team) -> Meeting:
 
 
 def meeting_join(actor: User, meeting: Meeting) -> Meeting:
+    """Record a member of the team as attending. Refuses a meeting that has ended."""
     with _changing_meeting(actor, meeting, "meeting_join"):
         meeting.attendees.add(actor)
     return meeting
 
 
 def meeting_take_the_screen(actor: User, meeting: Meeting) -> Meeting:
+    """Make the actor the presenter. Any member of the team may, until the meeting ends."""
     with _changing_meeting(actor, meeting, "meeting_present"):
         meeting.attendees.add(actor)
         meeting.update(presenter=actor)
@@ -71,6 +77,7 @@ def meeting_take_the_screen(actor: User, meeting: Meeting) -> Meeting:
 
 
 def case_show(actor: User, case: Case) -> Meeting:
+    """Show an undecided case on everyone's screen. Only the presenter may."""
     meeting = sitting_of(case.team_id)
     require(meeting is not None)
     assert meeting is not None
@@ -81,13 +88,18 @@ def case_show(actor: User, case: Case) -> Meeting:
 
 
 def meeting_look(actor: User, meeting: Meeting, *, case_id: UUID, view: str) -> None:
-    """Many times a second, so it is not audited. A view of the last patient's CT is dropped."""
+    """Store the presenter's view of the CT, for the others to follow.
+
+    It is ignored if `case_id` is no longer the case on screen. It is not audited, because it is
+    called many times a second.
+    """
     require(presents(actor, meeting))
     if Meeting.objects.filter(pk=meeting.pk, case_id=case_id).update(view=view):
         live.announce([live.team_group(meeting.team_id)], live.SLICE)
 
 
 def meeting_end(actor: User, meeting: Meeting) -> Meeting:
+    """End the meeting. Any member of the team may. Undecided cases stay on the agenda."""
     with _changing_meeting(actor, meeting, "meeting_end"):
         meeting.update(ended_at=timezone.now(), case_id=None, view="")
         mark_read(Notification.objects.filter(about=meeting.pk))
@@ -96,6 +108,7 @@ def meeting_end(actor: User, meeting: Meeting) -> Meeting:
 
 @contextmanager
 def _changing_meeting(actor: User, meeting: Meeting, action: str) -> Iterator[None]:
+    """Lock a meeting that is under way. Afterwards, audit `action` and tell the team's pages."""
     with transaction.atomic():
         meeting.lock()
         if meeting.ended_at:

@@ -80,7 +80,7 @@ def referral_pdf(request: Any, pk: UUID) -> HttpResponse:
 
 @serves(PDF, PAPER)
 def admission_pdf(request: Any, pk: UUID) -> HttpResponse:
-    """Of a referral that has arrived."""
+    """The admission sheet. Only a referral whose patient has arrived has one."""
     arrived = Referral.visible_to(request.user).filter(state=State.ARRIVED)
     referral = find_among(arrived, request.user, pk)
     with timezone.override(referral.episode.facility.zone):

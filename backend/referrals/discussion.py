@@ -27,7 +27,7 @@ SCAN_LINK = re.compile(r"/scans/([0-9a-f-]{36})")
 
 
 def participants(referral: Referral) -> QuerySet[User]:
-    """The patient's desk, the senders, and the teams that may see the referral now."""
+    """Who may join the discussion: the patient's desks, both sides, and teams with a grant."""
     patient = referral.patient
     teams = Grant.current().filter(source_id=referral.pk).values("team")
     sides = (referral.from_team_id, referral.team_id)
@@ -59,7 +59,11 @@ def may_answer(actor: User, opinion: Opinion) -> bool:
 
 
 def comment_add(actor: User, referral: Referral, *, text: str) -> Entry:
-    """Naming a colleague who would not be told is refused. Any other @word is just text."""
+    """Add a comment to a referral that has been sent. Any of its `participants` may.
+
+    Refuses an @username of someone who is not a participant, and a link to another patient's scan.
+    An @word that is nobody's username is plain text.
+    """
     with changing(referral, actor) as change:
         require(may_comment(actor, referral))
         names = {name.lower() for name in MENTION.findall(text)}
@@ -76,14 +80,17 @@ def comment_add(actor: User, referral: Referral, *, text: str) -> Entry:
 def attachment_share(
     actor: User, referral: Referral, *, name: str, file: UploadedFile
 ) -> Attachment:
-    """It goes on the chart, also from a team that cannot yet chart for the patient."""
+    """Attach a file to the episode, from its referral's discussion.
+
+    Any participant may while the episode is open, even one who cannot chart for the patient.
+    """
     with attaching(actor, referral.episode, name, file) as attachment:
         require(may_attach(actor, referral))
     return attachment
 
 
 def thread_of(user: User, referral: Referral) -> list[Entry | Attachment]:
-    """Its entries and the episode's attachments, wherever those were added. The oldest first."""
+    """The referral's entries and all of its episode's attachments, oldest first."""
     attachments = Attachment.visible_to(user).filter(episode=referral.episode_id)
     thread: list[Entry | Attachment] = [
         *Entry.visible_to(user).filter(referral=referral),
@@ -100,6 +107,11 @@ def scan_ids_of(patient: Patient) -> set[str]:
 def opinion_ask(
     actor: User, referral: Referral, *, team: Team, question: str, hours: int
 ) -> Opinion:
+    """Ask another team for an opinion, and let it see the patient for `hours`.
+
+    The receiving team may, while the referral is under way or the patient is with them. Refuses a
+    team that has nobody to answer.
+    """
     with changing(referral, actor) as change:
         require(may_ask(actor, referral))
         if not team.is_staffed:
@@ -116,6 +128,7 @@ def opinion_ask(
 
 
 def opinion_answer(actor: User, opinion: Opinion, *, answer: str) -> Opinion:
+    """Give the opinion. Any member of the asked team may, once, and before it expires."""
     with changing(opinion, actor) as change:
         if opinion.answered_by:
             raise Conflict(_("%(name)s has already answered this.") % {"name": opinion.answered_by})

@@ -55,14 +55,15 @@ class Referral(EpisodeRecord, Versioned):
     state = models.CharField(
         max_length=12, choices=State.choices, default=State.DRAFT.value, db_index=True
     )
-    urgency = models.CharField(max_length=12, choices=CHOSEN_URGENCIES)  # Rises with the patient's
-    from_team = models.ForeignKey(Team, models.PROTECT, null=True, related_name="+")  # Or triage
+    urgency = models.CharField(max_length=12, choices=CHOSEN_URGENCIES)  # Raised with the patient's
+    # None if triage sent it
+    from_team = models.ForeignKey(Team, models.PROTECT, null=True, related_name="+")
     sender = models.ForeignKey(User, models.PROTECT, related_name="+")
     owner = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     decision = note(_("decision"))
-    # That it leads to, from its acceptance on
+    # The stay with the receiving team. It is made when they accept, and begins on arrival.
     stay = models.OneToOneField(Stay, models.SET_NULL, null=True, related_name="referral")
-    # Of its open task, from which `pathway` copies them.
+    # `pathway` copies these two from the referral's open task.
     overdue = models.BooleanField(default=False)
     due_at = models.DateTimeField(null=True)
     sent_at = models.DateTimeField(null=True)
@@ -111,7 +112,7 @@ class Referral(EpisodeRecord, Versioned):
 
     @property
     def senders(self) -> Place:
-        """While they still have the patient, that is whoever is responsible."""
+        """The sending side. While it still has the patient, that is whoever is responsible."""
         episode, team = self.episode, self.from_team
         if episode.closed_at is None and episode.stay.team_id == self.from_team_id:
             return responsible_for(episode)
@@ -125,6 +126,7 @@ class Referral(EpisodeRecord, Versioned):
         return Place(team.facility, team if team.takes_referrals else None)
 
     def is_on_side(self, user: User, side: Side) -> bool:
+        """Whether the user may act for this side. `Side` says who belongs to each."""
         if side is Side.SENDER:
             is_reporter = user.pk == self.sender_id and user.role == Role.RADIOLOGIST
             return is_reporter or self.senders.includes(user)

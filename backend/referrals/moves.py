@@ -1,4 +1,8 @@
-"""Each move of a referral."""
+"""Send a referral, and move it through its states. `states.MOVES` says who may make each move.
+
+A move from the wrong state raises `Conflict`. So does a decision by a receiver who is not the
+owner, unless they are `taking_over`.
+"""
 
 from datetime import timedelta
 from typing import Any, Unpack
@@ -48,7 +52,11 @@ def may_hold(actor: User, referral: Referral) -> bool:
 def referral_send(
     actor: User, referral: Referral, *, version: int, chart_shown: str = "", **sheet: Unpack[Sheet]
 ) -> Referral:
-    """Save the sheet and send it, with the chart as it is now. It never waits for a scan."""
+    """Save the sheet and send it, with the chart as it is now. It never waits for a scan.
+
+    Allergies and history that were typed on the sheet are added to the chart. Refuses a sheet that
+    lacks a team, a reason or a number to call back, and a team with nobody to take it.
+    """
     with changing(referral, actor) as change:
         write_on_sheet(change, referral, version, chart_shown, sheet)
         if missing := [name for name in NEEDED_TO_SEND if not getattr(referral, name)]:
@@ -75,13 +83,14 @@ def referral_send(
 
 
 def referral_acknowledge(actor: User, referral: Referral) -> Referral:
+    """Make the actor the owner of a sent referral. Any member of the receiving team may."""
     with changing(referral, actor) as change:
         _acknowledge(change, referral)
     return referral
 
 
 def referral_take_over(actor: User, referral: Referral) -> Referral:
-    """At the end of a shift, or when the owner cannot be reached."""
+    """Make the actor the owner in a colleague's place. Any member of the receiving team may."""
     with changing(referral, actor) as change:
         require(may_take_over(actor, referral))
         _take_over(change, referral)
@@ -91,7 +100,11 @@ def referral_take_over(actor: User, referral: Referral) -> Referral:
 def referral_accept(
     actor: User, referral: Referral, *, bed_kind: str, decision: str, taking_over: bool = False
 ) -> Referral:
-    """With a `bed_kind`, hold such a bed or change nothing. With none, the patient awaits one."""
+    """Accept the patient, and prepare their stay with the team. The owner may.
+
+    With a `bed_kind`, a bed of that kind is held, and if none is free nothing is accepted. Without
+    one, the patient waits for a bed.
+    """
     with changing(referral, actor) as change:
         _move(change, referral, State.ACCEPTED, taking_over, decision=decision)
         place = referral.receivers
@@ -104,6 +117,7 @@ def referral_accept(
 
 
 def bed_hold(actor: User, referral: Referral, *, bed_kind: str) -> Referral:
+    """Hold a free bed for an accepted patient who has none. Any of the receiving team may."""
     with changing(referral, actor) as change:
         require(may_hold(actor, referral))
         _hold_bed(change, referral, bed_kind)
@@ -113,6 +127,10 @@ def bed_hold(actor: User, referral: Referral, *, bed_kind: str) -> Referral:
 def referral_advise(
     actor: User, referral: Referral, *, decision: str, taking_over: bool = False
 ) -> Referral:
+    """End the referral with advice and no transfer. The owner may.
+
+    The team can still see the patient for `ACCESS_AFTERWARDS`.
+    """
     with changing(referral, actor) as change:
         _move(change, referral, State.ADVISED, taking_over, decision=decision)
         _free_bed_and_end_access(referral, after=ACCESS_AFTERWARDS)
@@ -122,6 +140,7 @@ def referral_advise(
 def referral_decline(
     actor: User, referral: Referral, *, decision: str, taking_over: bool = False
 ) -> Referral:
+    """Decline the patient, also after accepting. The owner may. The bed and access end at once."""
     with changing(referral, actor) as change:
         _move(change, referral, State.DECLINED, taking_over, decision=decision)
         _free_bed_and_end_access(referral)
@@ -129,13 +148,17 @@ def referral_decline(
 
 
 def referral_depart(actor: User, referral: Referral) -> Referral:
+    """Record that an accepted patient has left. The senders may, and they stay responsible."""
     with changing(referral, actor) as change:
         _move(change, referral, State.IN_TRANSIT)
     return referral
 
 
 def referral_arrive(actor: User, referral: Referral) -> Referral:
-    """One stay ends and the next begins, whether or not the sender said that they had left."""
+    """End the patient's stay and begin the next. Any member of the receiving team may.
+
+    The sender need not have recorded that the patient left.
+    """
     with changing(referral, actor) as change:
         leave_team(change.episode)
         _move(change, referral, State.ARRIVED)
@@ -147,6 +170,7 @@ def referral_arrive(actor: User, referral: Referral) -> Referral:
 
 
 def referral_cancel(actor: User, referral: Referral, *, decision: str) -> Referral:
+    """Cancel a referral before arrival. The senders may. The bed and access end at once."""
     with changing(referral, actor) as change:
         _move(change, referral, State.CANCELLED, decision=decision)
         _free_bed_and_end_access(referral)
@@ -154,14 +178,14 @@ def referral_cancel(actor: User, referral: Referral, *, decision: str) -> Referr
 
 
 def cancel_open(change: Change, reason: str) -> None:
-    """When the episode no longer needs a referral, whoever brought that about."""
+    """Cancel the episode's open referral, as when it ends or is merged. It checks no rights."""
     for referral in change.episode.referrals.filter(state__in=OPEN):
         _set_state(change, referral, State.CANCELLED, decision=reason)
         _free_bed_and_end_access(referral)
 
 
 def leave_team(episode: Episode) -> None:
-    """The team's bed is freed at once, and its access a little later."""
+    """Free the bed of the team that has the patient, and end its access after a few days."""
     if referral := episode.referrals.filter(stay=episode.stay_id).first():
         _free_bed_and_end_access(referral, after=ACCESS_AFTERWARDS)
 
@@ -207,6 +231,7 @@ def _take_over(change: Change, referral: Referral) -> None:
 
 
 def _free_bed_and_end_access(referral: Referral, after: timedelta = timedelta(0)) -> None:
+    """A stay that never began is deleted too. Access ends `after` this long."""
     if stay := referral.stay:
         beds.release(stay)
         if stay.began_at is None:

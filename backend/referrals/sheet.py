@@ -76,7 +76,7 @@ def is_theirs_to_refer(actor: User, episode: Episode) -> bool:
 
 
 def destinations(draft: Referral) -> QuerySet[Team]:
-    """A team refers onward to another, or back to the triage desk that the patient came from."""
+    """The teams that a draft may go to. A team may also refer back to the patient's own desk."""
     if draft.from_team_id is None:
         return Team.objects.filter(takes_referrals=True)
     back = Q(facility=draft.patient.facility_id, is_reading_group=False)
@@ -89,6 +89,10 @@ def may_redirect(actor: User, referral: Referral) -> bool:
 
 
 def referral_draft(actor: User, episode: Episode) -> Referral:
+    """Start a sheet that is filled in from the chart. `is_theirs_to_refer` says who may.
+
+    Refuses a closed episode, and one that already has an open referral.
+    """
     with changing(episode, actor) as change:
         place = responsible_for(episode)
         facility = place.facility
@@ -108,7 +112,10 @@ def referral_draft(actor: User, episode: Episode) -> Referral:
 
 
 def referral_redirect(actor: User, declined: Referral) -> Referral:
-    """A new draft with the declined sheet's words and urgency, and what the chart has added."""
+    """Start a new draft from a declined sheet, with what the chart has gained since.
+
+    It keeps the words and the urgency. The rules of `referral_draft` apply.
+    """
     with changing(declined, actor) as change:
         require(declined.state == State.DECLINED)
         carried = {
@@ -120,6 +127,7 @@ def referral_redirect(actor: User, declined: Referral) -> Referral:
 def referral_save(
     actor: User, referral: Referral, *, version: int, chart_shown: str = "", **sheet: Unpack[Sheet]
 ) -> Referral:
+    """Save a draft without sending it. Its senders may, unless `version` is out of date."""
     with changing(referral, actor) as change:
         write_on_sheet(change, referral, version, chart_shown, sheet)
     return referral
@@ -128,9 +136,10 @@ def referral_save(
 def write_on_sheet(
     change: Change, referral: Referral, version: int, chart_shown: str, sheet: Mapping[str, Any]
 ) -> None:
-    """The page may be older than the chart, so a value that the chart once gave is not new.
+    """Store the sender's values, and copy a newly chosen isolation or ceiling to the chart.
 
-    It is the sender's own, though, if `chart_shown` is the `chart_digest` of the chart as it is.
+    The page may be older than the chart, so a choice that the chart once had does not count as
+    newly chosen. It does count if `chart_shown` proves that the page showed today's chart.
     """
     if referral.state != State.DRAFT:
         raise Conflict(_("This referral is no longer a draft."))
@@ -238,6 +247,7 @@ def from_chart(episode: Episode, sender: User, language: str = "") -> dict[str, 
 
 
 def chart_digest(draft: Referral) -> str:
+    """A short hash of `from_chart`, by which a page says which state of the chart it showed."""
     return sha256(json.dumps(from_chart(draft.episode, draft.sender)).encode()).hexdigest()[:16]
 
 

@@ -38,7 +38,7 @@ class SaveDraftReport(Action):
         return dict(typed)
 
     def clean(self) -> dict[str, Any]:
-        """With `opened`, the fields are added to the draft, which another device may have open."""
+        """With `opened`, add these fields to the draft, unless another device changed them."""
         values, given = self.cleaned_data, self.cleaned_data.pop("opened", None)
         if given is not None and not self.errors:
             values["keeps_the_rest"] = True

@@ -92,9 +92,10 @@ class Structured(forms.JSONField):
 
 
 def measured_regions(scan: Scan, regions: list[Mark]) -> list[Mark]:
-    """Each with its HU from the voxels, whatever was sent. Raises `ValidationError` if it has none.
+    """Each region with its mean and SD in HU, measured here, whatever figures were sent.
 
-    One that was signed before keeps its figures, so an amendment needs no slices.
+    A region that was signed before keeps its figures, so an amendment needs no slices. Raises
+    `ValidationError` for a region that covers no voxels.
     """
     signed = scan.reports.values_list("regions", flat=True) if regions else ()
     known = {_outline_of(one): one for earlier in signed for one in earlier}
@@ -148,7 +149,7 @@ def measurements_in_words(report: Report) -> list[tuple[str, str]]:
 
 
 def key_picture(report: Report) -> bytes:
-    """As it was zoomed, with its number, the marks as signed, and what was measured on it."""
+    """The key image as a JPEG: zoomed as it was chosen, with the signed marks and measurements."""
     key, scan = report.key_image, report.scan
     assert key is not None
     if scan.is_xray:
@@ -186,7 +187,7 @@ def _axes(distance: Mark) -> list[list[list[float]]]:
 
 
 def _lengths(distance: Mark) -> list[str]:
-    """The longer first."""
+    """Of each axis, in whole mm, with the longer first."""
     return [
         str(mm) for mm in sorted((round(dist(*ends)) for ends in _axes(distance)), reverse=True)
     ]
@@ -203,7 +204,7 @@ def _outline_of(region: Mark) -> str:
 
 
 def _densities(scan: Scan, region: Mark) -> dict[str, int]:
-    """Of the pixels whose middles lie in the circle."""
+    """The mean and SD in HU of the pixels whose centres lie in the circle."""
     is_volume = scan.result is not None and scan.result["input"] == "volume"
     if is_volume and (where := _cut_of(scan, region)).exists_in(scan):
         with suppress(FileNotFoundError):  # The thin slices cannot be read.

@@ -21,7 +21,7 @@ COURSES = {
 
 
 def baseline_id(scan: Scan) -> UUID | None:
-    """Of the scan that a reader judges this one against, which is of the same modality."""
+    """The id of the earlier scan, of the same modality, that this one is compared with."""
     if scan.is_xray:
         return earlier.pk if (earlier := earlier_xray(scan)) else None
     comparison = getattr(scan, "comparison", None)
@@ -29,13 +29,13 @@ def baseline_id(scan: Scan) -> UUID | None:
 
 
 def has_baseline(scan: Scan) -> bool:
-    """Whether a reader can now say how it has changed."""
+    """Whether there is an earlier scan that the reader can compare this one with."""
     comparison = getattr(scan, "comparison", None)
     return baseline_id(scan) is not None and not (comparison and comparison.is_withheld)
 
 
 def drafted_course(scan: Scan) -> str:
-    """What the comparison suggests, if it is of the latest strokes and both scans have a date."""
+    """The course that the comparison suggests. Empty for unsigned strokes or an undated scan."""
     comparison = getattr(scan, "comparison", None)
     if not (comparison and comparison.change and scan.draft_id == scan.correction_id):
         return ""
@@ -44,7 +44,7 @@ def drafted_course(scan: Scan) -> str:
 
 
 def course_trends(patient: Patient) -> list[Trend]:
-    """By the time that each scan was made, and only of those that compare with the latest."""
+    """Opacity, consolidation and score over time, for the CTs comparable with the latest."""
     whole = [(s, s.result) for s in course_of(patient) if s.result and s.result["whole_lungs"]]
     whole = whole[_last_misaligned_index([scan for scan, _result in whole]) :]
     alike = [(scan, result) for scan, result in whole if not obstacles(result, whole[-1][1])]
@@ -62,7 +62,7 @@ def course_trends(patient: Patient) -> list[Trend]:
 
 
 def _last_misaligned_index(course: list[Scan]) -> int:
-    """The place of the last scan whose lungs would not align with an earlier one's, or else 0."""
+    """Of the last scan whose lungs would not align with an earlier one's, or else 0."""
     pairs = Comparison.objects.filter(scan__in=course, earlier__in=course) if course[1:] else ()
     misaligned = {one.scan_id for one in pairs if one.is_misaligned}
     return max((n for n, scan in enumerate(course) if scan.pk in misaligned), default=0)

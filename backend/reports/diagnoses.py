@@ -53,7 +53,7 @@ SNOMED_CT: dict[str, tuple[str, str]] = {
 
 
 def gravest_first(diagnoses: Iterable[str]) -> list[str]:
-    """Each once. A headline never opens with what was not found."""
+    """Sorted, without repeats. "No pneumonia" and "normal" come last, so they never lead."""
     chosen = set(diagnoses)
     grave = (*CRITICAL, *SUSPECTED)
     order = (*grave, *(one for one in Diagnosis if one not in (*grave, *CLEAR)), *CLEAR)
@@ -67,12 +67,12 @@ def gravity_rank(diagnoses: Collection[str]) -> int:
 
 
 def is_clear(diagnoses: Collection[str]) -> bool:
-    """They say only what was not found."""
+    """Whether there is no diagnosis other than "normal" or "no pneumonia"."""
     return set(diagnoses) <= set(CLEAR)
 
 
 def contradiction_in(diagnoses: Collection[str]) -> str:
-    """Empty if all can be true at once."""
+    """Why these cannot all be true, in words. Empty if they can."""
     if Diagnosis.NORMAL in diagnoses and len(diagnoses) > 1:
         return str(_("A normal scan has no other diagnosis."))
     if Diagnosis.NO_PNEUMONIA in diagnoses and any(one in diagnoses for one in PNEUMONIAS):
@@ -81,7 +81,7 @@ def contradiction_in(diagnoses: Collection[str]) -> str:
 
 
 def diagnosis_of(stage: str) -> Diagnosis:
-    """What a stage says when it is signed alone. That is never that the scan is normal."""
+    """The diagnosis that is stored when a stage is signed alone. It is never "normal"."""
     others: dict[str, Diagnosis] = {
         SignedStage.NONE: Diagnosis.NO_PNEUMONIA,
         SignedStage.OTHER: Diagnosis.OTHER,
@@ -95,5 +95,5 @@ def is_viral_stage(stage: str) -> bool:
 
 
 def stage_beside(diagnoses: Collection[str]) -> SignedStage:
-    """Of a report that is not of a viral pneumonia."""
+    """The stage to store on a CT report that has no viral pneumonia."""
     return SignedStage.NONE if is_clear(diagnoses) else SignedStage.OTHER

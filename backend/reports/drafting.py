@@ -37,7 +37,7 @@ class Text(NamedTuple):
     findings: str
 
     def says_only(self, *drafts: "Text") -> bool:
-        """Whether each part is empty, or is as one of these has it."""
+        """Whether each part is empty, or is the same as that part of one of the `drafts`."""
         return all(
             not part or any(lines_of(part) == lines_of(draft[n]) for draft in drafts)
             for n, part in enumerate(self)
@@ -45,7 +45,7 @@ class Text(NamedTuple):
 
 
 def measured_headline(gist: Gist | None) -> str:
-    """Of a result that nobody has signed. It never says that the lungs are clear."""
+    """The headline of an unsigned result. It never says that the lungs are clear."""
     if gist is None:
         return _("Not read yet")
     return " · ".join(_main_findings(gist)) or _("Little or no opacity marked")
@@ -62,7 +62,10 @@ def drafted_text(result: Result | None) -> Text:
 
 
 def normal_text() -> Text:
-    """The radiologist asks for this, since it speaks of what no model looks at."""
+    """The words of a normal report.
+
+    They cover what no model looks at, so they are filled in only when the radiologist asks.
+    """
     findings = (
         _("Lungs: Clear, with no nodule or mass. The airways are open."),
         _("Pleura: No effusion or pneumothorax."),
@@ -110,7 +113,7 @@ def _lungs(result: Result) -> list[str]:
 
 
 def _free_air(result: Result) -> list[str]:
-    """Finding none rules nothing out, so nothing is then said."""
+    """Nothing is said if none was found, because that does not rule out a pneumothorax."""
     if Limit.FREE_AIR not in limits_of(result):
         return []
     if not (air := result.get("free_air_ml")):

@@ -92,7 +92,7 @@ class KeyPicture:
         width = cv2.getTextSize(words, FONT, FONT_SCALE, FONT_WEIGHT)[0][0]
         has_room = x + 2 * GAP_PX + width <= size[0]
         base = y + GAP_PX if has_room else int(points[:, 1].min()) - GAP_PX
-        # At its other end it is still plain whose it is, so that comes before above or below.
+        # If that place is taken, try the mark's other end before moving up or down.
         left, level = points[points[:, 0].argmin()].tolist()
         at_end = Words(words, RULER_COLOUR, x + GAP_PX, base, width)
         at_start = at_end._replace(x=left - GAP_PX - width, base=level + GAP_PX)
@@ -104,7 +104,7 @@ class KeyPicture:
         return not any(map(place.covers, self._words))
 
     def _write(self, words: str, x: int, y: int, colour: tuple[int, int, int]) -> None:
-        """Moved as little as keeps it whole, and clear of the words that are there."""
+        """Add the words at the nearest place where they fit and cover no others."""
         (width, height), _baseline = cv2.getTextSize(words, FONT, FONT_SCALE, FONT_WEIGHT)
         x = max(GAP_PX, min(x, self.pixels.shape[1] - width - GAP_PX))
         bases = sorted(range(height + GAP_PX, len(self.pixels) - GAP_PX), key=lambda n: abs(n - y))

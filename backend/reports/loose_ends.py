@@ -16,7 +16,10 @@ STILL_TO_BE_READ = (Status.QUEUED, Status.RUNNING, Status.HELD, Status.READY)
 
 
 def loose_ends(episode: Episode) -> list[str]:
-    """In words, for whoever ends the episode, and for the family doctor."""
+    """An urgent state, held or suspicious results, open recalls and unread scans, in words.
+
+    They are shown to whoever ends the episode, and to the family doctor.
+    """
     ends, urgency = [], episode.severity().urgency
     if is_urgent(urgency):
         ends.append(_("Urgency by the last observations: %(urgency)s") % {"urgency": urgency.label})

@@ -34,7 +34,8 @@ class Report(Record):
     version = models.PositiveSmallIntegerField()
     signed_by = models.ForeignKey(User, models.PROTECT, related_name="+")
     diagnoses = models.JSONField(default=list)  # Of `Diagnosis`, the gravest first
-    # Signed with a stage alone, by someone who expected the patient to read only that.
+    # It was signed with a stage and no diagnoses, so its signer expected the patient to read only
+    # the stage.
     is_by_stage = models.BooleanField(default=False)
     impression = note(_("impression"))
     stage = models.CharField(_("stage"), max_length=12, choices=SignedStage)  # An X-ray has none.
@@ -48,7 +49,7 @@ class Report(Record):
         "CO-RADS", choices=[(grade, str(grade)) for grade in range(7)], null=True, blank=True
     )
     findings = note(_("findings"))
-    is_as_drafted = models.BooleanField(default=False)  # No words but Lungline's are in either.
+    is_as_drafted = models.BooleanField(default=False)  # Impression and findings are unedited.
     follow_up = models.CharField(_("follow-up needed"), max_length=300, blank=True)
     follow_up_on = models.DateField(_("follow up by"), null=True, blank=True)
     why_no_follow_up = models.CharField(_("why it needs no follow-up"), max_length=300, blank=True)
@@ -56,8 +57,8 @@ class Report(Record):
     patient_message = note(_("message for the patient"))
     amendment_reason = models.CharField(_("reason for amending"), max_length=300, blank=True)
     course = models.CharField(_("since the last scan"), max_length=6, choices=Course, blank=True)
-    compared_with_id = models.UUIDField(null=True)  # That scan
-    distances = models.JSONField(default=list)  # As in `annotations`, like the next two
+    compared_with_id = models.UUIDField(null=True)  # The scan that `course` refers to
+    distances = models.JSONField(default=list)  # `annotations` defines these three.
     regions = models.JSONField(default=list)
     key_image = models.JSONField(null=True)
 
@@ -66,8 +67,8 @@ class Report(Record):
 
     # What happens to the report afterwards.
     released_at = models.DateTimeField(null=True)
-    # Until then, telling the patient is someone's task. Not so for one that an upgrade found held
-    # in an episode that had ended: those stay in radiology's queue alone.
+    # Whether someone has the task of telling the patient while it is held. It is False only for
+    # reports that an upgrade found held in an ended episode. Those show only in radiology's queue.
     is_someones_to_tell = models.BooleanField(default=True)
     acknowledged_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     acknowledged_at = models.DateTimeField(null=True)
@@ -99,9 +100,9 @@ class Report(Record):
 
     @classmethod
     def alarms(cls) -> models.QuerySet["Report"]:
-        """Those whose critical finding nobody has acknowledged.
+        """The reports that raised a critical finding which nobody has acknowledged.
 
-        Only a retraction ends one otherwise. A held scan may well be this patient's.
+        Retracting the scan ends the alarm. Holding it does not, as it may well be this patient's.
         """
         raised = cls._default_manager.filter(alarm_of=F("pk"), acknowledged_at=None)
         return raised.filter(not_withdrawn("scan__"))
@@ -125,13 +126,13 @@ class Report(Record):
 
     @property
     def is_of_the_unmeasured(self) -> bool:
-        """It is about what no model looks for, so the models' figures and slices would mislead."""
+        """Whether it is about something that no model looks for, so their figures would mislead."""
         is_grave = any(one in TOLD_IN_PERSON for one in self.diagnoses)
         return is_grave and not (self.is_viral or self.is_by_stage)
 
     @property
     def headline(self) -> str:
-        """What every list, page and paper says of it first."""
+        """The diagnoses in words, gravest first. Every list, page and PDF leads with this."""
         viral = gettext("Viral pneumonia (%(stage)s)") % {"stage": self.get_stage_display().lower()}
         return " · ".join(
             viral if one == Diagnosis.VIRAL_PNEUMONIA and self.stage else str(Diagnosis(one).label)
@@ -139,7 +140,7 @@ class Report(Record):
         )
 
     def written(self, *names: str) -> list[tuple[str, str]]:
-        """Labelled, those of these fields that say something."""
+        """The label and value of each of these fields that is not empty."""
         return [self.labelled(name) for name in names if getattr(self, name) not in ("", None)]
 
     def conclusions(self) -> list[tuple[str, str]]:
@@ -155,7 +156,7 @@ class Report(Record):
         return self.written(*course, *findings, "rsna_category", "co_rads", *summary)
 
     def categories(self) -> dict[str, tuple[str, str, str]]:
-        """Those that were signed, each with its label, and its value's code and meaning."""
+        """The signed stage, RSNA category and CO-RADS: each as its label, its code and its words."""
         codes = {
             "stage": self.stage if self.is_viral else "",
             "rsna_category": self.rsna_category and f"rsna-{self.rsna_category}",
@@ -165,7 +166,7 @@ class Report(Record):
         return {name: (label, codes[name], value) for name, (label, value) in labels.items()}
 
     def in_lines(self) -> list[str]:
-        """Its words, for a format that has no place for each."""
+        """The whole report as labelled lines, for a format that takes only plain text."""
         said = [
             *self.written("critical_finding"),
             (gettext("Diagnosis"), self.headline),
@@ -177,8 +178,7 @@ class Report(Record):
 
     @property
     def standing_course(self) -> str:
-        """`course`, unless the scan that it was judged against has proved another patient's, or
-        to be the later one."""
+        """`course`, or nothing if the other scan may be another patient's or is the later one."""
         if not (self.course and self.compared_with_id):
             return self.course
         theirs = Scan.objects.filter(episode__patient=self.patient_pk)
@@ -206,7 +206,9 @@ class Report(Record):
 class Recall(EpisodeRecord):
     """A follow-up that a report asks for. It stays open, with its task, after the episode ends."""
 
-    report = models.ForeignKey(Report, models.PROTECT, related_name="+")  # The latest to ask it
+    report = models.ForeignKey(
+        Report, models.PROTECT, related_name="+"
+    )  # The latest that asks for it
     due_on = models.DateField()
     closed_at = models.DateTimeField(null=True)
     closed_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
@@ -222,7 +224,7 @@ class Recall(EpisodeRecord):
 
     @classmethod
     def open(cls) -> models.QuerySet["Recall"]:
-        """Those that need a task now. One whose scan is held waits until that is settled."""
+        """The recalls that need a task now. One is left out for as long as its scan is held."""
         return cls._default_manager.filter(counting("report__scan__"), closed_at=None)
 
     @property

@@ -26,7 +26,7 @@ def scan_page(request: SignedIn, pk: UUID) -> HttpResponse:
 
 
 def details_page(request: SignedIn, pk: UUID) -> HttpResponse:
-    """What research wants, and a clinician's screen is better without."""
+    """Probabilities, density curves and downloads, which would crowd the scan's own page."""
     scan = find(Scan, request.user, pk)
     if scan.result is None:
         return redirect(scan)

@@ -58,7 +58,7 @@ def signed_sections(report: Report) -> list[Section]:
     if measured := [words for words, _link in measurements_in_words(report)]:
         facts.append((_("Measured on the images"), "\n".join(measured)))
     said, key = Section(report.headline, alert="\n".join(alerts), facts=facts), []
-    with suppress(Lost):  # The section of pictures says so.
+    with suppress(Lost):  # The section of pictures reports the loss.
         key = [Figure(key_picture(report), "jpg", _("Key image"))] if report.key_image else []
     if report.scan.is_xray:
         return [said, Section(figures=key), *xray_pictures(report.scan)]
@@ -88,7 +88,7 @@ def _comparison(report: Report) -> str:
 
 
 def evidence(scan: Scan, correction: Correction | None, scores: dict[str, int] | None) -> Section:
-    """The lobes, the key images, and all that limits them."""
+    """The section that shows the lobes, the key slices and the result's limits."""
     result = scan.result_with(correction)
     numbers, figures, loss = key_slices(result, KEY_IMAGES), [], ""
     try:
@@ -127,7 +127,7 @@ def evidence(scan: Scan, correction: Correction | None, scores: dict[str, int] |
 
 
 def alarm_line(report: Report) -> str:
-    """A critical finding that nobody has acknowledged."""
+    """The line that warns of a critical finding which nobody has acknowledged."""
     line = f"{': '.join(report.labelled('critical_finding'))} ({_('Not acknowledged')})"
     return f"{line} · {doubt.label}" if (doubt := report.scan.doubt) else line
 
@@ -139,7 +139,7 @@ def patient_line(patient: Patient) -> str:
 
 
 def particulars(patient: Patient) -> list[tuple[str, str]]:
-    """By which another hospital or a family doctor knows them."""
+    """The identifiers, address and family doctor, by which others recognise the patient."""
     facts = [(one.issuer, one.value) for one in patient.identifiers]
     names = ("address", "family_doctor")
     return facts + [patient.labelled(name) for name in names if getattr(patient, name)]

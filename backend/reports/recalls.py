@@ -20,6 +20,7 @@ def may_close(actor: User, recall: Recall) -> bool:
 
 
 def recall_close(actor: User, recall: Recall, *, outcome: str) -> Recall:
+    """Record what was done about an open recall. Whoever is responsible for the patient may."""
     with changing(recall, actor) as change:
         if recall.closed_at:
             raise Conflict(_("This task is no longer open."))
@@ -30,7 +31,10 @@ def recall_close(actor: User, recall: Recall, *, outcome: str) -> Recall:
 
 
 def follow_report(change: Change, report: Report) -> None:
-    """An amendment moves or withdraws the recall. It does not revive one that has been done."""
+    """Make, move or withdraw the scan's recall to match a report that has just been signed.
+
+    A follow-up that was done already, with the same words and date, makes no new recall.
+    """
     if report.follow_up_on is None:
         withdraw(change, report.scan)
         return
@@ -51,14 +55,18 @@ def follow_report(change: Change, report: Report) -> None:
 
 
 def withdraw(change: Change, scan: Scan) -> None:
+    """Close the open recall of this scan and its other analyses, with no outcome."""
     for recall in change.episode.recalls.filter(closed_at=None, report__scan__family=scan.family):
         recall.update(closed_at=timezone.now())
         change.happened(RecallWithdrawn(recall))
 
 
 def dates_for_patient(patient: Patient) -> list[date]:
-    """All that the patient is shown of their recalls. One of a held report shows once they have
-    left, since the date may then be all that brings them back."""
+    """The dates of the open recalls, which is all that the patient is shown of them.
+
+    The date from a held report shows only once the episode has ended, because it may then be the
+    only thing that brings them back.
+    """
     theirs = Recall.open().filter(episode__patient=patient)
     still_here = theirs.filter(report__released_at=None, episode__closed_at=None)
     return list(theirs.exclude(pk__in=still_here).values_list("due_on", flat=True))

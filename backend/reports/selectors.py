@@ -19,7 +19,7 @@ from backend.scans.validity import counts, is_superseded
 class StandingScans:
     modality: Modality
     scan: Scan | None  # The latest taken that counts
-    report: Report | None  # The last signed. If it is not of `scan`, that is a newer draft.
+    report: Report | None  # The latest signed. It is of an older scan while `scan` is unsigned.
     pending: Scan | None  # Sent since, and without a result
     is_withdrawn: bool  # The one that stood is gone, so `scan` and `report` are only "earlier".
 
@@ -35,7 +35,7 @@ class StandingScans:
 @dataclass(frozen=True)
 class Released:
     current: list[Report]  # The gravest first, and then the latest
-    earlier: list[Report]  # Each in the place of a later one that was withdrawn
+    earlier: list[Report]  # Shown as "earlier", because a later one was withdrawn
     is_any_withdrawn: bool
 
 
@@ -54,7 +54,7 @@ def standing_xray(episode: Episode) -> StandingScans:
 
 
 def last_before(user: User, episode: Episode, modality: Modality) -> Scan | None:
-    """The latest that counts, of the patient's earlier episodes."""
+    """The latest scan that counts from the patient's earlier episodes."""
     earlier = Scan.visible_to(user).filter(
         modality=modality,
         episode__patient=episode.patient_id,
@@ -84,7 +84,7 @@ def released_reports(episode: Episode) -> Released:
 
 
 def gravity_of(report: Report | None) -> int:
-    """For sorting, with the gravest first. No report ranks with a clear one."""
+    """A sort key that puts the gravest first. Having no report ranks the same as a clear one."""
     return gravity_rank(report.diagnoses if report else ())
 
 
@@ -93,7 +93,7 @@ def graver_first(*standing: StandingScans) -> list[StandingScans]:
 
 
 def _released(episode: Episode, modality: Modality) -> tuple[Report | None, bool]:
-    """Which stands, and whether a later one was withdrawn."""
+    """The released report that stands, and whether a later one was withdrawn."""
     scans = in_time_order(_scans_of(episode, modality))
     shown = [scan for scan in scans if any(one.released_at for one in scan.reports.all())]
     still = [s for s in shown if (report := current_report(s)) and report.released_at and counts(s)]
@@ -117,7 +117,7 @@ def has_later_report(scan: Scan) -> bool:
 
 
 def critical_findings(patient: Patient) -> QuerySet[Report]:
-    """Those that nobody has acknowledged, whatever has since been uploaded, amended or ended."""
+    """The patient's unacknowledged critical findings from every episode, oldest first."""
     theirs = Report.alarms().filter(scan__episode__patient=patient).order_by("created_at")
     return theirs.select_related(
         "scan__episode__patient__facility",

@@ -53,7 +53,7 @@ def may_sign(actor: User, scan: Scan) -> bool:
 
 
 def may_release(actor: User, report: Report) -> bool:
-    """A radiologist, or whoever is to tell the patient."""
+    """A reader of the scan, or whoever is responsible, may release its latest held report."""
     scan = report.scan
     if report.released_at or report != current_report(scan) or not counts(scan):
         return False
@@ -75,10 +75,13 @@ def report_sign(
     release: bool,
     **content: Unpack[ReportContent],
 ) -> Report:
-    """`amends` and `correction` are the versions that the radiologist had before them, or 0.
+    """Sign the scan's first report or an amendment, with its alarm and recall. Its readers may.
 
-    With no `correction`, they have seen no strokes that are not signed already.
-    `lobe_scores` holds only those that they override. With None, the report has no scores.
+    `amends` and `correction` are the versions of the report and the marks that the signer saw, or
+    0. If either has changed, or a later analysis is signed, it raises `Conflict`. A `correction` of
+    None means the marks as last signed. An amendment needs a reason.
+
+    `lobe_scores` holds only the scores that the signer changed. With None, the report has none.
     """
     with changing(scan, actor) as change:
         if scan.is_withdrawn:
@@ -136,9 +139,10 @@ def is_as_drafted(scan: Scan, text: Text) -> bool:
 
 
 def critical_lines(typed: str, chosen: Collection[str], last: Report | None) -> str:
-    """What was typed, with a line for each diagnosis that is critical, and none for one that was.
+    """The typed critical finding, plus a line for each critical diagnosis that is `chosen`.
 
-    A line that the last version had keeps its language, so that it does not alarm as a new one.
+    The line of a diagnosis that has been taken out is removed. A line from the last version keeps
+    its language, so that it does not raise a new alarm.
     """
     had, lines = lines_of(last.critical_finding) if last else [], []
     for one in diagnoses.CRITICAL:
@@ -159,6 +163,7 @@ def _in_every_language(diagnosis: Diagnosis) -> list[str]:
 
 
 def report_release(actor: User, report: Report) -> Report:
+    """Let the patient see a held report. `may_release` says who may."""
     with changing(report, actor) as change:
         require(may_release(actor, report))
         _release(change, report)
@@ -166,7 +171,10 @@ def report_release(actor: User, report: Report) -> Report:
 
 
 def critical_acknowledge(actor: User, report: Report) -> Report:
-    """Of whichever version was read: those that repeat a finding share its acknowledgement."""
+    """Acknowledge a critical finding, once. Whoever is responsible for the patient may.
+
+    Every version of the report that shares its alarm is acknowledged with it.
+    """
     with changing(report, actor) as change:
         require(answers_for(actor, change.episode))
         if report.acknowledged_by:
@@ -209,7 +217,11 @@ def _release(change: Change, report: Report) -> None:
 
 
 def _set_alarm(report: Report) -> None:
-    """A finding is new unless the version before had it, or its alarm still rings."""
+    """Raise a new alarm, or share an earlier one.
+
+    It is shared if the previous version had the same finding, or if an older version had it and
+    that is still unacknowledged.
+    """
     if not report.critical_finding:
         return
     report.alarm_of_id = report.pk

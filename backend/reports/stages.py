@@ -22,6 +22,7 @@ USUAL_DAYS: dict[str, range] = {
 
 
 def disagrees_with_onset(stage: str | None, days: int | None) -> bool:
+    """Whether the stage is unusual this many days after the symptoms began."""
     return stage in USUAL_DAYS and days is not None and days not in USUAL_DAYS[stage]
 
 

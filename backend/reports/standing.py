@@ -29,7 +29,7 @@ S = TypeVar("S", bound=ScanFacts)
 @dataclass(frozen=True)
 class ScansThatStand(Generic[S]):
     scan: S | None  # The latest that counts
-    signed: S | None  # The latest signed one that counts. If it is not `scan`, that is a draft.
+    signed: S | None  # The latest signed one that counts. It is older while `scan` is unsigned.
     pending: S | None  # The last that was sent since `scan`, and has no result
     is_withdrawn: bool  # The one that stood is gone, so `scan` and `signed` are only "earlier".
 
@@ -39,7 +39,7 @@ def ct_that_stands(scans: Iterable[S]) -> ScansThatStand[S]:
 
 
 def that_stands(scans: Iterable[S], modality: str) -> ScansThatStand[S]:
-    """`scans` are all of one episode's, in any state and any order."""
+    """Find the scan that stands, among all of one episode's, in any state and any order."""
     latest_first = in_time_order(one for one in scans if one.modality == modality)[::-1]
     scan = next((one for one in latest_first if counts(one)), None)
     signed = next((one for one in latest_first if counts(one) and one.is_signed), None)
@@ -54,7 +54,11 @@ def that_stands(scans: Iterable[S], modality: str) -> ScansThatStand[S]:
 
 
 def outdates(lost: ScanFacts, scan: ScanFacts | None) -> bool:
-    """Whether the `lost` one would stand in the place of `scan`."""
+    """Whether `lost`, which no longer counts, was later than `scan`.
+
+    It was not if `scan` was sent afterwards and taken within a day: that is the right scan, sent
+    after a mix-up.
+    """
     if scan is None:
         return True
     is_sent_after_mix_up = (

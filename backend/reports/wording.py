@@ -1,4 +1,4 @@
-"""Draft a report's text from the measurements."""
+"""Word a result's measurements and its limits, for pages and for paper."""
 
 from django.template.defaultfilters import floatformat
 from django.utils.translation import gettext as _
@@ -27,7 +27,7 @@ def right_and_left() -> tuple[str, ...]:
 
 
 def side_letters(result: Result) -> tuple[str, ...]:
-    """For the left and right edges of an axial or coronal picture. None, if they are not known."""
+    """For the left and right edges of an axial or coronal picture. Empty if they are unknown."""
     return () if Limit.SIDES_UNKNOWN in limits_of(result) else right_and_left()
 
 
@@ -46,7 +46,7 @@ def measured_scores(result: Result) -> dict[str, int] | None:
 def _changed_score_sentences(
     shares: dict[str, str], scores: dict[str, int], measured: dict[str, int]
 ) -> list[str]:
-    """Once a lobe is scored otherwise, the marks no longer speak for the radiologist."""
+    """Say which scores the radiologist changed, and that the measured opacity is not theirs."""
     changed = (
         f"{name.lower()} {measured[lobe]} → {scores[lobe]}"
         for lobe, name in LOBE_NAMES.items()
@@ -66,6 +66,7 @@ def _changed_score_sentences(
 
 
 def summary(result: Result, scores: dict[str, int] | None) -> str:
+    """The measurements as a paragraph. `scores` are the lobes' scores as signed, if any."""
     shares = {kind: percent(result[key]) for kind, key in SHARES.items()}
     opening = _(
         "Opacity fills %(opacity)s of the lungs: "

@@ -14,7 +14,7 @@ from backend.scans.radiograph import LARGE, View, read_part
 
 
 def views_of(scan: Scan) -> list[View]:
-    """Also while it is held, as a CT's signed report is still printed then."""
+    """The X-ray's views, even while it is held, since a signed report can still be printed."""
     record: dict[str, list[View]] = scan.analysis.result or {}
     return record["views"]
 

@@ -10,11 +10,11 @@ from backend.core.wall_clock import CLOCKS_DIFFER_BY
 from backend.scans.models import Scan
 from inference.image.slices import Slice
 
-ACQUISITION_LASTS = timedelta(minutes=2)  # So the slices of one can give different times.
+ACQUISITION_LASTS = timedelta(minutes=2)  # The times of its slices can differ by this much.
 
 
 def digest_of(slices: Iterable[Slice]) -> str:
-    """Knows the same images again when they have no UIDs, or new ones."""
+    """A hash of the voxels, which recognises the same images when their UIDs are new or missing."""
     digest = hashlib.sha256()
     for plane in slices:
         digest.update(plane.hu[::4, ::4].tobytes())
@@ -22,7 +22,10 @@ def digest_of(slices: Iterable[Slice]) -> str:
 
 
 def acquired_at(scan: Scan) -> datetime | None:
-    """By its files, in the facility's zone unless they give an offset. A future time is no time."""
+    """When its files say that it was taken. None if they do not say, or give a future time.
+
+    A time with no UTC offset is read in the zone of the scan's facility.
+    """
     series = scan.series
     if not series["acquired_at"]:
         return None
@@ -35,6 +38,7 @@ def acquired_at(scan: Scan) -> datetime | None:
 
 
 def is_same_acquisition(one: Scan, other: Scan) -> bool:
+    """Whether they have the same series UID or voxels, and their times do not disagree."""
     is_same_series = one.series_uid and one.series_uid == other.series_uid
     has_same_voxels = bool(one.digest) and one.digest == other.digest
     if not (is_same_series or has_same_voxels):
@@ -46,14 +50,17 @@ def is_same_acquisition(one: Scan, other: Scan) -> bool:
 
 
 def adds_nothing(scan: Scan, to: Scan) -> bool:
-    """Of one acquisition: it has no more slices, and was not analysed by other models."""
+    """For two scans of one acquisition: whether `scan` has no more slices, and the same models."""
     ours, theirs = scan.result_with(None), to.result_with(None)
     has_more = ours["series"]["slices"] > theirs["series"]["slices"]
     return not has_more and ours.get("models") == theirs.get("models")
 
 
 def on_other_charts(scan: Scan, series_uid: str) -> QuerySet[Scan]:
-    """Another facility may rightly have the same patient's CT, so only this one's are looked at."""
+    """The scans with this series UID on other charts of the patient's facility.
+
+    Other facilities are left out, since one may rightly have its own chart for this patient.
+    """
     if not series_uid:
         return Scan.objects.none()
     same = Scan.counted().filter(series_uid=series_uid).select_related("episode")

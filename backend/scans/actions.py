@@ -47,7 +47,7 @@ class ConfirmScan(DeskAction):
             del self.fields["taken_at"]
 
     def api_defaults(self) -> dict[str, Any]:
-        """Only a person who has seen the suggested time can vouch for it."""
+        """An API call gets no suggested time, because nobody has seen it and checked it."""
         return dict.fromkeys(self.fields)
 
 
@@ -66,7 +66,7 @@ class RetractScan(OtherChart, DeskAction):
     field_order = ["reason", "record_number"]
 
     def prepare(self) -> None:
-        """A number would show a name, which only the desk may see."""
+        """Entering a record number shows that patient's name, so only the desk is offered it."""
         if not self.subject.patient.is_at_desk_of(self.actor):
             del self.fields["record_number"]
 

@@ -32,7 +32,7 @@ identity: UUID | None = None  # Of this process, by which its supervisor finds w
 
 
 def does(kind: type[J]) -> Callable[[Callable[[J], None]], Callable[[J], None]]:
-    """Names the function that does this kind of job. It ends with `commit`, or by raising."""
+    """Register the function for this kind of job. It must end with `jobs.commit`, or raise."""
     WORK[kind] = Work(partial(jobs.due, kind), _attempt, Queue.SCANS)
     return lambda work: jobs.KINDS.setdefault(kind, work)
 
@@ -49,7 +49,7 @@ def _attempt(job: Job) -> datetime | None:
 
 
 def _run(job: Job) -> datetime | None:
-    """When to try again, if need be."""
+    """Make one attempt. Returns when to try again, or None if the job has ended."""
     with _leased(job):
         try:
             jobs.KINDS[type(job)](job)
@@ -80,7 +80,7 @@ def clear_scratch() -> None:
 
 @contextmanager
 def _leased(job: Job) -> Iterator[None]:
-    """Renew the lease from a thread. A hung model would renew for ever, hence the deadline."""
+    """Renew the lease from a thread, and end the process if the job runs past `JOB_SECONDS`."""
     done, began = threading.Event(), time.monotonic()
 
     def keep_renewing() -> None:

@@ -1,7 +1,7 @@
 """A scan's voxels as plain files in the scratch folder, from which any plane is read in a moment.
 
-They are made when first wanted. Their names begin as a job's copies do, so they go when the job is
-erased, or once nobody has looked for a while.
+They are made when first needed. Their names start with the job's id, as its other scratch files do,
+so they are deleted when the job is erased, or once nobody has looked at them for a while.
 """
 
 import os
@@ -30,7 +30,7 @@ from inference.writing.slice_archive import load_slices
 
 Voxels = NDArray[np.int16]
 
-MOST_BYTES = 4 * 1024**3  # Of all scans' files. Those least lately used then go.
+MOST_BYTES = 4 * 1024**3  # For all scans. Past this, the least recently used files are deleted.
 SLICES_AT_ONCE = 8
 
 _making: "WeakValueDictionary[Path, threading.Lock]" = WeakValueDictionary()
@@ -39,12 +39,12 @@ _making_guard = threading.Lock()
 
 @dataclass(frozen=True)
 class Block:
-    """Upright. It is read a few rows at a time, since mapping it would count as memory."""
+    """An upright volume in a file. It is read in rows, as a mapped file would count as memory."""
 
     file: IO[bytes]
     shape: tuple[int, int, int]
     starts: list[int]  # Of each slice in the file, counted in slices
-    patches: dict[int, "Block"] = field(default_factory=dict)  # Where a slice is read instead
+    patches: dict[int, "Block"] = field(default_factory=dict)  # For the corrected slices
 
     def rows(self, z: int, rows: range) -> Voxels:
         if z in self.patches:
@@ -104,7 +104,7 @@ def _unpack(scan: Scan, count: int, path: Path) -> None:
 
 
 def _paint(scan: Scan, correction: Correction, path: Path) -> None:
-    """The labels of the painted slices, with holes for the rest, and then which those are."""
+    """Write each painted slice's labels at its own offset, then a byte per slice: 1 if painted."""
     count, height, width = scan.slice_counts.values()
     levels = set()
     with path.open("wb") as file:

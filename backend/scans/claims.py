@@ -13,10 +13,11 @@ from backend.scans.events import ClaimGivenUp, ScanClaimed
 from backend.scans.models import Scan
 from backend.scans.validity import counts
 
-CLAIM_LASTS = timedelta(minutes=15)  # From the reader's last word or stroke
+CLAIM_LASTS = timedelta(minutes=15)  # From when the reader last typed or painted
 
 
 def may_read(actor: User, scan: Scan) -> bool:
+    """Whether the actor is a radiologist who reads for this patient, and the scan counts."""
     return counts(scan) and reads_for(actor, scan.episode)
 
 
@@ -29,6 +30,10 @@ def has_claimed(actor: User, scan: Scan) -> bool:
 
 
 def scan_claim(actor: User, scan: Scan, *, taking_over: bool = False) -> Scan:
+    """Tell colleagues that the actor is reading an unsigned scan, for `CLAIM_LASTS`.
+
+    Any of its readers may. Refuses while a colleague's claim stands, unless `taking_over`.
+    """
     with changing(scan, actor) as change:
         require(may_read(actor, scan))
         if scan.is_signed:
@@ -40,6 +45,7 @@ def scan_claim(actor: User, scan: Scan, *, taking_over: bool = False) -> Scan:
 
 
 def claim_give_up(actor: User, scan: Scan) -> Scan:
+    """End the actor's own claim."""
     with changing(scan, actor) as change:
         require(has_claimed(actor, scan))
         scan.update(claimed_by=None, claimed_until=None)
@@ -48,7 +54,7 @@ def claim_give_up(actor: User, scan: Scan) -> Scan:
 
 
 def claim_if_free(change: Change, scan: Scan) -> None:
-    """To work on a scan is to claim it."""
+    """Claim an unsigned scan for someone who types or paints on it, unless a colleague has."""
     if not scan.is_signed and scan.reader in (None, change.actor):
         _claim(change, scan)
 

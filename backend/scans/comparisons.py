@@ -31,7 +31,10 @@ def course_of(patient: Patient) -> list[Scan]:
 
 
 def queue_comparisons(patient: Patient) -> None:
-    """Call this while holding the patient, after anything that may have changed their scans."""
+    """Queue each comparison that is missing or out of date, and delete those no longer needed.
+
+    Call it with the patient locked, after anything that may have changed their scans.
+    """
     stored = Comparison.objects.filter(scan__episode__patient=patient)
     frozen = {one.scan_id for one in stored if _is_frozen(one)}
     known = {one.scan_id: one for one in stored if one.scan_id not in frozen}
@@ -47,14 +50,17 @@ def queue_comparisons(patient: Patient) -> None:
 
 
 def forget_baselines(erased: Collection[UUID]) -> None:
-    """Take all that came from these scans out of other patients' comparisons, which stay marked."""
+    """Clear other scans' comparisons with these erased ones. The rows stay, to say why."""
     for comparison in Comparison.objects.filter(earlier__in=erased).exclude(scan__in=erased):
         comparison.discard_outcome()
         comparison.update(earlier=None, state=JobState.REFUSED)
 
 
 def _is_frozen(comparison: Comparison) -> bool:
-    """Under a signed report it stays, whatever becomes of its baseline, until the marks change."""
+    """A signed scan keeps its comparison, whatever happens to the earlier scan.
+
+    Only an amendment that signs other marks has it compared again.
+    """
     scan = comparison.scan
     has_same_marks = comparison.basis.split()[-1] == str(_version(scan))
     return scan.is_signed and not scan.is_withdrawn and has_same_marks

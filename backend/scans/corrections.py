@@ -56,14 +56,19 @@ def require_change(scan: Scan, painting: Painting) -> None:
 
 
 def store_masks(scan: Scan, masks: bytes) -> str:
-    """Beside the analysis's own slices, so that they are erased together. Returns the name."""
+    """Store them in the analysis's folder, so that they are erased with it. Returns the name."""
     return default_storage.save(f"jobs/{scan.analysis.pk}/masks-{uuid4()}.zip", ContentFile(masks))
 
 
 def scan_correct(
     actor: User, scan: Scan, *, replaces: int, strokes: list[Stroke], painting: Painting
 ) -> Scan:
-    """`strokes` are all that the draft now has, so undoing one is sending the rest."""
+    """Store the strokes as the scan's draft. Any of its readers may.
+
+    `strokes` replace all earlier ones, and `painting` is what `measure_with` made of them. Raises
+    `Overtaken` unless `replaces` is the latest version. On a signed scan, they count only once an
+    amendment signs them.
+    """
     with changing(scan, actor) as change:
         require(may_read(actor, scan))
         if replaces != scan.correction_version:
@@ -86,7 +91,7 @@ def scan_correct(
 
 
 def _drop_unsigned_masks(scan: Scan) -> None:
-    """Of the draft that is being superseded. Nothing reads them again, and they would pile up."""
+    """Delete the masks of the draft that is being replaced, unless a report has signed them."""
     is_signed = scan.is_signed and scan.draft_id == scan.correction_id
     if scan.draft and scan.draft.masks and not is_signed:
         discard(str(scan.draft.masks))

@@ -16,7 +16,11 @@ def scan_file(
     visit: int | None = None,
     facility: Facility | None = None,
 ) -> Scan:
-    """With no `facility`, it was taken where the patient is."""
+    """Make a scan of a complete upload, and queue its analysis. The caller checks the rights.
+
+    With `replaces`, it joins that scan's family. `facility` is where it was taken. By default that
+    is the replaced scan's, or else where the patient is.
+    """
     facility = facility or (replaces or change.episode).facility
     scan = Scan(episode=change.episode, facility=facility, upload=upload, filed_by=change.actor)
     scan.modality = (replaces or upload).modality
@@ -31,7 +35,7 @@ def scan_file(
 
 
 def scan_file_again(change: Change, scan: Scan) -> Scan:
-    """The same series. `scan` stands until the new one has a result."""
+    """Analyse the same series again, as a new scan. `scan` stands until that has a result."""
     series = scan.series
     return scan_file(
         change, scan.upload, replaces=scan, series=series["number"], visit=series["visit"]
@@ -39,7 +43,7 @@ def scan_file_again(change: Change, scan: Scan) -> Scan:
 
 
 def file_earlier_visits(change: Change, scan: Scan) -> None:
-    """Once the upload's first analysis has said which there are."""
+    """File a scan for each earlier visit that the upload's first analysis found in it."""
     if scan.is_withdrawn or scan.analysis.series or scan.analysis.visit:
         return
     series = scan.series

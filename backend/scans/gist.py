@@ -9,7 +9,7 @@ from inference.codes.limits import Limit
 from inference.result import SHARES, Result, limits_of, volume_ml
 
 MARKED_FROM_PERCENT = 1  # As for a stage
-MOSTLY = 0.75  # Of the opacity, for one kind or one place to name it
+MOSTLY = 0.75  # The share of the opacity that one kind or place needs, to be named alone
 LARGE_OPACITY_PERCENT, LARGE_FLUID_ML = 25, 500
 
 
@@ -18,7 +18,7 @@ class Gist(TypedDict):
     place: str  # A lobe's code, right, left or both. Empty if that is not known.
     percent: int | None  # Of the whole lungs, if they were seen
     fluid_ml: int
-    has_free_air: NotRequired[bool]  # Absent from before it was sought
+    has_free_air: NotRequired[bool]  # Missing from results of before free air was measured
 
 
 class LargeFinding(models.TextChoices):
@@ -43,7 +43,7 @@ def gist_of(result: Result) -> Gist:
 
 
 def large_finding_in(result: Result) -> str:
-    """Empty if there is none. Free air is named first, since it can least wait."""
+    """The `LargeFinding`, or nothing. Free air comes first, because it is the most urgent."""
     if Limit.FREE_AIR in limits_of(result):
         return LargeFinding.FREE_AIR
     if (result["opacity_percent"] or 0) > LARGE_OPACITY_PERCENT:
@@ -58,7 +58,7 @@ def _place(result: Result) -> str:
     sides = {name: volume_ml(side, "opacity") for name, side in result["sides"].items()}
     if result["bilateral"] is None:
         return _most_of(sides, "both")
-    # As the report's measurements have it. However lopsided, two lungs are never called one.
+    # Opacity in both lungs is "both", however uneven, to agree with the report's measurements.
     return "both" if result["bilateral"] else _most_of(lobes, max(sides, key=sides.__getitem__))
 
 

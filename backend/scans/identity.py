@@ -12,7 +12,7 @@ PARTS = ("name", "record_number", "birth_date", "sex")
 
 
 def as_json(identity: Identity) -> dict[str, Any]:
-    """DICOM can give a name in letters, in ideographs and by its sound. " = " parts those."""
+    """The identity as it is stored. A name that DICOM gives in several scripts is joined by " = "."""
     names = map(_written_out, identity.name.split("="))
     return {
         "record_number": identity.patient_id,
@@ -32,7 +32,7 @@ def number_in(scan: dict[str, Any]) -> Number:
 
 
 def agreement(scan: dict[str, Any], patient: Patient) -> dict[str, bool | None]:
-    """For each part of the identity, whether the two agree; None where one of them is silent."""
+    """For each part of the identity, whether the two agree. None where either lacks it."""
     names, born = names_in(scan), patient.birth_date
     key = number_key(scan["record_number"])
     return {
@@ -51,6 +51,11 @@ def agreement(scan: dict[str, Any], patient: Patient) -> dict[str, bool | None]:
 
 
 def check(scan: dict[str, Any], patient: Patient) -> IdentityCheck:
+    """Compare the identity in a scan's files with the chart.
+
+    It differs if any part does. It matches on this facility's record number or a known identifier,
+    or on name and birth date together. With less than that, it is absent.
+    """
     agrees = agreement(scan, patient)
     if False in agrees.values():
         return IdentityCheck.DIFFERS

@@ -30,7 +30,7 @@ GZIP_WINDOW = 16 + zlib.MAX_WBITS
 class Cut:
     plane: Plane
     index: int
-    thin: bool = False  # Of the scan's own slices, by which an axial `index` then counts
+    thin: bool = False  # Use the scan's own slices. An axial `index` then counts those.
     slab: str = ""  # One of `PROJECTIONS`
     slab_mm: float = 10
 
@@ -63,7 +63,7 @@ def slices_of(
 
 
 def cut(scan: Scan, correction: Correction | None, where: Cut) -> Slice:
-    """A slab has the labels of its middle. Raises `FileNotFoundError` as `hu_and_labels` does."""
+    """One slice or slab, with the labels of its middle. It raises as `hu_and_labels` does."""
     if where == Cut(Plane.AXIAL, where.index):
         return slices_of(scan, correction, [where.index])[0]  # With no wait for the whole volume
     return cuts(scan, correction, where, where.index)[0]
@@ -102,7 +102,7 @@ def packed(planes: list[Slice], pleura_bits: int) -> bytes:
 
     Each step is from the pixel before, which halves the size.
     """
-    # Noise repeats nothing but runs, so looking for those alone is twice as quick, and smaller.
+    # The only repeats in noisy pixels are runs, so run-length coding is quicker and smaller.
     packer, parts = zlib.compressobj(1, wbits=GZIP_WINDOW, strategy=zlib.Z_RLE), []
     for plane in planes:
         steps = np.diff(plane.hu.ravel(), prepend=np.int16(0)).astype("<i2")

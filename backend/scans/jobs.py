@@ -30,7 +30,7 @@ from backend.scans.outcomes import note_analysis_ended
 KINDS: dict[type[Job], Callable[[Any], None]] = {}
 LEASE = timedelta(seconds=settings.LEASE_SECONDS)
 MOST_FAILURES = 3
-MOST_INTERRUPTIONS = 20  # For a scan that takes its whole machine down, and leaves no witness
+MOST_INTERRUPTIONS = 20  # Limits a job that crashes the whole machine, so that `blame` never runs
 URGENCY = "scan__episode__standing__urgency"
 
 
@@ -61,10 +61,10 @@ def due(kind: type[Job]) -> QuerySet[Any]:
 
 
 def take(job: Job, analyser: UUID | None) -> bool:
-    """False if another worker was quicker."""
+    """Lease a queued job to this analyser. False if another worker was quicker."""
     same = type(job)._default_manager.filter(pk=job.pk, state=JobState.QUEUED, attempt=job.attempt)
     job.attempt += 1
-    if analyser:  # It has left its earlier jobs, and they did not kill it.
+    if analyser:  # It survived its earlier jobs, so they are not to blame if it dies now.
         for kind in KINDS:
             _unfinished(kind, analyser).update(analyser=None)
     lease = {"lease_until": timezone.now() + LEASE, "analyser": analyser}
@@ -72,7 +72,7 @@ def take(job: Job, analyser: UUID | None) -> bool:
 
 
 def claim(analyser: UUID | None = None) -> Job | None:
-    """The next job, with analyses before all else."""
+    """Take the next job that is due. Analyses come before every other kind."""
     for kind in KINDS:
         # An idle worker asks this ten times a second.
         if kind._default_manager.filter(state=JobState.QUEUED).exists():
@@ -146,12 +146,13 @@ def fail(job: Job, why: Failure) -> None:
 
 
 def give_back(job: Job, not_before: datetime | None, **counts: int | None) -> None:
+    """Queue a running job again, to be tried no sooner than `not_before`."""
     if _set_state(job, _leased_row(job), JobState.QUEUED, lease_until=not_before, **counts):
         publish(job.episode)
 
 
 def count_failure(job: Job, not_before: datetime | None = None) -> None:
-    """Queue the job again after an attempt that it spoilt, or fail it for good after the last."""
+    """Queue the job again after a failed attempt, or fail it for good at `MOST_FAILURES`."""
     if job.failures + 1 >= MOST_FAILURES:
         fail(job, Failure.GAVE_UP)
     else:
@@ -159,7 +160,10 @@ def count_failure(job: Job, not_before: datetime | None = None) -> None:
 
 
 def blame(analyser: UUID) -> None:
-    """It died or hung alone, so its job is the likely cause. The sweep may have had that first."""
+    """Count a failure against the job of an analyser that died or hung.
+
+    The job may be queued by now, if `take_back_expired` found it first.
+    """
     for kind in KINDS:
         for job in _unfinished(kind, analyser):
             if job.state == JobState.RUNNING or take(job, None):
@@ -167,7 +171,7 @@ def blame(analyser: UUID) -> None:
 
 
 def take_back_expired() -> None:
-    """The jobs of workers that have died or frozen."""
+    """Queue again the jobs whose leases have expired, up to `MOST_INTERRUPTIONS` times each."""
     for kind in KINDS:
         running = kind._default_manager.filter(state=JobState.RUNNING)
         for job in running.filter(lease_until__lt=timezone.now()):

@@ -1,7 +1,7 @@
 """The kinds of scan. It imports no Django.
 
 Each kind has its own order in time, its own latest scan and its own requests, so an X-ray never
-takes the place of a CT. Only a CT has a `result`, so nothing that measures can meet an X-ray.
+takes the place of a CT. Only a CT has a `result`, so no measurement is made of an X-ray.
 """
 
 from typing import Any

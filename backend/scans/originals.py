@@ -108,7 +108,7 @@ def opened(upload: Upload) -> Iterator[Originals]:
 
 
 def downloads_of(upload: Upload) -> Iterator[tuple[str, Iterator[bytes]]]:
-    """Each file by its name, byte for byte. Only a photograph of an X-ray loses its notes."""
+    """Each file by its name, byte for byte, but a photographed X-ray without its location."""
     with opened(upload) as originals, ExitStack() as cleanup:
         files, is_xray = list(originals.files.values()), upload.modality == Modality.XR
         if is_xray and not OriginalSeries.objects.filter(scan__upload=upload).exists():

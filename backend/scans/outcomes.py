@@ -23,7 +23,10 @@ ENDINGS = {
 
 
 def note_analysis_ended(change: Change, scan: Scan, rivals: list[Scan]) -> None:
-    """`rivals` are the same series on other charts, which the caller is holding."""
+    """Date the scan, check whose it is, and record how its analysis ended.
+
+    `rivals` are the same series on other charts. The caller has locked their patients.
+    """
     if scan.analysis.state == JobState.DONE:
         scan.update(acquired_at=acquisitions.acquired_at(scan) or scan.acquired_at)
         if scan.identity_check == IdentityCheck.PENDING:
@@ -40,7 +43,11 @@ def note_analysis_ended(change: Change, scan: Scan, rivals: list[Scan]) -> None:
 
 
 def replace_earlier_analyses(change: Change, scan: Scan) -> None:
-    """A scan with a result replaces the earlier ones of its family, unless it is a mere repeat."""
+    """Let a scan that has begun to count replace the earlier ones of its family.
+
+    Those that are unsigned are withdrawn. If it only repeats a scan on the chart, it is withdrawn
+    itself instead.
+    """
     if not counts(scan) or scan.is_signed:
         return
     kin = change.episode.scans.filter(not_withdrawn()).exclude(pk=scan.pk)
@@ -58,9 +65,10 @@ def replace_earlier_analyses(change: Change, scan: Scan) -> None:
 
 
 def recheck(change: Change, before: Patient, among: Collection[UUID] | None = None) -> None:
-    """After the chart's identity has changed, by a correction, a merge or its undoing.
+    """Check the scans' identities again, after a correction of the chart, a merge or its undo.
 
-    A confirmation was of the identity `before`. Given `among`, only those scans had that one.
+    A scan that counts is held again only if it differs in a way that it did not from the identity
+    `before`. With `among`, only those scans are checked.
     """
     patient = change.episode.patient
     # A scanner had only the temporary name and number to go by.

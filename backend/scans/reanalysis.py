@@ -1,4 +1,4 @@
-"""Bring two scans under one model, so that a new model costs nobody their comparison."""
+"""Before two scans are compared, analyse again any that an older model outlined."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -33,7 +33,7 @@ def comparable_studies(earlier: Scan, later: Scan) -> tuple[Study, Study, bool]:
 
 
 def _outlined_by(models: Models, scan: Scan, stored: Study) -> Study | None:
-    """With the radiologist's strokes. None if the originals no longer give the stored slices."""
+    """The scan as `models` outline it, with its strokes. None if its files cannot give that."""
     if is_outlined_by(stored.result, models.versions()):
         return stored
     series = stored.result["series"]

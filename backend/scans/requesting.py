@@ -43,6 +43,10 @@ def may_match(actor: User, scan: Scan) -> bool:
 def ct_request(
     actor: User, episode: Episode, *, question: str, priority: str, modality: str = Modality.CT
 ) -> CtRequest:
+    """Request a CT or an X-ray. Whoever may chart for the patient may.
+
+    Refuses a closed episode, and a second request while one of that modality is waiting.
+    """
     with changing(episode, actor) as change:
         if episode.closed_at:
             raise Conflict(_("This episode has been closed."))
@@ -57,6 +61,7 @@ def ct_request(
 
 
 def request_cancel(actor: User, request: CtRequest, *, cancellation_reason: str) -> CtRequest:
+    """Cancel a request that is still waiting. Whoever may chart for the patient may."""
     with changing(request, actor) as change:
         if not may_cancel(actor, request):
             raise Overtaken
@@ -65,7 +70,10 @@ def request_cancel(actor: User, request: CtRequest, *, cancellation_reason: str)
 
 
 def scan_match(actor: User, scan: Scan) -> Scan:
-    """For a scan that did not match by itself, because of its date or of when it came."""
+    """Answer the waiting request with a scan that its date or arrival kept from matching.
+
+    Any of the scan's handlers may, if it counts and answers no other request.
+    """
     with changing(scan, actor) as change:
         require(may_match(actor, scan))
         for request in CtRequest.waiting().filter(episode=change.episode, modality=scan.modality):
@@ -74,6 +82,7 @@ def scan_match(actor: User, scan: Scan) -> Scan:
 
 
 def keep_requests_matched(change: Change) -> None:
+    """Give each request its scan, take back one that no longer counts, and cancel on closing."""
     episode = change.episode
     for request in episode.ctrequests.filter(cancelled_at=None):
         if (scan := _answer_to(request)) and scan != request.scan:
@@ -85,7 +94,7 @@ def keep_requests_matched(change: Change) -> None:
 
 
 def _wait_again(change: Change, request: CtRequest) -> None:
-    """Its scan no longer counts. One scan answers both it and any like request that is waiting."""
+    """Its scan no longer counts. If another request is waiting, join this one to that."""
     other = (
         CtRequest.waiting().filter(episode=request.episode_id, modality=request.modality).first()
     )

@@ -1,4 +1,7 @@
-"""File a scan, settle whose it is and when it was taken, retry it or retract it."""
+"""Confirm whose a scan is, date it, choose another series, retry it or retract it.
+
+A scan's handlers are those for whom `Scan.is_handled_by` is true.
+"""
 
 from datetime import datetime
 
@@ -22,7 +25,7 @@ from inference.result import OtherSeries
 
 
 def may_confirm(actor: User, scan: Scan) -> bool:
-    """Only the uploader can know whose a nameless scan is, for as long as they work here."""
+    """Any handler may confirm a held scan. A nameless one is its uploader's, while they can."""
     uploader = scan.filed_by if scan.identity_check == IdentityCheck.ABSENT else None
     can_be_asked = uploader and uploader.is_active and scan.is_handled_by(uploader)
     is_theirs_to_say = uploader == actor or not can_be_asked
@@ -48,7 +51,7 @@ def may_choose_series(actor: User, scan: Scan) -> bool:
 
 
 def other_series(scan: Scan) -> list[OtherSeries]:
-    """Of the same visit. Any other is a scan of its own."""
+    """The upload's other series from the same visit. Other visits are scans of their own."""
     if scan.result is None:
         return []
     series = scan.result["series"]
@@ -63,7 +66,10 @@ def scan_choose_series(actor: User, scan: Scan, *, series: int) -> Scan:
 
 
 def scan_confirm(actor: User, scan: Scan, *, taken_at: datetime | None = None) -> Scan:
-    """`taken_at` is for a photograph, which never says."""
+    """Confirm that a held scan is this patient's, so that it counts. See `may_confirm` for who.
+
+    `taken_at` dates a photograph, whose file gives no time.
+    """
     with changing(scan, actor) as change:
         if scan.status != Status.HELD:
             raise Conflict(_("Someone else has already dealt with this scan."))
@@ -77,6 +83,7 @@ def scan_confirm(actor: User, scan: Scan, *, taken_at: datetime | None = None) -
 
 
 def scan_date(actor: User, scan: Scan, *, taken_at: datetime) -> Scan:
+    """Say when an undated scan was taken. Its handlers may. Refuses a time after its upload."""
     with changing(scan, actor) as change:
         if not may_date(actor, scan):
             raise Conflict(_("Someone else has already dealt with this scan."))
@@ -92,7 +99,11 @@ def _set_date(scan: Scan, taken_at: datetime) -> None:
 
 
 def scan_retract(actor: User, scan: Scan, *, reason: str, record_number: str = "") -> Scan:
-    """Withdraw the scan and all that came from it. With a record number, file it there afresh."""
+    """Withdraw a scan as another patient's, with its reports, analyses and the upload's visits.
+
+    Any of its handlers may. With a `record_number`, which only the desk may give, the files are
+    analysed afresh on that chart. That patient must have an open episode.
+    """
     require(not record_number or scan.patient.is_at_desk_of(actor))
     rightful = [chart_numbered(scan.patient, record_number)] if record_number else []
     with holding(scan, *rightful):
@@ -127,7 +138,10 @@ def _retract_family(change: Change, scan: Scan, reason: str) -> list[Scan]:
 
 
 def scan_retry(actor: User, scan: Scan) -> Scan:
-    """An analysis never changes, so one whose slices are lost is made again as a new scan."""
+    """Run a failed analysis again. Any of the scan's handlers may.
+
+    A finished analysis never changes, so one whose slices are lost is redone as a new scan.
+    """
     with changing(scan, actor) as change:
         require(may_retry(actor, scan))
         if counts(scan):

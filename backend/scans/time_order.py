@@ -51,7 +51,7 @@ def later_of(one: S, other: S) -> S:
 
 
 def _unplaced_and_placed(scans: Iterable[S]) -> tuple[list[S], list[S]]:
-    """Those with no place, and the rest. Only a scan that counts can lack or deny a place."""
+    """Part the scans by whether they have a place in time. Only those that count can lack one."""
     unplaced: list[S] = []
     placed: list[S] = []
     latest: dict[object, S] = {}

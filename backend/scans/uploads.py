@@ -50,8 +50,9 @@ def upload_start(
 ) -> Upload:
     """Begin an upload, or return the unfinished one of the very same files.
 
-    Slices of two patients often share names and sizes, so only files that also give their time
-    of modification can be recognised.
+    The desk and the ward's team may, in an open episode. Refuses too many or too large files, and
+    unusable names. Files are recognised only if they give their time of modification, because the
+    slices of two patients often share names and sizes.
     """
     require(may_upload(actor, episode))
     size = sum(file["size"] for file in files)

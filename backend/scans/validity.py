@@ -58,6 +58,9 @@ def is_superseded(scan: Validity) -> bool:
 
 
 def has_stopped_counting(scan: Validity) -> bool:
-    """People may have acted on it, and no other analysis of the same CT makes up for it."""
+    """Whether it once counted, so people may have acted on it, and now does not.
+
+    An unsigned scan that another analysis has replaced is not meant.
+    """
     was_shown = scan.identity_check in IS_THEIRS and not is_superseded(scan)
     return not counts(scan) and (scan.is_signed or (was_shown and scan.status == Status.RETRACTED))

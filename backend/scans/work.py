@@ -31,7 +31,7 @@ PROGRESS_EVERY_SECONDS = 0.5
 
 @analyser.does(Analysis)
 def read_files(job: Analysis) -> None:
-    """Picture files are what their sender says that they are. DICOM says what it is by itself."""
+    """Analyse a CT, or prepare an X-ray. DICOM says which it is. For pictures, the sender does."""
     with TemporaryDirectory(dir=settings.SCRATCH_DIR, prefix=f"{job.pk}-") as name:
         originals.unpack(job.scan.upload, folder := Path(name))
         if job.scan.is_xray and (xray := read_xray(folder, job.visit)):
@@ -91,7 +91,7 @@ def _keep_findings(job: Analysis, findings: Findings) -> None:
 
 
 def _restore_lost_slices(fresh: Analysis) -> None:
-    """An earlier analysis that lost its slices, and found just the same, gets a copy of these."""
+    """Copy these slices to any earlier analysis that lost its own and had the same findings."""
     family = Analysis.objects.filter(scan__family=fresh.scan.family, scan__digest=fresh.scan.digest)
     for earlier in family.exclude(pk=fresh.pk).exclude(archive=""):
         results: list[Any] = [earlier.result, fresh.result]

@@ -33,7 +33,11 @@ class Move(Action):
 
 
 class Decision(Move):
-    """The owner's. Someone who lost the referral while writing can take it back, words and all."""
+    """A move that only the referral's owner makes.
+
+    If a colleague became the owner while the form was open, it asks whether to take the referral
+    back, and keeps what was typed.
+    """
 
     carried_from = {"decision": "decision"}
 
@@ -94,7 +98,7 @@ class Accept(BedChoice, Decision):
     )
 
     def api_defaults(self) -> dict[str, Any]:
-        """A program holds only the kind of bed that was asked for, unless it names another."""
+        """An API call that names no `bed_kind` holds a bed only if the sender asked for one."""
         defaults = super().api_defaults()
         return defaults | ({} if self.subject.bed_kind else {"bed_kind": ""})
 

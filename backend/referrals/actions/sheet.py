@@ -85,17 +85,17 @@ class SaveDraft(Move, Edit):
         return sheet.is_from_the_chart(self.subject, name, str(opened))
 
     def reconciled(self, name: str, opened: Typed) -> Typed | None:
-        """What was typed stays beside what the chart gave. A choice made on both is asked."""
+        """Merge the chart's new lines into a typed text. If both changed a choice, the form asks."""
         if name in sheet.CHART_CHOICES or not self.is_from_the_chart(name, opened):
             return None
-        if name not in sheet.CHART_TEXTS:  # The urgency, which is raised again as it is saved
+        if name not in sheet.CHART_TEXTS:  # The urgency. Saving raises it again if need be.
             return self.mine(name)
         was, now = str(opened), str(self.theirs[name])
         gained, lost = united(now, without=[was]), united(was, without=[now])
         return united(str(self.mine(name)), gained, without=[lost])
 
     def api_defaults(self) -> dict[str, Any]:
-        """A program may send back values that it read before the chart changed."""
+        """A program may send values from before the chart changed, so `chart_shown` stays empty."""
         return super().api_defaults() | {"chart_shown": ""}
 
 

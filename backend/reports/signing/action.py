@@ -64,7 +64,7 @@ class SignReport(ReportForm):
         }
 
     def merge(self, opened: Values) -> None:
-        """If a colleague has signed, all of this draft is set against what they changed."""
+        """If a colleague signed meanwhile, merge against the version that this one started from."""
         amends = {str(version): version for version in range(self.version)}.get(
             self.data.get("amends", "")
         )
@@ -97,11 +97,11 @@ class SignReport(ReportForm):
         return NOTHING
 
     def has_old_draft(self) -> bool:
-        """One that was typed before the report in force was signed."""
+        """Whether the actor has a draft that was typed before the report in force was signed."""
         return bool(self.unsigned.typed) and self.unsigned.amends < self.version
 
     def drafted_labels(self) -> list[Any]:
-        """Of the fields that the draft has filled."""
+        """The labels of the fields in which the actor's draft differs from what is signed."""
         typed = self._typed_on(self.version)
         return [
             self.fields[name].label
@@ -110,7 +110,7 @@ class SignReport(ReportForm):
         ]
 
     def page_context(self) -> dict[str, Any]:
-        """Nothing is signed away from the images."""
+        """The form is always shown on the scan's page, beside the images."""
         return scan_context(self.actor, self.subject, is_reporting=True)
 
     def for_the_browser(self) -> dict[str, Any]:
@@ -127,7 +127,7 @@ class SignReport(ReportForm):
         return any(field.value() or field.errors for field in fields)
 
     def folded_fields(self) -> list[Any]:
-        """Those that most reports leave alone."""
+        """The fields that most reports leave alone, which the page folds away."""
         names = (*SCORE_FIELDS, "rsna_category", "co_rads")
         return [self[name] for name in names if name in self.fields]
 
@@ -150,7 +150,7 @@ class SignReport(ReportForm):
         return reverse("reading-next") if self.data.get("then") else super().next_url(result)
 
     def api_defaults(self) -> dict[str, object]:
-        """A signature states its own diagnosis, versions and release. Words left out are kept."""
+        """An API call must give its own diagnosis, versions and release. Other fields are kept."""
         self.initial = self.signed | self.suggested  # A draft is signed only from its page.
         stated = {"amends": 0, "correction": None, "release": False}
         stated |= {"removes_finding": True, "suspects_no_cancer": True, "keeps_findings": True}

@@ -35,6 +35,7 @@ def check_report(form: ReportForm) -> None:
 
 
 def _check_diagnoses(form: ReportForm, *, is_by_stage: bool) -> None:
+    """Work out the diagnoses. Only a viral pneumonia on CT, or a stage alone, keeps its stage."""
     values, stage = form.cleaned_data, form.cleaned_data.get("stage", "")
     chosen = set(values.get("diagnoses", ()))
     if is_by_stage and stage:
@@ -79,6 +80,7 @@ def _check_normal_findings(form: ReportForm) -> None:
 
 
 def _check_nodule(form: ReportForm, *, is_by_stage: bool) -> None:
+    """A nodule needs a follow-up, or a reason for none. With a stage alone, it is a question."""
     values, had = form.cleaned_data, form.last.diagnoses if form.last else ()
     is_answered = values.get("follow_up_on") or values.get("why_no_follow_up")
     is_answered = is_answered or any(one in diagnoses.SUSPECTED for one in values["diagnoses"])
@@ -91,9 +93,10 @@ def _check_nodule(form: ReportForm, *, is_by_stage: bool) -> None:
 
 
 def _check_release(form: ReportForm) -> None:
-    """An answer that the page chose, and not the radiologist, holds only for a plain result.
+    """Require an answer on release, and ask again if the one that was sent cannot be trusted.
 
-    No answer holds for words that came into the form after it was given.
+    A preselected answer counts only for a plain result. No answer counts if the form has gained a
+    colleague's words since it was given.
     """
     values = form.cleaned_data
     is_plain = (

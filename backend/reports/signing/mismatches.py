@@ -21,7 +21,7 @@ OF_CANCER = re.compile(
 
 
 def unticked_cancer(text: Text, chosen: Collection[str], last: Report | None) -> str:
-    """Only the diagnosis reaches lists, recalls and a discharge. Words alone do not."""
+    """Ask if new words speak of cancer, but it is not ticked. Lists and recalls go by the tick."""
     known = [*normal_text(), *(getattr(last, name, "") for name in Text._fields)]
     word = OF_CANCER.search(united(*text, without=known))
     if not (word and chosen) or Diagnosis.SUSPECTED_CANCER in chosen:
@@ -31,7 +31,7 @@ def unticked_cancer(text: Text, chosen: Collection[str], last: Report | None) ->
 
 
 def untouched_denial(text: Text, chosen: Collection[str], last: Report | None, scan: Scan) -> str:
-    """Words that nobody has touched may deny a diagnosis that has just been ticked."""
+    """Ask if the normal or drafted text was left unchanged beside a new diagnosis that it denies."""
     added = gravest_first(set(chosen) - {*CLEAR, *(last.diagnoses if last else ())})
     pairs = zip(text, normal_text(), strict=True)
     words = [part for part, normal in pairs if lines_of(part) == lines_of(normal)]

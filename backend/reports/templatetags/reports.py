@@ -67,7 +67,7 @@ def signed(number: float) -> str:
 
 @register.filter
 def chance(probability: float) -> str:
-    """Never 0% or 100%, which no model has earned."""
+    """A probability as a percentage. It never shows 0% or 100%, as no model is that certain."""
     whole = round(100 * probability)
     return "<1%" if whole < 1 else ">99%" if whole > 99 else f"{whole}%"
 

@@ -78,7 +78,7 @@ class ScanSerializer(serializers.ModelSerializer[Scan]):
         return scan.claimed_by_id if scan.claimed_by_id and scan.reader else None
 
     def get_retraction_reason(self, scan: Scan) -> str:
-        """It can name another patient."""
+        """Only the desk sees it, because it can name another patient."""
         return scan.retraction_reason if scan.patient.is_at_desk_of(self._user) else ""
 
     def get_machine_result(self, scan: Scan) -> dict[str, Any] | None:

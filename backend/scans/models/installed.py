@@ -4,7 +4,7 @@ from backend.core.models import Record
 
 
 class InstalledModel(Record):
-    """A site's own. The newest of each kind that has not been removed is in use."""
+    """A model that a site has installed. The newest of each kind is in use, unless removed."""
 
     class Kind(models.TextChoices):
         BUNDLE = "bundle"

@@ -20,8 +20,8 @@ class Job(Record):
 
     state = models.CharField(max_length=10, choices=JobState, default=JobState.QUEUED)
     attempt = models.PositiveIntegerField(default=0)
-    failures = models.PositiveSmallIntegerField(default=0)  # Attempts that it ended itself
-    interruptions = models.PositiveSmallIntegerField(default=0)  # Those whose worker vanished
+    failures = models.PositiveSmallIntegerField(default=0)  # Attempts that the job made fail
+    interruptions = models.PositiveSmallIntegerField(default=0)  # Attempts whose worker vanished
     analyser = models.UUIDField(null=True)  # The process that last took it
     lease_until = models.DateTimeField(null=True)
     percent = models.PositiveSmallIntegerField(default=0)
@@ -38,7 +38,7 @@ class Job(Record):
         indexes = [models.Index(fields=["state", "created_at"])]
 
     def start_afresh(self) -> None:
-        """A worker that is still on an earlier attempt can no longer commit."""
+        """Queue it as a new job. A worker that is still on an earlier attempt can no longer commit."""
         counts = {"attempt": models.F("attempt") + 1, "failures": 0, "interruptions": 0}
         waiting = {"state": JobState.QUEUED, "lease_until": None, "percent": 0, "problem": None}
         self.update(**counts, **waiting, analyser=None)
@@ -87,8 +87,9 @@ class Comparison(Job):
     """`scan` against the one before. `result` is change.json, and `archive` a zip of heat maps."""
 
     scan = models.OneToOneField(Scan, models.PROTECT, related_name="comparison")
-    earlier = models.ForeignKey(Scan, models.PROTECT, null=True, related_name="+")  # Until erased
-    basis = models.CharField(max_length=60)  # Which masks it is of
+    # None once that scan has been erased
+    earlier = models.ForeignKey(Scan, models.PROTECT, null=True, related_name="+")
+    basis = models.CharField(max_length=60)  # `earlier`'s id, and both scans' mark versions
 
     def get_absolute_url(self) -> str:
         return reverse("comparison", args=[self.pk])
@@ -101,7 +102,7 @@ class Comparison(Job):
 
     @property
     def baseline_fate(self) -> BaselineFate | None:
-        """None while `earlier` is what it was. Only a signed scan keeps a baseline that is not."""
+        """What has happened to `earlier` since, or None. An unsigned scan is compared anew instead."""
         if (earlier := self.earlier) is None:
             return BaselineFate.ERASED
         if earlier.patient_pk != self.patient_pk:
@@ -114,12 +115,12 @@ class Comparison(Job):
 
     @property
     def is_withheld(self) -> bool:
-        """Its verdict, figures and heat maps may all tell of someone else's lungs, or mislead."""
+        """Whether to hide its result, because `earlier` may be another patient's, or the later."""
         return self.baseline_fate not in (None, BaselineFate.REPLACED)
 
     @property
     def change(self) -> dict[str, Any] | None:
-        """The only way to `result` for anything that shows it."""
+        """`result`, unless it is withheld. Anything that shows a comparison must use this."""
         return None if self.is_withheld else self.result
 
     @property

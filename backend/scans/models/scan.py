@@ -27,7 +27,7 @@ from inference.codes.refusals import Cause, Refusal
 from inference.image.slices import Plane
 from inference.result import Result, SeriesResult
 
-# The fields of a `Scan` from which, with its analysis, those that `restate` writes follow
+# Changing any of these fields of a `Scan` can change the ones that `restate` writes.
 RESTATED_AFTER = frozenset(
     ("identity_check", "retracted_at", "retraction_reason", "draft", "correction")
 )
@@ -38,7 +38,8 @@ class Scan(EpisodeRecord):
 
     upload = models.ForeignKey(Upload, models.PROTECT, related_name="scans")
     modality = modality_field()  # Its upload's, until the files have been read
-    # That sent it, or where the patient then was. Its clock dated it, and reading it is its work.
+    # The facility that sent it, or where the patient then was. The files' times are read in its
+    # zone, and reading the scan counts as its work.
     facility = models.ForeignKey(Facility, models.PROTECT, related_name="+")
     # None when a scanner sent it, and it matched the chart.
     filed_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
@@ -52,8 +53,8 @@ class Scan(EpisodeRecord):
     acquired_at = models.DateTimeField(null=True)
     series_uid = models.CharField(max_length=200, blank=True, db_index=True)
     digest = models.CharField(max_length=64, blank=True)  # Of its voxels
-    # `draft` is the latest strokes. They stand, as `correction`, at once until the scan is
-    # signed, and after that only when an amendment signs them.
+    # `draft` has the latest strokes, and `correction` those that everyone is shown. They are the
+    # same until the scan is signed. After that, only an amendment moves `correction` on.
     correction = models.ForeignKey(Correction, models.PROTECT, null=True, related_name="+")
     draft = models.ForeignKey(Correction, models.PROTECT, null=True, related_name="+")
     is_signed = models.BooleanField(default=False)
@@ -63,7 +64,7 @@ class Scan(EpisodeRecord):
     family = models.UUIDField(default=uuid4, db_index=True)
     replaced_by = models.ForeignKey("self", models.PROTECT, null=True, related_name="+")
 
-    # The radiologist who is reading it, until then.
+    # The radiologist who is reading it, and when that claim lapses
     claimed_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     claimed_until = models.DateTimeField(null=True)
 
@@ -72,7 +73,7 @@ class Scan(EpisodeRecord):
         max_length=10, choices=Status.choices, default=Status.QUEUED
     )
     drafted_stage = models.CharField(max_length=12, blank=True)
-    gist = models.JSONField(null=True)  # Of the result with the latest strokes, as is the next
+    gist = models.JSONField(null=True)  # This and `large_finding` come from `draft_result`.
     large_finding = models.CharField(max_length=10, choices=LargeFinding, blank=True)
 
     class Meta(EpisodeRecord.Meta):
@@ -132,26 +133,29 @@ class Scan(EpisodeRecord):
 
     @property
     def status_in_words(self) -> str:
-        """A repeat is withdrawn as one that is replaced, but nothing later took its place."""
+        """The status's label. A scan that was sent twice is `REPLACED` too, but has its own words."""
         kept = self.replaced_by if self.status == Status.REPLACED else None
         is_repeat = kept and kept.created_at < self.created_at
         return gettext("Sent twice: already on the chart") if is_repeat else str(self.status.label)
 
     @property
     def reader(self) -> User | None:
-        """Whose claim stands."""
+        """The radiologist who has claimed it, until the claim lapses or the scan is signed."""
         is_held = self.claimed_until and self.claimed_until > timezone.now()
         return self.claimed_by if is_held and not self.is_signed else None
 
     def is_handled_by(self, user: User) -> bool:
-        """The desk, the ward and the readers. They see what its files say, whoever's they are."""
+        """Whether the user is at the patient's desk, in their ward's team, or one of its readers.
+
+        These people may see the identity in its files, even if that is another patient's.
+        """
         episode = self.episode
         is_near = is_at_desk(user, episode) or episode.stay.team_id in user.team_ids
         return is_near or reads_for(user, episode)
 
     @property
     def has_lost_slices(self) -> bool:
-        """It asks the store, so it is not for lists."""
+        """Whether its slices or masks are missing. It asks the file store, so avoid it in lists."""
         if not self.counts:
             return False
         files = [self.analysis.archive, *([self.draft.masks] if self.draft else [])]
@@ -159,22 +163,20 @@ class Scan(EpisodeRecord):
 
     @property
     def successor(self) -> "Scan | None":
+        """The newest later analysis, even if unfinished, or else the scan that this one repeats."""
         later = Scan.objects.filter(family=self.family, created_at__gt=self.created_at)
         return later.filter(not_withdrawn()).first() or self.replaced_by
 
     @property
     def doubt(self) -> Status | None:
-        """`HELD` or `RETRACTED`, if that is said of it or of the analysis that took its place."""
+        """`HELD` or `RETRACTED`, if it or the analysis that replaced it has that status."""
         if self.status in (Status.HELD, Status.RETRACTED):
             return self.status
         return self.replaced_by.doubt if self.replaced_by else None
 
     @property
     def result(self) -> Result | None:
-        """The only way to the findings: none are shown while they may be someone else's.
-
-        An X-ray never has any.
-        """
+        """The findings to show. None for an X-ray, and while the scan may be someone else's."""
         return self.result_with(self.correction) if self.counts and not self.is_xray else None
 
     @property
@@ -210,7 +212,7 @@ class Scan(EpisodeRecord):
         return str(Modality(self.modality).of_the_chest)
 
     def result_with(self, correction: Correction | None) -> Result:
-        """Of an analysed CT, whoever's it is. With no correction it is the model's own."""
+        """The result with these marks, or the model's own. It does not check that the scan counts."""
         return cast("Result", (correction or self.analysis).result)
 
     @property
@@ -229,7 +231,7 @@ class Scan(EpisodeRecord):
 
     @property
     def when(self) -> str:
-        """Its label in every list and on paper."""
+        """When it was taken, or else uploaded, as lists and PDFs word it."""
         at = date_format(timezone.localtime(self.taken_at), "DATETIME_FORMAT")
         return at if self.acquired_at else gettext("uploaded %(at)s") % {"at": at}
 
@@ -244,7 +246,7 @@ class Scan(EpisodeRecord):
         return key_slices(self.result_with(None), 1)[0]
 
     def problem_for(self, user: User) -> str:
-        """Why there is no result. It can name other patients, so few may see it."""
+        """Why there is no result. It can name other patients, so only its handlers are told."""
         problem = self.analysis.problem
         if not (problem and self.is_handled_by(user)) or self.is_withdrawn:
             return ""
@@ -272,7 +274,7 @@ def counting_once(path: str = "") -> models.Q:
 
 
 def not_withdrawn(path: str = "") -> models.Q:
-    """The scan counts, or may yet. That is enough for an alarm, and for work on the scan itself."""
+    """The scan counts, or still might. Alarms and work on the scan itself go by this."""
     return models.Q(**{f"{path}status__in": [one for one in Status if one not in WITHDRAWN]})
 
 

@@ -92,7 +92,7 @@ def _values_and_window(
 ) -> tuple[Values, tuple[float, float] | None]:
     """The values to keep, and their window if the file has one.
 
-    A curve is applied for good. A straight window is not, so the reader can look beyond it.
+    A curve is applied to the values. A linear window is not, so the reader can change it.
     """
     if dataset.get("VOILUTSequence"):
         looked_up = apply_voi_lut(np.rint(values).astype(np.int32), dataset)
@@ -117,7 +117,7 @@ def _pixel_mm_yx(header: Header) -> tuple[float, float] | None:
 
 
 def _numbers(value: object) -> list[float]:
-    """None at all, unless each is a true number."""
+    """The value as a list of numbers. Empty unless all of them are finite."""
     try:
         numbers = np.array(value, float).ravel()
     except (TypeError, ValueError):

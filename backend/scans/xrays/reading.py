@@ -47,7 +47,7 @@ class Xray:
         series: dict[str, Any] = {
             "format": "DICOM" if first else PHOTOGRAPH,
             "description": first.text("StudyDescription") if first else "",
-            # Not its series', which a lateral that is sent by itself may share.
+            # The image's UID. A lateral view that is sent later may have the same series UID.
             "uid": first.text("SOPInstanceUID") if first else "",
             "acquired_at": taken.replace(tzinfo=None).isoformat() if taken else None,
             "utc_offset": f"{taken:%z}" or None if taken else None,

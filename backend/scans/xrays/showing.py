@@ -10,7 +10,7 @@ from backend.scans.time_order import placed_in_time
 
 
 def radiograph_for(user: User, scan: Scan) -> Radiograph | None:
-    """While it is held, those who must say whose it is see it: the name may be on the film."""
+    """The X-ray that this user may see. Its handlers also see a held one, to read its name."""
     if scan.is_xray and scan.status == Status.HELD and scan.is_handled_by(user):
         held: Radiograph | None = scan.analysis.result
         return held
@@ -25,6 +25,6 @@ def earlier_xray(scan: Scan) -> Scan | None:
 
 
 def not_a_chest(scan: Scan) -> str:
-    """A warning, or nothing. It is no refusal, since a chest is often sent under another label."""
+    """A warning if its files name another body part. The label is often wrong, so it only warns."""
     words = _("Its files give the part of the body as “%(parts)s”. Check that it is of the chest.")
     return words % {"parts": ", ".join(parts)} if (parts := scan.other_body_parts) else ""

@@ -1,5 +1,5 @@
 // Distances, regions and the key image. While a report is written they are fields of it, and so are saved
-// with its draft. Otherwise they are the signed report's, and any that are added last for this visit.
+// with its draft. Otherwise they are the signed report's, and any that are added are lost on leaving the page.
 // Each has a place: a `plane`, an `index` in analysed slices, and whether the slice was `thin`.
 import { sizeOf } from "./measures.js";
 import { PLANES } from "./slices.js";
@@ -9,7 +9,7 @@ const MOST = { distances: 50, regions: 20 };
 const field = (name) => document.querySelector(`form.sign [name=${name}]`);
 
 export class Annotations {
-  #passing = {};
+  #unsaved = {};
 
   /** `nameOf` words a plane. `depth` is how many thin slices make an analysed one. */
   constructor(nameOf, depth, history, onChange) {
@@ -56,7 +56,7 @@ export class Annotations {
     list.replaceChildren(template, ...lines.map((line) => this.#line(template.content.cloneNode(true), ...line)));
   }
 
-  /** As the corner of the picture showed it. */
+  /** The slice's number, as the corner of the picture showed it. */
   #numberOf({ plane, index, thin }) {
     return Math.round(thin && plane === "axial" ? (index + 0.5) * this.depth - 0.5 : index) + 1;
   }
@@ -77,7 +77,7 @@ export class Annotations {
 
   #read(name) {
     if (field(name)) return JSON.parse(field(name).value || "null");
-    return this.#passing[name] ?? JSON.parse(document.getElementById("signed-annotations").textContent)?.[name];
+    return this.#unsaved[name] ?? JSON.parse(document.getElementById("signed-annotations").textContent)?.[name];
   }
 
   #change(name, value, place) {
@@ -91,7 +91,7 @@ export class Annotations {
       field(name).value = JSON.stringify(value);
       field(name).dispatchEvent(new Event("input", { bubbles: true }));
     } else {
-      this.#passing[name] = value;
+      this.#unsaved[name] = value;
     }
     this.list();
     this.onChange();

@@ -82,7 +82,7 @@ export class Drawing {
     }
   }
 
-  /** At the slice's own size. A moving pointer redraws often, so it is kept until it would differ. */
+  /** The slice as a canvas of its own size. It is cached, since a moving pointer redraws often. */
   #pictureOf(slice, map, view, opacity, window) {
     const wanted = [slice.hu, map, view, opacity, ...window];
     if (wanted.every((part, at) => part === this.#made[at])) return this.#picture;

@@ -53,7 +53,7 @@ export function listen(pane, viewer) {
       drag = tap = undefined;
     });
   }
-  // A finger's reading stays once it is lifted, since until then it covers the place.
+  // After a touch the HU stays on screen, since the finger hid that place while it was down.
   canvas.addEventListener("pointerleave", (event) => event.pointerType === "mouse" && pane.point(null));
 }
 

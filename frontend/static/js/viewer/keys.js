@@ -1,4 +1,4 @@
-// The viewer's keys. They work wherever the focus is, short of a box that is typed in.
+// The viewer's keys. They work wherever the focus is, except in a text box.
 const MOVES = {
   ArrowUp: (viewer) => viewer.scroll(1),
   ArrowDown: (viewer) => viewer.scroll(-1),
@@ -14,7 +14,7 @@ const TYPED_IN = "textarea, .report select, input:not([type=radio], [type=checkb
 const HAS_OWN_ARROWS = ".report *, select, [type=range]";
 
 export function listenToKeys(viewer, signal) {
-  // Someone who came to a control with Tab works it with the arrows. Someone who clicked it is still reading.
+  // The arrows work a control that was reached with Tab. After a click on a control, they still scroll the scan.
   let wasClicked = false;
   document.addEventListener("pointerdown", () => (wasClicked = true), { signal });
   document.addEventListener("keydown", (event) => {

@@ -30,7 +30,7 @@ function placeFor(length, points, [width, height], taken) {
   const [left, best] = [Math.max(start, WORDS_PX), Math.min(Math.max(wanted, highest), lowest)];
   const across = (from) => taken.filter((one) => one.left < from + length + GAP_PX && from < one.right + GAP_PX);
   const isFree = (from, base) => base >= highest && base <= lowest && across(from).every((one) => Math.abs(one.base - base) > LINE_PX - 1);
-  // At its other end it is still plain whose it is, so that comes before a place above or below.
+  // If the best place is taken, try the mark's other end before moving up or down.
   const [before, level] = [Math.min(...xs) - GAP_PX - length, ys[xs.indexOf(Math.min(...xs))] + 5];
   if (!isFree(left, best) && before >= WORDS_PX && before <= latestStart && isFree(before, level)) return { left: before, right: before + length, base: level };
   const free = [best, ...across(left).flatMap(({ base }) => [base + LINE_PX, base - LINE_PX])]

@@ -7,8 +7,8 @@ import { PLANES } from "./slices.js";
 const MARK_MM = 14;
 
 export class Pane {
-  cut; // What it should show
-  slice; // What it does
+  cut; // The slice that it should show
+  slice; // The slice that it shows now, which may be older or rougher
   #pointer;
 
   constructor(element, viewer) {

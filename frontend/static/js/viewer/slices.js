@@ -1,8 +1,8 @@
 // Gets slices from the server. Until the exact one is here, a small copy of the volume stands in.
 export const PLANES = ["axial", "coronal", "sagittal"];
 
-const NEAR = 6; // A gap this close to the slice in view is filled,
-const RUN = 8; // with up to this many slices in one request.
+const NEAR = 6; // Missing slices this close to the one in view are fetched ahead.
+const RUN = 8; // The most slices in one request
 const MOST_KEPT = 160; // About 120 MB, in memory only: the server lets no browser cache a scan.
 const MOST_AT_ONCE = 3; // Requests. At most two are runs, so the slice in view never queues behind them.
 const HEADER_BYTES = 16;
@@ -38,7 +38,7 @@ export class Slices {
     });
   }
 
-  /** After a correction of these axial slices. */
+  /** Drop the slices that a correction of these axial slices has made out of date. */
   forget(indices) {
     const isSpared = (path) => path.includes("plane=axial&thin=false") && !indices.has(Number(path.split("/")[1]));
     for (const store of [this.#kept, this.#loading]) {
@@ -77,7 +77,7 @@ export class Slices {
     return ![this.#kept, this.#loading, this.#failed].some((store) => store.has(path));
   }
 
-  /** The first gap near `cut`, on the side that `step` leads to. */
+  /** Fetch the first run of missing slices near `cut`, in the direction of `step`. */
   async #fetchRun(cut, step) {
     if (this.#requests >= MOST_AT_ONCE || this.#runs >= MOST_AT_ONCE - 1) return;
     const pathOf = (index) => this.#path({ ...cut, index });
@@ -159,7 +159,7 @@ export class Slices {
   }
 }
 
-/** Each as soon as it has come, since on a slow line a run takes seconds. The layout is in docs/api.md. */
+/** Yields each slice as soon as it has come, since on a slow line a run takes seconds. The layout is in docs/api.md. */
 async function* slicesIn(response) {
   const reader = response.body.getReader();
   let chunk = new Uint8Array();

@@ -1,4 +1,4 @@
-// The slice viewer. An element of its own, so that it also works when it arrives live.
+// The slice viewer. It is a custom element, so it also starts when a live update adds it to the page.
 import { Annotations } from "./annotations.js";
 import { connect, labelOf, reflect } from "./controls.js";
 import { History } from "./history.js";
@@ -43,7 +43,7 @@ class SliceViewer extends HTMLElement {
     this.strokes = new Strokes(url, draft, (changed) => this.#marksChanged(changed), (status) => this.say(status));
     this.annotations = new Annotations((plane) => this.nameOf(plane), this.depth, this.history, () => this.redraw());
     this.#listen();
-    // The picture in the page comes first, on a slow line.
+    // Nothing is fetched until the page's own picture has loaded, so that on a slow line it shows first.
     this.querySelector("img").decode().catch(() => {}).then(() => {
       this.isStarted = true;
       this.slices.loadPreview();
@@ -132,7 +132,7 @@ class SliceViewer extends HTMLElement {
     strokes.add(stroke);
   }
 
-  /** Nothing is taken back out of sight. Before the strokes of an earlier visit it stops once, and asks. */
+  /** It goes to the slice of what it undoes. Before it first undoes a stroke from an earlier visit, it asks. */
   undo() {
     if (this.making || !this.canUndo) return;
     if (this.history.last) {

@@ -36,7 +36,7 @@ class XrayViewer extends HTMLElement {
     this.page.abort();
   }
 
-  /** Those on today's film are part of the report. */
+  /** Distances on this scan's own film are part of the report. Those on the earlier film are not. */
   keepMarks(film) {
     const { signal } = (this.page = new AbortController());
     this.history = new History();
