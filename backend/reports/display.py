@@ -65,7 +65,7 @@ def _caption(plane: SliceResult) -> str:
         return ""
     parts = [_("Opacity on this slice: %(share)s") % {"share": percent(plane["opacity_percent"])}]
     if (code := plane["stage"]) and code != Stage.NONE:
-        parts.append(_("Its own pattern: %(stage)s") % {"stage": SignedStage(code).label})
+        parts.append(_("Pattern of this slice: %(stage)s") % {"stage": SignedStage(code).label})
     return " · ".join(parts)
 
 

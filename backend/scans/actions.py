@@ -35,7 +35,7 @@ class ConfirmScan(DeskAction):
 
     taken_at = PastMoment(
         label=_("When the X-ray was taken"),
-        help_text=_("A photograph does not say. Change this if the film is older."),
+        help_text=_("This starts as the time of the upload. Change it if the film is older."),
         within=OLDEST,
         required=False,
     )
@@ -73,7 +73,7 @@ class RetractScan(OtherChart, DeskAction):
 
 class DateScan(DeskAction):
     model, slug, title = Scan, "date", _("Say when it was taken")
-    intro = _("Until then it does not take the place of a scan that has a date.")
+    intro = _("Until it has a date, this scan does not replace a dated scan as the latest.")
     service, permitted = services.scan_date, services.may_date
 
     taken_at = PastMoment(label=_("When it was taken"), within=OLDEST)

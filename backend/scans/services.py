@@ -94,7 +94,7 @@ def scan_date(actor: User, scan: Scan, *, taken_at: datetime) -> Scan:
 
 def _set_date(scan: Scan, taken_at: datetime) -> None:
     if taken_at > scan.created_at + CLOCKS_DIFFER_BY:
-        raise ValidationError({"taken_at": _("It was taken before it was uploaded.")})
+        raise ValidationError({"taken_at": _("Enter a time before the scan was uploaded.")})
     scan.update(acquired_at=min(taken_at, scan.created_at))
 
 

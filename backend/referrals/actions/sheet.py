@@ -57,7 +57,7 @@ class SaveDraft(Move, Edit):
     treatments = field_of(Referral, "treatments")
     laboratory = field_of(Referral, "laboratory")
     imaging = field_of(
-        Referral, "imaging", help_text=_("The chart's CT and X-ray go with it by themselves.")
+        Referral, "imaging", help_text=_("The chart's CT and X-ray are included automatically.")
     )
     isolation = field_of(Referral, "isolation")
     ceiling = field_of(

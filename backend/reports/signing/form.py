@@ -110,7 +110,7 @@ class ReportForm(Merging):
         "critical_finding",
         help_text=_(
             "Someone in charge of the patient must acknowledge it within 15 minutes. "
-            "An embolism or a pneumothorax is one without being typed here."
+            "A ticked embolism or pneumothorax is added automatically."
         ),
     )
     patient_message = field_of(
