@@ -156,7 +156,7 @@ class Report(Record):
         return self.written(*course, *findings, "rsna_category", "co_rads", *summary)
 
     def categories(self) -> dict[str, tuple[str, str, str]]:
-        """The signed stage, RSNA category and CO-RADS: each as its label, its code and its words."""
+        """The signed stage, RSNA category and CO-RADS, each as its label, code and words."""
         codes = {
             "stage": self.stage if self.is_viral else "",
             "rsna_category": self.rsna_category and f"rsna-{self.rsna_category}",

@@ -12,7 +12,7 @@ PARTS = ("name", "record_number", "birth_date", "sex")
 
 
 def as_json(identity: Identity) -> dict[str, Any]:
-    """The identity as it is stored. A name that DICOM gives in several scripts is joined by " = "."""
+    """The identity as stored. A name that DICOM gives in several scripts is joined by " = "."""
     names = map(_written_out, identity.name.split("="))
     return {
         "record_number": identity.patient_id,

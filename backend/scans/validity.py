@@ -58,9 +58,9 @@ def is_superseded(scan: Validity) -> bool:
 
 
 def has_stopped_counting(scan: Validity) -> bool:
-    """Whether it once counted, so people may have acted on it, and now does not.
+    """Whether it no longer counts, though people may have acted on it.
 
-    An unsigned scan that another analysis has replaced is not meant.
+    That is not so of an unsigned scan which another analysis has replaced.
     """
     was_shown = scan.identity_check in IS_THEIRS and not is_superseded(scan)
     return not counts(scan) and (scan.is_signed or (was_shown and scan.status == Status.RETRACTED))

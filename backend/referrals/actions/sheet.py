@@ -85,7 +85,7 @@ class SaveDraft(Move, Edit):
         return sheet.is_from_the_chart(self.subject, name, str(opened))
 
     def reconciled(self, name: str, opened: Typed) -> Typed | None:
-        """Merge the chart's new lines into a typed text. If both changed a choice, the form asks."""
+        """Merge the chart's new lines into a typed text. A choice that both changed is asked."""
         if name in sheet.CHART_CHOICES or not self.is_from_the_chart(name, opened):
             return None
         if name not in sheet.CHART_TEXTS:  # The urgency. Saving raises it again if need be.

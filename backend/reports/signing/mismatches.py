@@ -31,7 +31,7 @@ def unticked_cancer(text: Text, chosen: Collection[str], last: Report | None) ->
 
 
 def untouched_denial(text: Text, chosen: Collection[str], last: Report | None, scan: Scan) -> str:
-    """Ask if the normal or drafted text was left unchanged beside a new diagnosis that it denies."""
+    """Ask if the normal or drafted text is unchanged, and denies a newly ticked diagnosis."""
     added = gravest_first(set(chosen) - {*CLEAR, *(last.diagnoses if last else ())})
     pairs = zip(text, normal_text(), strict=True)
     words = [part for part, normal in pairs if lines_of(part) == lines_of(normal)]

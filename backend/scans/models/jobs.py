@@ -38,7 +38,7 @@ class Job(Record):
         indexes = [models.Index(fields=["state", "created_at"])]
 
     def start_afresh(self) -> None:
-        """Queue it as a new job. A worker that is still on an earlier attempt can no longer commit."""
+        """Queue it as if new. A worker that is still on an earlier attempt cannot commit."""
         counts = {"attempt": models.F("attempt") + 1, "failures": 0, "interruptions": 0}
         waiting = {"state": JobState.QUEUED, "lease_until": None, "percent": 0, "problem": None}
         self.update(**counts, **waiting, analyser=None)
@@ -102,7 +102,7 @@ class Comparison(Job):
 
     @property
     def baseline_fate(self) -> BaselineFate | None:
-        """What has happened to `earlier` since, or None. An unsigned scan is compared anew instead."""
+        """What has since happened to `earlier`, or None. An unsigned scan is compared anew."""
         if (earlier := self.earlier) is None:
             return BaselineFate.ERASED
         if earlier.patient_pk != self.patient_pk:

@@ -133,7 +133,7 @@ class Scan(EpisodeRecord):
 
     @property
     def status_in_words(self) -> str:
-        """The status's label. A scan that was sent twice is `REPLACED` too, but has its own words."""
+        """The status's label. A scan sent twice is `REPLACED` too, but has its own words."""
         kept = self.replaced_by if self.status == Status.REPLACED else None
         is_repeat = kept and kept.created_at < self.created_at
         return gettext("Sent twice: already on the chart") if is_repeat else str(self.status.label)
@@ -212,7 +212,7 @@ class Scan(EpisodeRecord):
         return str(Modality(self.modality).of_the_chest)
 
     def result_with(self, correction: Correction | None) -> Result:
-        """The result with these marks, or the model's own. It does not check that the scan counts."""
+        """The result with these marks, or the model's own, whether or not the scan counts."""
         return cast("Result", (correction or self.analysis).result)
 
     @property
