@@ -206,9 +206,8 @@ class Report(Record):
 class Recall(EpisodeRecord):
     """A follow-up that a report asks for. It stays open, with its task, after the episode ends."""
 
-    report = models.ForeignKey(
-        Report, models.PROTECT, related_name="+"
-    )  # The latest that asks for it
+    # The latest version that asks for it
+    report = models.ForeignKey(Report, models.PROTECT, related_name="+")
     due_on = models.DateField()
     closed_at = models.DateTimeField(null=True)
     closed_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")

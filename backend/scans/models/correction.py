@@ -5,10 +5,7 @@ from backend.core.models import Record
 from backend.core.storage import Lost, open_stored
 from inference.segmentation.corrections import Stroke
 
-STROKES = (
-    "strokes",
-    "painters",
-)  # Large fields, which are read only when they are used
+STROKES = ("strokes", "painters")  # Large fields, which are read only when they are used
 
 
 class WithoutStrokes(models.Manager["Correction"]):
