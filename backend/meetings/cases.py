@@ -18,7 +18,7 @@ from backend.patients.tasks import give
 
 
 def teams_to_list_with(actor: User, episode: Episode) -> list[Team]:
-    """Their own, that see the patient and have not listed them yet."""
+    """The actor's teams that may see the patient, and do not have them on their agenda yet."""
     if episode.patient.died_at:
         return []
     if not (teams := [team for team in actor.care_teams if team.takes_referrals]):
@@ -42,15 +42,24 @@ def may_decide(actor: User, case: Case) -> bool:
 
 
 def case_list(actor: User, episode: Episode, *, team: Team, question: str) -> Case:
+    """Put the patient on the agenda of one of the actor's teams.
+
+    Refuses a team that has them listed already or cannot see them, and a patient who has died.
+    """
     with changing(episode, actor) as change:
-        if team not in teams_to_list_with(actor, episode):
+        listed = Case.objects.filter(episode__patient=episode.patient_id, closed_at=None)
+        if listed.filter(team=team).exists():
             raise Conflict(_("This patient is already on the agenda."))
+        require(may_list(actor, episode))
+        if team not in teams_to_list_with(actor, episode):
+            raise ValidationError({"team": _("This team cannot see the patient. Choose another.")})
         case = episode.cases.create(team=team, listed_by=actor, question=question)
         change.happened(CaseListed(case))
     return case
 
 
 def case_remove(actor: User, case: Case) -> Case:
+    """Take an undecided case off the agenda. Any member of its team may."""
     with changing(case, actor) as change:
         require(may_remove(actor, case))
         take_off_agenda(change, case)
@@ -67,6 +76,10 @@ def case_decide(
     owner: User | None,
     due_at: datetime | None,
 ) -> Case:
+    """Record the decision, which closes the case, and give each of `tasks` to `owner`.
+
+    Any member of the team may, during its meeting. Tasks need an `owner` and a `due_at`.
+    """
     with changing(case, actor) as change:
         if case.closed_at:
             raise Conflict(_("This patient is no longer on the agenda."))
@@ -84,6 +97,7 @@ def case_decide(
 
 
 def take_off_agenda(change: Change, case: Case) -> None:
+    """Close the case with no decision, and clear it from the meeting's screen."""
     case.update(closed_at=timezone.now())
     change.happened(CaseRemoved(case))
     Meeting.objects.filter(team=case.team_id, case_id=case.pk).update(case_id=None, view="")

@@ -14,8 +14,8 @@ from backend.patients.responsibility import answers_for
 from backend.reports import drafts, recalls, services
 from backend.reports.diagnoses import Diagnosis
 from backend.reports.models import Recall, Report
-from backend.reports.signed_values import signed_values
-from backend.reports.signing import SignReport
+from backend.reports.signing.action import SignReport
+from backend.reports.signing.signed_values import signed_values
 from backend.scans.claims import may_read
 from backend.scans.models import Scan
 
@@ -38,7 +38,7 @@ class SaveDraftReport(Action):
         return dict(typed)
 
     def clean(self) -> dict[str, Any]:
-        """With `opened`, the fields are added to the draft, which another device may have open."""
+        """With `opened`, add these fields to the draft, unless another device changed them."""
         values, given = self.cleaned_data, self.cleaned_data.pop("opened", None)
         if given is not None and not self.errors:
             values["keeps_the_rest"] = True

@@ -1,4 +1,4 @@
-"""Draft a report's text from the measurements."""
+"""Word a result's measurements and its limits, for pages and for paper."""
 
 from django.template.defaultfilters import floatformat
 from django.utils.translation import gettext as _
@@ -27,7 +27,7 @@ def right_and_left() -> tuple[str, ...]:
 
 
 def side_letters(result: Result) -> tuple[str, ...]:
-    """For the left and right edges of an axial or coronal picture. None, if they are not known."""
+    """For the left and right edges of an axial or coronal picture. Empty if they are unknown."""
     return () if Limit.SIDES_UNKNOWN in limits_of(result) else right_and_left()
 
 
@@ -43,10 +43,10 @@ def measured_scores(result: Result) -> dict[str, int] | None:
     return {name: lobe["score"] or 0 for name, lobe in lobes_of(result).items()}
 
 
-def _overruled(
+def _changed_score_sentences(
     shares: dict[str, str], scores: dict[str, int], measured: dict[str, int]
 ) -> list[str]:
-    """Once a lobe is scored otherwise, the marks no longer speak for the radiologist."""
+    """Say which scores the radiologist changed, and that the measured opacity is not theirs."""
     changed = (
         f"{name.lower()} {measured[lobe]} → {scores[lobe]}"
         for lobe, name in LOBE_NAMES.items()
@@ -66,6 +66,7 @@ def _overruled(
 
 
 def summary(result: Result, scores: dict[str, int] | None) -> str:
+    """The measurements as a paragraph. `scores` are the lobes' scores as signed, if any."""
     shares = {kind: percent(result[key]) for kind, key in SHARES.items()}
     opening = _(
         "Opacity fills %(opacity)s of the lungs: "
@@ -75,7 +76,7 @@ def summary(result: Result, scores: dict[str, int] | None) -> str:
     if not result["whole_lungs"]:
         sentences.append(_("These shares are of only the lung seen."))
     if scores and scores != (measured := measured_scores(result) or {}):
-        sentences = _overruled(shares, scores, measured)
+        sentences = _changed_score_sentences(shares, scores, measured)
     elif result["peripheral_percent"] is not None:
         sentences += [
             _("Both lungs are involved.") if result["bilateral"] else _("One lung is involved."),
@@ -90,7 +91,7 @@ def summary(result: Result, scores: dict[str, int] | None) -> str:
                 "each": ", ".join(f"{LOBE_NAMES[n].lower()} {scores[n]}" for n in LOBE_NAMES),
             }
         )
-    return " ".join([*sentences, *_beside_pneumonia(result)])
+    return " ".join([*sentences, *_other_finding_sentences(result)])
 
 
 def caveats(result: Result) -> list[str]:
@@ -115,7 +116,7 @@ def not_looked_for(result: Result | None) -> str:
     return f"{unseen} {air} {caution}"
 
 
-def _beside_pneumonia(result: Result) -> list[str]:
+def _other_finding_sentences(result: Result) -> list[str]:
     sentences, fluid, emphysema = [], result["effusion_ml"], result["emphysema_percent"]
     if fluid and any(fluid.values()):
         amounts = {side: floatformat(ml, 0) for side, ml in fluid.items()}

@@ -35,7 +35,7 @@ class ConfirmScan(DeskAction):
 
     taken_at = PastMoment(
         label=_("When the X-ray was taken"),
-        help_text=_("A photograph does not say. Change this if the film is older."),
+        help_text=_("This starts as the time of the upload. Change it if the film is older."),
         within=OLDEST,
         required=False,
     )
@@ -47,7 +47,7 @@ class ConfirmScan(DeskAction):
             del self.fields["taken_at"]
 
     def api_defaults(self) -> dict[str, Any]:
-        """Only a person who has seen the suggested time can vouch for it."""
+        """An API call gets no suggested time, because nobody has seen it and checked it."""
         return dict.fromkeys(self.fields)
 
 
@@ -66,14 +66,14 @@ class RetractScan(OtherChart, DeskAction):
     field_order = ["reason", "record_number"]
 
     def prepare(self) -> None:
-        """A number would show a name, which only the desk may see."""
+        """Entering a record number shows that patient's name, so only the desk is offered it."""
         if not self.subject.patient.is_at_desk_of(self.actor):
             del self.fields["record_number"]
 
 
 class DateScan(DeskAction):
     model, slug, title = Scan, "date", _("Say when it was taken")
-    intro = _("Until then it does not take the place of a scan that has a date.")
+    intro = _("Until it has a date, this scan does not replace a dated scan as the latest.")
     service, permitted = services.scan_date, services.may_date
 
     taken_at = PastMoment(label=_("When it was taken"), within=OLDEST)

@@ -24,13 +24,13 @@ from backend.patients.severity import Urgency
 from backend.scans.acquisitions import on_other_charts
 from backend.scans.modality import Modality
 from backend.scans.models import Analysis, CtRequest, Failure, Job, JobState
-from backend.scans.outcomes import note_ending
+from backend.scans.outcomes import note_analysis_ended
 
 # Each kind of job, from the most pressing to the least, and the function that does one.
 KINDS: dict[type[Job], Callable[[Any], None]] = {}
 LEASE = timedelta(seconds=settings.LEASE_SECONDS)
 MOST_FAILURES = 3
-MOST_INTERRUPTIONS = 20  # For a scan that takes its whole machine down, and leaves no witness
+MOST_INTERRUPTIONS = 20  # Limits a job that crashes the whole machine, so that `blame` never runs
 URGENCY = "scan__episode__standing__urgency"
 
 
@@ -61,18 +61,18 @@ def due(kind: type[Job]) -> QuerySet[Any]:
 
 
 def take(job: Job, analyser: UUID | None) -> bool:
-    """False if another worker was quicker."""
+    """Lease a queued job to this analyser. False if another worker was quicker."""
     same = type(job)._default_manager.filter(pk=job.pk, state=JobState.QUEUED, attempt=job.attempt)
     job.attempt += 1
-    if analyser:  # It has left its earlier jobs, and they did not kill it.
+    if analyser:  # It survived its earlier jobs, so they are not to blame if it dies now.
         for kind in KINDS:
             _unfinished(kind, analyser).update(analyser=None)
     lease = {"lease_until": timezone.now() + LEASE, "analyser": analyser}
-    return _move(job, same, JobState.RUNNING, attempt=job.attempt, percent=0, **lease)
+    return _set_state(job, same, JobState.RUNNING, attempt=job.attempt, percent=0, **lease)
 
 
 def claim(analyser: UUID | None = None) -> Job | None:
-    """The next job, with analyses before all else."""
+    """Take the next job that is due. Analyses come before every other kind."""
     for kind in KINDS:
         # An idle worker asks this ten times a second.
         if kind._default_manager.filter(state=JobState.QUEUED).exists():
@@ -84,11 +84,11 @@ def claim(analyser: UUID | None = None) -> Job | None:
 
 def renew(job: Job) -> bool:
     """False once the job is no longer this worker's."""
-    return bool(_held(job).update(lease_until=timezone.now() + LEASE))
+    return bool(_leased_row(job).update(lease_until=timezone.now() + LEASE))
 
 
 def report_progress(job: Job, percent: int) -> None:
-    if _held(job).update(percent=percent):
+    if _leased_row(job).update(percent=percent):
         publish(job.episode)
 
 
@@ -122,7 +122,7 @@ def finish(
 
     An analysis also gives the identity that is `shown` in the files, and their `digest`.
     """
-    if not _held(job).exists():  # Its patient may have been erased.
+    if not _leased_row(job).exists():  # Its patient may have been erased.
         return False
     scan, uid = job.scan, outcome["result"]["series"]["uid"] if shown is not None else ""
     rivals = list(on_other_charts(scan, uid))
@@ -130,12 +130,12 @@ def finish(
         ended = {"finished_at": timezone.now(), "lease_until": None}
         if shown is not None:  # First, since it says how the outcome is to be read
             scan.update(modality=outcome["result"].get("modality", Modality.CT))
-        if not _move(job, _held(job), state, **ended, **outcome):
+        if not _set_state(job, _leased_row(job), state, **ended, **outcome):
             return False
         if shown is not None:
             scan.update(identity=shown, series_uid=uid, digest=digest)
         if isinstance(job, Analysis):
-            note_ending(change, scan, rivals)
+            note_analysis_ended(change, scan, rivals)
         else:
             record(None, f"{job._meta.model_name}_{state}", job)
     return True
@@ -146,12 +146,13 @@ def fail(job: Job, why: Failure) -> None:
 
 
 def give_back(job: Job, not_before: datetime | None, **counts: int | None) -> None:
-    if _move(job, _held(job), JobState.QUEUED, lease_until=not_before, **counts):
+    """Queue a running job again, to be tried no sooner than `not_before`."""
+    if _set_state(job, _leased_row(job), JobState.QUEUED, lease_until=not_before, **counts):
         publish(job.episode)
 
 
 def count_failure(job: Job, not_before: datetime | None = None) -> None:
-    """Queue the job again after an attempt that it spoilt, or fail it for good after the last."""
+    """Queue the job again after a failed attempt, or fail it for good at `MOST_FAILURES`."""
     if job.failures + 1 >= MOST_FAILURES:
         fail(job, Failure.GAVE_UP)
     else:
@@ -159,7 +160,10 @@ def count_failure(job: Job, not_before: datetime | None = None) -> None:
 
 
 def blame(analyser: UUID) -> None:
-    """It died or hung alone, so its job is the likely cause. The sweep may have had that first."""
+    """Count a failure against the job of an analyser that died or hung.
+
+    The job may be queued by now, if `take_back_expired` found it first.
+    """
     for kind in KINDS:
         for job in _unfinished(kind, analyser):
             if job.state == JobState.RUNNING or take(job, None):
@@ -167,7 +171,7 @@ def blame(analyser: UUID) -> None:
 
 
 def take_back_expired() -> None:
-    """The jobs of workers that have died or frozen."""
+    """Queue again the jobs whose leases have expired, up to `MOST_INTERRUPTIONS` times each."""
     for kind in KINDS:
         running = kind._default_manager.filter(state=JobState.RUNNING)
         for job in running.filter(lease_until__lt=timezone.now()):
@@ -178,7 +182,7 @@ def take_back_expired() -> None:
 
 
 @transaction.atomic
-def _move(job: Job, row: QuerySet[Any], state: JobState, **columns: object) -> bool:
+def _set_state(job: Job, row: QuerySet[Any], state: JobState, **columns: object) -> bool:
     """Change the job's state, if `row` still finds it."""
     if is_moved := bool(row.update(state=state, **columns)):
         job.note_state()
@@ -190,5 +194,5 @@ def _unfinished(kind: type[Job], analyser: UUID | None) -> QuerySet[Any]:
     return theirs.filter(state__in=(JobState.RUNNING, JobState.QUEUED))
 
 
-def _held(job: Job) -> QuerySet[Any]:
+def _leased_row(job: Job) -> QuerySet[Any]:
     return type(job)._default_manager.filter(pk=job.pk, state=JobState.RUNNING, attempt=job.attempt)

@@ -31,7 +31,7 @@ PROGRESS_EVERY_SECONDS = 0.5
 
 @analyser.does(Analysis)
 def read_files(job: Analysis) -> None:
-    """Picture files are what their sender says that they are. DICOM says what it is by itself."""
+    """Analyse a CT, or prepare an X-ray. DICOM says which it is. For pictures, the sender does."""
     with TemporaryDirectory(dir=settings.SCRATCH_DIR, prefix=f"{job.pk}-") as name:
         originals.unpack(job.scan.upload, folder := Path(name))
         if job.scan.is_xray and (xray := read_xray(folder, job.visit)):
@@ -49,7 +49,7 @@ def _keep_xray(job: Analysis, xray: Xray) -> None:
     originals.index(job.scan, xray.headers, {header.file.name for header in xray.headers})
     shown = identity.as_json(xray.identity)
     if jobs.commit(job, xray.record(), xray.save, shown=shown, digest=xray.digest):
-        _mend_family(Analysis.objects.get(pk=job.pk))
+        _restore_lost_slices(Analysis.objects.get(pk=job.pk))
 
 
 def _analysed(job: Analysis, folder: Path) -> Findings:
@@ -87,11 +87,11 @@ def _keep_findings(job: Analysis, findings: Findings) -> None:
     if jobs.commit(
         job, result, partial(save_slices, slices), shown=shown, digest=digest_of(slices)
     ):
-        _mend_family(Analysis.objects.get(pk=job.pk))
+        _restore_lost_slices(Analysis.objects.get(pk=job.pk))
 
 
-def _mend_family(fresh: Analysis) -> None:
-    """An earlier analysis that lost its slices, and found just the same, gets a copy of these."""
+def _restore_lost_slices(fresh: Analysis) -> None:
+    """Copy these slices to any earlier analysis that lost its own and had the same findings."""
     family = Analysis.objects.filter(scan__family=fresh.scan.family, scan__digest=fresh.scan.digest)
     for earlier in family.exclude(pk=fresh.pk).exclude(archive=""):
         results: list[Any] = [earlier.result, fresh.result]

@@ -10,14 +10,15 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from backend.accounts.models import Facility, User
-from backend.core.models import Record
-from backend.core.storage import Lost, is_lost, open_stored
+from backend.core.storage import is_lost
 from backend.patients.access import is_at_desk
-from backend.patients.models import EpisodeRecord, Patient
+from backend.patients.models import EpisodeRecord
 from backend.patients.responsibility import reads_for
 from backend.scans import time_order, validity
 from backend.scans.gist import LargeFinding, gist_of, large_finding_in
+from backend.scans.key_slices import key_slices
 from backend.scans.modality import Modality
+from backend.scans.models.correction import STROKES, Correction
 from backend.scans.models.states import Failure, JobState, StatusField
 from backend.scans.models.upload import Upload, modality_field
 from backend.scans.radiograph import PHOTOGRAPH, Radiograph
@@ -25,11 +26,11 @@ from backend.scans.validity import IS_THEIRS, WITHDRAWN, IdentityCheck, Status
 from inference.codes.refusals import Cause, Refusal
 from inference.image.slices import Plane
 from inference.result import Result, SeriesResult
-from inference.segmentation.corrections import Stroke
 
-STROKES = ("strokes", "painters")  # Fields of a `Correction`
-# The fields of a `Scan` from which, with its analysis, those that `restate` writes follow
-CAUSES = frozenset(("identity_check", "retracted_at", "retraction_reason", "draft", "correction"))
+# Changing any of these fields of a `Scan` can change the ones that `restate` writes.
+RESTATED_AFTER = frozenset(
+    ("identity_check", "retracted_at", "retraction_reason", "draft", "correction")
+)
 
 
 class Scan(EpisodeRecord):
@@ -37,7 +38,8 @@ class Scan(EpisodeRecord):
 
     upload = models.ForeignKey(Upload, models.PROTECT, related_name="scans")
     modality = modality_field()  # Its upload's, until the files have been read
-    # That sent it, or where the patient then was. Its clock dated it, and reading it is its work.
+    # The facility that sent it, or where the patient then was. The files' times are read in its
+    # zone, and reading the scan counts as its work.
     facility = models.ForeignKey(Facility, models.PROTECT, related_name="+")
     # None when a scanner sent it, and it matched the chart.
     filed_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
@@ -51,10 +53,10 @@ class Scan(EpisodeRecord):
     acquired_at = models.DateTimeField(null=True)
     series_uid = models.CharField(max_length=200, blank=True, db_index=True)
     digest = models.CharField(max_length=64, blank=True)  # Of its voxels
-    # `draft` is the latest strokes. They stand, as `correction`, at once until the scan is
-    # signed, and after that only when an amendment signs them.
-    correction = models.ForeignKey("Correction", models.PROTECT, null=True, related_name="+")
-    draft = models.ForeignKey("Correction", models.PROTECT, null=True, related_name="+")
+    # `draft` has the latest strokes, and `correction` those that everyone is shown. They are the
+    # same until the scan is signed. After that, only an amendment moves `correction` on.
+    correction = models.ForeignKey(Correction, models.PROTECT, null=True, related_name="+")
+    draft = models.ForeignKey(Correction, models.PROTECT, null=True, related_name="+")
     is_signed = models.BooleanField(default=False)
 
     # Late images, or the choice of another series, make a new scan of the same family. The newest
@@ -62,7 +64,7 @@ class Scan(EpisodeRecord):
     family = models.UUIDField(default=uuid4, db_index=True)
     replaced_by = models.ForeignKey("self", models.PROTECT, null=True, related_name="+")
 
-    # The radiologist who is reading it, until then.
+    # The radiologist who is reading it, and when that claim lapses
     claimed_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     claimed_until = models.DateTimeField(null=True)
 
@@ -71,7 +73,7 @@ class Scan(EpisodeRecord):
         max_length=10, choices=Status.choices, default=Status.QUEUED
     )
     drafted_stage = models.CharField(max_length=12, blank=True)
-    gist = models.JSONField(null=True)  # Of the result with the latest strokes, as is the next
+    gist = models.JSONField(null=True)  # This and `large_finding` come from `draft_result`.
     large_finding = models.CharField(max_length=10, choices=LargeFinding, blank=True)
 
     class Meta(EpisodeRecord.Meta):
@@ -104,7 +106,7 @@ class Scan(EpisodeRecord):
 
     def update(self, **values: Any) -> None:
         super().update(**values)
-        if not CAUSES.isdisjoint(values):
+        if not RESTATED_AFTER.isdisjoint(values):
             self.restate()
 
     def restate(self) -> None:
@@ -131,26 +133,29 @@ class Scan(EpisodeRecord):
 
     @property
     def status_in_words(self) -> str:
-        """A repeat is withdrawn as one that is replaced, but nothing later took its place."""
+        """The status's label. A scan sent twice is `REPLACED` too, but has its own words."""
         kept = self.replaced_by if self.status == Status.REPLACED else None
         is_repeat = kept and kept.created_at < self.created_at
         return gettext("Sent twice: already on the chart") if is_repeat else str(self.status.label)
 
     @property
     def reader(self) -> User | None:
-        """Whose claim stands."""
+        """The radiologist who has claimed it, until the claim lapses or the scan is signed."""
         is_held = self.claimed_until and self.claimed_until > timezone.now()
         return self.claimed_by if is_held and not self.is_signed else None
 
     def is_handled_by(self, user: User) -> bool:
-        """The desk, the ward and the readers. They see what its files say, whoever's they are."""
+        """Whether the user is at the patient's desk, in their ward's team, or one of its readers.
+
+        These people may see the identity in its files, even if that is another patient's.
+        """
         episode = self.episode
         is_near = is_at_desk(user, episode) or episode.stay.team_id in user.team_ids
         return is_near or reads_for(user, episode)
 
     @property
     def has_lost_slices(self) -> bool:
-        """It asks the store, so it is not for lists."""
+        """Whether its slices or masks are missing. It asks the file store, so avoid it in lists."""
         if not self.counts:
             return False
         files = [self.analysis.archive, *([self.draft.masks] if self.draft else [])]
@@ -158,22 +163,20 @@ class Scan(EpisodeRecord):
 
     @property
     def successor(self) -> "Scan | None":
+        """The newest later analysis, even if unfinished, or else the scan that this one repeats."""
         later = Scan.objects.filter(family=self.family, created_at__gt=self.created_at)
         return later.filter(not_withdrawn()).first() or self.replaced_by
 
     @property
     def doubt(self) -> Status | None:
-        """`HELD` or `RETRACTED`, if that is said of it or of the analysis that took its place."""
+        """`HELD` or `RETRACTED`, if it or the analysis that replaced it has that status."""
         if self.status in (Status.HELD, Status.RETRACTED):
             return self.status
         return self.replaced_by.doubt if self.replaced_by else None
 
     @property
     def result(self) -> Result | None:
-        """The only way to the findings: none are shown while they may be someone else's.
-
-        An X-ray never has any.
-        """
+        """The findings to show. None for an X-ray, and while the scan may be someone else's."""
         return self.result_with(self.correction) if self.counts and not self.is_xray else None
 
     @property
@@ -208,8 +211,8 @@ class Scan(EpisodeRecord):
     def title(self) -> str:
         return str(Modality(self.modality).of_the_chest)
 
-    def result_with(self, correction: "Correction | None") -> Result:
-        """Of an analysed CT, whoever's it is. With no correction it is the model's own."""
+    def result_with(self, correction: Correction | None) -> Result:
+        """The result with these marks, or the model's own, whether or not the scan counts."""
         return cast("Result", (correction or self.analysis).result)
 
     @property
@@ -228,8 +231,9 @@ class Scan(EpisodeRecord):
 
     @property
     def when(self) -> str:
-        """Its label in every list and on paper."""
-        return labelled_time(self.taken_at, is_dated=self.acquired_at is not None)
+        """When it was taken, or else uploaded, as lists and PDFs word it."""
+        at = date_format(timezone.localtime(self.taken_at), "DATETIME_FORMAT")
+        return at if self.acquired_at else gettext("uploaded %(at)s") % {"at": at}
 
     @property
     def slice_counts(self) -> dict[Plane, int]:
@@ -242,7 +246,7 @@ class Scan(EpisodeRecord):
         return key_slices(self.result_with(None), 1)[0]
 
     def problem_for(self, user: User) -> str:
-        """Why there is no result. It can name other patients, so few may see it."""
+        """Why there is no result. It can name other patients, so only its handlers are told."""
         problem = self.analysis.problem
         if not (problem and self.is_handled_by(user)) or self.is_withdrawn:
             return ""
@@ -270,7 +274,7 @@ def counting_once(path: str = "") -> models.Q:
 
 
 def not_withdrawn(path: str = "") -> models.Q:
-    """The scan counts, or may yet. That is enough for an alarm, and for work on the scan itself."""
+    """The scan counts, or still might. Alarms and work on the scan itself go by this."""
     return models.Q(**{f"{path}status__in": [one for one in Status if one not in WITHDRAWN]})
 
 
@@ -278,87 +282,3 @@ def with_results(scans: models.QuerySet[Scan]) -> models.QuerySet[Scan]:
     """Joined to all that `result` needs. Strokes can be megabytes, and are read when wanted."""
     unread = (f"{marks}__{name}" for marks in ("correction", "draft") for name in STROKES)
     return scans.select_related("analysis", "correction", "draft").defer(*unread)
-
-
-def labelled_time(moment: datetime, *, is_dated: bool) -> str:
-    at = date_format(timezone.localtime(moment), "DATETIME_FORMAT")
-    return at if is_dated else gettext("uploaded %(at)s") % {"at": at}
-
-
-def key_slices(result: Result, count: int) -> list[int]:
-    """The most opaque slice at each of `count` levels, from the top down.
-
-    The lungs' ends are left aside, since a speck there is a large share. The slice with the most
-    free air, wherever it lies, takes the place of the nearest.
-    """
-    shares = enumerate(plane["opacity_percent"] for plane in result["slices"])
-    opacities = {index: share for index, share in shares if share is not None}
-    with_lung = list(opacities)
-    margin = len(with_lung) // 5
-    middle = with_lung[margin : len(with_lung) - margin][::-1]
-    levels = [
-        middle[len(middle) * n // count : len(middle) * (n + 1) // count] for n in range(count)
-    ]
-    keys = [
-        max(level, key=lambda z: (round(opacities[z]), -abs(z - level[len(level) // 2])))
-        for level in levels
-        if level
-    ]
-    air_ml, airiest = max((result["slices"][z].get("free_air_ml", 0), z) for z in with_lung)
-    if air_ml:
-        keys[keys.index(min(keys, key=lambda z: abs(z - airiest)))] = airiest
-    return keys
-
-
-class WithoutStrokes(models.Manager["Correction"]):
-    def get_queryset(self) -> models.QuerySet["Correction"]:
-        return super().get_queryset().defer(*STROKES)
-
-
-class Correction(Record):
-    """All of a radiologist's strokes on a scan at one moment, and what it then measured."""
-
-    scan = models.ForeignKey(Scan, models.PROTECT, related_name="corrections")
-    version = models.PositiveIntegerField()
-    author = models.ForeignKey(User, models.PROTECT, related_name="+")
-    strokes = models.JSONField()  # The fields of each `Stroke`
-    painters = models.JSONField(default=list)  # For each stroke, the id of whoever made it
-    result = models.JSONField()  # A `Result`
-    # What the strokes drew, as `mask_archive` packs it. Empty once an unsigned one is superseded.
-    masks = models.FileField(max_length=200, default="")
-
-    objects = WithoutStrokes()
-
-    class Meta:
-        base_manager_name = "objects"
-        constraints = [models.UniqueConstraint(fields=["scan", "version"], name="correction_once")]
-
-    def as_strokes(self) -> list[Stroke]:
-        return [Stroke(**stroke) for stroke in self.strokes]
-
-    def read_masks(self) -> bytes:
-        """Raises `Lost` if they are not in the store."""
-        if not self.masks:
-            raise Lost(f"masks of {self}")
-        with open_stored(self.masks) as file:
-            return file.read()
-
-
-class OriginalSeries(Record):
-    """A DICOM series among a scan's files or, with an `archive`, among its signed results."""
-
-    scan = models.ForeignKey(Scan, models.CASCADE, related_name="original_series")
-    study_uid = models.CharField(max_length=64, db_index=True)
-    uid = models.CharField(max_length=64)
-    attributes = models.JSONField()  # Of its patient, study and series, by keyword
-    # Each has uid, class, syntax and analysed; its file, its member of that, and archives between.
-    instances = models.JSONField()
-    archive = models.CharField(max_length=200, blank=True)  # A stored zip that holds its files
-
-    class Meta:
-        ordering = ["-created_at"]
-
-    @classmethod
-    def visible_to(cls, user: User) -> models.QuerySet["OriginalSeries"]:
-        scans = Scan.counted().filter(Patient.seen_by(user, "episode__patient__"))
-        return cls._default_manager.filter(scan__in=scans)

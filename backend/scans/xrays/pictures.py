@@ -56,7 +56,7 @@ def from_dicom(header: Header) -> Picture:
     try:
         dataset = read_pixels(header)
         stored = stored_values(dataset, header.frames[0], most_side_px=MOST_SIDE_PX)
-        values, window = _of_interest(apply_modality_lut(stored, dataset), dataset)
+        values, window = _values_and_window(apply_modality_lut(stored, dataset), dataset)
     except (*UNREADABLE, AttributeError) as error:
         raise damaged(header.file.name) from error
     # A file that says both means one inversion, and not two.
@@ -87,12 +87,12 @@ def too_large() -> Refusal:
     return Refusal(Cause.X_RAY_TOO_LARGE, views=MOST_VIEWS, most=photographs.MOST_MEGAPIXELS)
 
 
-def _of_interest(
+def _values_and_window(
     values: NDArray[np.number], dataset: Dataset
 ) -> tuple[Values, tuple[float, float] | None]:
     """The values to keep, and their window if the file has one.
 
-    A curve is applied for good. A straight window is not, so the reader can look beyond it.
+    A curve is applied to the values. A linear window is not, so the reader can change it.
     """
     if dataset.get("VOILUTSequence"):
         looked_up = apply_voi_lut(np.rint(values).astype(np.int32), dataset)
@@ -117,7 +117,7 @@ def _pixel_mm_yx(header: Header) -> tuple[float, float] | None:
 
 
 def _numbers(value: object) -> list[float]:
-    """None at all, unless each is a true number."""
+    """The value as a list of numbers. Empty unless all of them are finite."""
     try:
         numbers = np.array(value, float).ravel()
     except (TypeError, ValueError):
