@@ -23,6 +23,7 @@ from backend.exchange.hl7 import alerts, listener, unmatched
 from backend.exchange.intake import file_complete_studies
 from backend.exchange.network import is_receiving
 from backend.exchange.receiver import listen
+from backend.meetings.sittings import end_forgotten_meetings
 from backend.operations.damage import patrol
 from backend.operations.erasure import empty_write_ahead_log, erase_expired
 from backend.operations.heartbeats import HL7_RECEIVER, RECEIVER, TIMER, WORKER, beat
@@ -43,6 +44,7 @@ HOUSEKEEPING: Chores = {
     empty_trash: 10,
     patrol: 10,
     empty_write_ahead_log: 10,
+    end_forgotten_meetings: 600,
     discard_abandoned: 3600,
     erase_expired: 3600,
     forget_old_receipts: 3600,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 from uuid import UUID
 
 from django.db import transaction
@@ -17,6 +18,8 @@ from backend.inbox.models import Notification
 from backend.inbox.services import mark_read, notify_about
 from backend.inbox.wording import Notice
 from backend.meetings.models import Case, Meeting
+
+LONGEST_MEETING = timedelta(hours=8)
 
 
 def may_start(actor: User, team: Team) -> bool:
@@ -101,9 +104,24 @@ def meeting_look(actor: User, meeting: Meeting, *, case_id: UUID, view: str) -> 
 def meeting_end(actor: User, meeting: Meeting) -> Meeting:
     """End the meeting. Any member of the team may. Undecided cases stay on the agenda."""
     with _changing_meeting(actor, meeting, "meeting_end"):
-        meeting.update(ended_at=timezone.now(), case_id=None, view="")
-        mark_read(Notification.objects.filter(about=meeting.pk))
+        _end(meeting)
     return meeting
+
+
+@transaction.atomic
+def end_forgotten_meetings() -> None:
+    """Or the next meeting would be joined to it, with those who came last time marked present."""
+    began_before = timezone.now() - LONGEST_MEETING
+    forgotten = Meeting.objects.filter(ended_at=None, created_at__lt=began_before)
+    for meeting in forgotten.select_for_update():
+        _end(meeting)
+        record(None, "meeting_end", meeting)
+        live.announce([live.team_group(meeting.team_id)], meeting.pk)
+
+
+def _end(meeting: Meeting) -> None:
+    meeting.update(ended_at=timezone.now(), case_id=None, view="")
+    mark_read(Notification.objects.filter(about=meeting.pk))
 
 
 @contextmanager

@@ -5,21 +5,9 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Generic, TypeVar
 
-from backend.scans.modality import Modality
 from backend.scans.time_order import ScanFacts, in_time_order, later_of, taken_at
 from backend.scans.validity import counts, has_stopped_counting, is_withdrawn
 
-# The attributes of `ScanFacts`. Each is also a name that `Scan.objects.values()` takes.
-COLUMNS = (
-    "episode_id",
-    "modality",
-    "created_at",
-    "acquired_at",
-    "status",
-    "is_signed",
-    "identity_check",
-    "replaced_by_id",
-)
 # Two patients' scans are mixed up on one day, and the right one may be the earlier of the two.
 MIX_UP_WITHIN = timedelta(days=1)
 
@@ -32,10 +20,6 @@ class ScansThatStand(Generic[S]):
     signed: S | None  # The latest signed one that counts. It is older while `scan` is unsigned.
     pending: S | None  # The last that was sent since `scan`, and has no result
     is_withdrawn: bool  # The one that stood is gone, so `scan` and `signed` are only "earlier".
-
-
-def ct_that_stands(scans: Iterable[S]) -> ScansThatStand[S]:
-    return that_stands(scans, Modality.CT)
 
 
 def that_stands(scans: Iterable[S], modality: str) -> ScansThatStand[S]:

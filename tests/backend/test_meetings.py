@@ -1,5 +1,6 @@
 import pytest
 
+from backend.meetings.sittings import end_forgotten_meetings
 from backend.referrals.models import Referral
 from tests.backend.world import TO_THE_WARD
 
@@ -81,3 +82,10 @@ def test_whoever_is_not_decided_stays_for_the_next_meeting_unless_the_team_loses
     again = world.lead.post(f"teams/{world.covid.pk}/meetings/")
     page = world.lead.page(f"/meetings/{again['id']}/")
     assert (again["case_id"], "Steroids?" in page, "Admit?" in page) == (cases[0], True, False)
+
+
+def test_a_meeting_that_nobody_ended_is_not_joined_the_next_day(world, meeting):
+    for hours, is_joined in ((2, True), (22, False)):
+        world.wait(hours=hours)
+        end_forgotten_meetings()
+        assert (world.lead.post(f"teams/{world.covid.pk}/meetings/")["id"] == meeting) == is_joined

@@ -14,10 +14,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import backend
-from backend.reports.standing import COLUMNS, ct_that_stands
+from backend.reports.standing import that_stands
 from backend.scans import jobs
 from backend.scans.models import Analysis, Failure, Scan
-from backend.scans.time_order import in_time_order, placed_in_time
+from backend.scans.time_order import ScanFacts, in_time_order, placed_in_time
 from backend.scans.validity import Status
 from inference import Stage
 from tests.backend.test_reading import correct
@@ -93,14 +93,19 @@ def test_a_rule_of_ones_own_is_noticed(source):
     assert list(own_rules(source)) == [1]
 
 
+def ct_that_stands(scans):
+    return that_stands(scans, "CT")
+
+
 def test_the_ct_that_stands_is_found_without_django():
     check = "import sys, backend.reports.standing; sys.exit('django' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check], cwd=SOURCE.parent).returncode == 0
 
 
 def test_the_facts_of_a_scan_are_its_stored_columns():
+    facts = {name for name in dir(ScanFacts) if not name.startswith("_")}
     stored = {field.attname for field in Scan._meta.concrete_fields}
-    assert {field.name for field in fields(Facts)} == set(COLUMNS) <= stored
+    assert {field.name for field in fields(Facts)} == facts <= stored
 
 
 @given(st.lists(st.integers(1, 99), min_size=1, unique=True), st.integers(0, 3), st.randoms())
