@@ -89,7 +89,7 @@ def _report_statuses() -> dict[str, Any]:
         Exists(reports.filter(version=2)),
     )
     is_xray = Q(modality=Modality.XR)
-    cases = {
+    cases: dict[str, Any] = {
         "registered": ready & ~signed & is_xray,
         "partial": ready & ~signed & ~is_xray,
         "final": ready & signed & ~amended,
