@@ -3,16 +3,24 @@ import gc
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 from secrets import token_hex
 
 import pytest
+from _pytest import runner
 from hypothesis import HealthCheck, settings
 
+from backend.core.stack import with_room
 from tests.served.orthanc import Orthanc
 from tests.server import LUNGLINE, Demo, clean_environment, eventually, needs
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
+
+# In an activated environment, pynetdicom's storescu would hide DCMTK's.
+os.environ["PATH"] = os.pathsep.join(
+    sorted(os.get_exec_path(), key=lambda folder: Path(folder) == Path(sys.executable).parent)
+)
 
 gc.set_threshold(50_000)  # At the default, collecting takes a sixth of the time.
 
@@ -80,6 +88,11 @@ def demo(demo_folder):
     }
     with Demo.running(demo_folder(), **push) as running:
         yield running
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_protocol(item, nextitem):
+    return with_room(runner.pytest_runtest_protocol, item, nextitem)
 
 
 @pytest.hookimpl(wrapper=True)

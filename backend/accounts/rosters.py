@@ -2,13 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Collection
+from typing import Any
 from uuid import UUID
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from backend.accounts.models import Membership, Team, User
 from backend.accounts.roles import DESK_ROLES, STAFF_ROLES
 from backend.accounts.roster import Colleague, Party, Post, Roster
+from backend.core.prepared import Prepared
 
 
 def load_roster(
@@ -19,23 +21,10 @@ def load_roster(
     It includes whoever took over from one of the users. It takes two queries, whatever its size.
     """
     reads_for = defaultdict(set)
-    covering = Team.reads_for.through.objects.filter(facility__in=facility_ids)
-    for group, facility in covering.values_list("team", "facility"):
+    for group, facility in reading_groups_of(facility_ids):
         reads_for[group].add(facility)
 
-    members = Membership.objects.filter(team__in=[*team_ids, *reads_for]).values("user")
-    visitors = User.also_at.through.objects.filter(facility__in=facility_ids).values("user")
-    reliefs = User.objects.filter(pk__in=user_ids).values("relieved_by")
-    at_desk = Q(role__in=DESK_ROLES) & (Q(facility__in=facility_ids) | Q(pk__in=visitors))
-    staff = User.objects.filter(
-        at_desk | Q(pk__in=members) | Q(pk__in=user_ids) | Q(pk__in=reliefs),
-        role__in=STAFF_ROLES,
-        is_active=True,
-    )
-    rows = staff.order_by().values_list(
-        *("pk", "name", "role", "off_duty_since", "relieved_by", "facility", "also_at"),
-        *(f"memberships__{name}" for name in ("team", "on_call", "is_lead", "created_at")),
-    )
+    rows = staff_of(facility_ids, {*team_ids, *reads_for}, user_ids)
     people = {}
     desks: dict[UUID, set[UUID]] = defaultdict(set)
     posts: dict[UUID, dict[UUID, Post]] = defaultdict(dict)
@@ -48,6 +37,32 @@ def load_roster(
             pk, name, role, frozenset(desks[pk]), posts[pk], off_duty_since, relieved_by
         )
     return Roster(people, {group: frozenset(places) for group, places in reads_for.items()})
+
+
+@Prepared
+def reading_groups_of(facility_ids: list[UUID]) -> QuerySet[Any, Any]:
+    covering = Team.reads_for.through.objects.filter(facility__in=facility_ids)
+    return covering.values_list("team", "facility")
+
+
+@Prepared
+def staff_of(
+    facility_ids: list[UUID], team_ids: list[UUID], user_ids: list[UUID]
+) -> QuerySet[Any, Any]:
+    """A row for each of a person's teams and further facilities."""
+    members = Membership.objects.filter(team__in=team_ids).values("user")
+    visitors = User.also_at.through.objects.filter(facility__in=facility_ids).values("user")
+    reliefs = User.objects.filter(pk__in=user_ids).values("relieved_by")
+    at_desk = Q(role__in=DESK_ROLES) & (Q(facility__in=facility_ids) | Q(pk__in=visitors))
+    staff = User.objects.filter(
+        at_desk | Q(pk__in=members) | Q(pk__in=user_ids) | Q(pk__in=reliefs),
+        role__in=STAFF_ROLES,
+        is_active=True,
+    )
+    return staff.order_by().values_list(
+        *("pk", "name", "role", "off_duty_since", "relieved_by", "facility", "also_at"),
+        *(f"memberships__{name}" for name in ("team", "on_call", "is_lead", "created_at")),
+    )
 
 
 def users_of(people: list[Colleague]) -> list[User]:

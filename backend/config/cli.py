@@ -7,6 +7,7 @@ import sys
 import warnings
 
 from backend.config.data_dir import hold_data_dir, prepare_data_dir
+from backend.core.stack import with_room
 
 USAGE = """\
 usage: lungline [--data-dir DIR] COMMAND
@@ -96,7 +97,7 @@ def main() -> int:
 
     command = arguments[0].replace("training-set", "training_set")
     try:
-        execute_from_command_line(["lungline", command, *arguments[1:]])
+        with_room(execute_from_command_line, ["lungline", command, *arguments[1:]])
     except ImproperlyConfigured as error:
         sys.exit(str(error))
     except (OperationalError, ProgrammingError) as error:

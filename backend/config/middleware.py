@@ -1,8 +1,11 @@
 from collections.abc import Callable
+from functools import partial
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
+
+from backend.core.stack import with_room
 
 POLICY = (
     "default-src 'self'; img-src 'self' data: blob:; object-src 'none'; base-uri 'none'; "
@@ -10,6 +13,10 @@ POLICY = (
 )
 
 View = Callable[[HttpRequest], HttpResponse]
+
+
+def roomy_stack(get_response: View) -> View:
+    return partial(with_room, get_response)
 
 
 def private_responses(get_response: View) -> View:

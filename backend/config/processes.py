@@ -38,8 +38,10 @@ def migrate() -> None:
     with _one_at_a_time():
         for database in connections.all():
             schema.create_if_empty(database)
-            if not schema.is_up_to_date(database):
-                call_command("migrate", database=database.alias, verbosity=0)
+            # Or Django would work through every other app's migrations, to no effect.
+            apps = ["channels_lite"] if database.alias == "channels" else []
+            if not schema.is_up_to_date(database, apps):
+                call_command("migrate", *apps, database=database.alias, verbosity=0)
         call_command("createcachetable", verbosity=0)
         store_masks_after_upgrade()
         settle_after_upgrade()

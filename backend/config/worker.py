@@ -19,6 +19,7 @@ from backend.config.processes import START_SECONDS, keep_temporary_files_private
 from backend.core.dispatching import sweep
 from backend.core.queues import Queue, surviving
 from backend.core.repeats import forget_old_receipts
+from backend.core.stack import with_room
 from backend.exchange.hl7 import alerts, listener, unmatched
 from backend.exchange.intake import file_complete_studies
 from backend.exchange.network import is_receiving
@@ -105,7 +106,7 @@ def _keep_listening_for_hl7() -> None:
 
 
 def _start(chores: Chores) -> None:
-    threading.Thread(target=_repeat, args=[chores], daemon=True).start()
+    threading.Thread(target=with_room, args=[_repeat, chores], daemon=True).start()
 
 
 def _repeat(chores: Chores) -> NoReturn:

@@ -2,6 +2,8 @@
 
 import secrets
 
+from django.contrib.auth.hashers import PBKDF2PasswordHasher
+
 from backend.accounts.models import Facility, Membership, Team, User
 from backend.accounts.roles import Role
 from backend.accounts.tokens import token_issue
@@ -72,7 +74,8 @@ def found() -> dict[str, dict[str, str]]:
 
 def give_login(user: User) -> dict[str, str]:
     password = secrets.token_urlsafe(9)
-    user.set_password(password)
+    # It is random, and is kept in the clear beside the database, so a slow hash would add nothing.
+    user.password = PBKDF2PasswordHasher().encode(password, secrets.token_hex(16), iterations=1)
     user.save()
     return {
         "username": user.username,

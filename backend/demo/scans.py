@@ -1,6 +1,7 @@
 """Send in a scan as an upload would."""
 
 from datetime import datetime
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -12,6 +13,7 @@ from backend.patients.models import Episode, Patient
 from backend.scans.models import Upload
 from backend.scans.uploads import MOST_CHUNK_BYTES, upload_append, upload_start
 from inference import Stage
+from inference.image.volume import Volume
 from inference.phantom import make_phantom, write_dicom, xray_of
 from inference.reading.identity import Identity
 
@@ -21,14 +23,14 @@ def upload_sample_ct(actor: User, episode: Episode, stage: Stage, made: datetime
     patient = episode.patient
     made = made.astimezone(patient.facility.zone)
     with TemporaryDirectory() as folder:
-        write_dicom(make_phantom(stage).volume, Path(folder), _identity_of(patient), made)
+        write_dicom(_phantom(stage), Path(folder), _identity_of(patient), made)
         upload(actor, episode, Path(folder))
 
 
 def upload_sample_xray(actor: User, episode: Episode, stage: Stage) -> None:
     """An X-ray that is computed from the phantom."""
     made = timezone.localtime(timezone=episode.patient.facility.zone)
-    xray = xray_of(make_phantom(stage).volume, _identity_of(episode.patient), made)
+    xray = xray_of(_phantom(stage), _identity_of(episode.patient), made)
     with TemporaryDirectory() as folder:
         xray.save_as(path := Path(folder, "chest.dcm"), enforce_file_format=True)
         upload(actor, episode, path)
@@ -47,6 +49,11 @@ def upload(actor: User, episode: Episode, path: Path) -> Upload:
             upload_append(actor, started, offset=started.received, data=bytes(pending))
             pending.clear()
     return started
+
+
+@cache
+def _phantom(stage: Stage) -> Volume:
+    return make_phantom(stage).volume
 
 
 def _identity_of(patient: Patient) -> Identity:

@@ -39,6 +39,9 @@ def all_migrations() -> list[tuple[str, str]]:
     return sorted(MigrationLoader(None).graph.nodes)
 
 
-def is_up_to_date(connection: BaseDatabaseWrapper) -> bool:
+def is_up_to_date(connection: BaseDatabaseWrapper, app_labels: list[str]) -> bool:
+    """Whether these apps, or with none every app, have no migration left to apply."""
     executor = MigrationExecutor(connection)
-    return not executor.migration_plan(executor.loader.graph.leaf_nodes())
+    last = executor.loader.graph.leaf_nodes()
+    wanted = [one for one in last if one[0] in app_labels] if app_labels else last
+    return not executor.migration_plan(wanted)

@@ -1,7 +1,7 @@
 """Assemble the phantom, with pneumonia of a chosen stage."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,10 +39,8 @@ def make_phantom(stage: Stage, seed: int = 0) -> Phantom:
 
     Opacity gathers at the back, the bases and the pleura, and more on the patient's left.
     """
-    rng = np.random.default_rng(seed)
     lung, body, vessels = _healthy_chest()
-    liability = _noise(rng, 13) + 0.25 * _noise(rng, 4)
-    liability += Y / 75 - Z / 130 + X / 260 + anatomy.rib_cage().clip(-40, 0) / 22
+    liability, grain, mottle, speckle = _textures(seed)
 
     def worst(share: float) -> Field:
         """Fades from 0 to 1 at the edge of the most liable `share` of the lung."""
@@ -51,13 +49,12 @@ def make_phantom(stage: Stage, seed: int = 0) -> Phantom:
 
     opaque_share, dense_share = DISEASE[stage]
     opaque, dense = worst(opaque_share), worst(opaque_share * dense_share)
-    grain = _noise(rng, 1.3)
     lung_hu = CLEAR_HU + 0.2 * Y + 12 * grain
-    lung_hu += opaque * (GGO_HU + 60 * grain + 35 * _noise(rng, 5) - lung_hu)
+    lung_hu += opaque * (GGO_HU + 60 * grain + 35 * mottle - lung_hu)
     lung_hu += dense * (CONSOLIDATION_HU - 520 * (grain > 1.7) - lung_hu)
     lung_hu += vessels * (SOFT_TISSUE_HU - lung_hu)
 
-    hu = np.where(lung, lung_hu, body) + 2 * NOISE_HU * rng.standard_normal(SHAPE_ZYX, np.float32)
+    hu = np.where(lung, lung_hu, body) + 2 * NOISE_HU * speckle
     hu = ndimage.gaussian_filter(hu, (0.35, 0.6, 0.6)).clip(*HU_LIMITS)
     affine = np.diag([*SPACING_MM_ZYX[::-1], 1.0])
     affine[:3, 3] = X.min(), Y.min(), Z.min()
@@ -74,6 +71,16 @@ def _healthy_chest() -> tuple[Mask, Field, Field]:
     rounded = ndimage.gaussian_filter(anatomy.lung_space().astype(np.float32), (0.7, 2.2, 2.2))
     lung = rounded > 0.55
     return lung, anatomy.body_hu(), vessel_share(lung, np.random.default_rng(0))
+
+
+@lru_cache(maxsize=1)
+def _textures(seed: int) -> tuple[Field, Field, Field, Field]:
+    """How liable each place is to disease, and three kinds of noise. Every stage shares them."""
+    rng = np.random.default_rng(seed)
+    liability = _noise(rng, 13) + 0.25 * _noise(rng, 4)
+    liability += Y / 75 - Z / 130 + X / 260 + anatomy.rib_cage().clip(-40, 0) / 22
+    grain, mottle = _noise(rng, 1.3), _noise(rng, 5)
+    return liability, grain, mottle, rng.standard_normal(SHAPE_ZYX, np.float32)
 
 
 def _noise(rng: np.random.Generator, size_mm: float) -> Field:

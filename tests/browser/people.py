@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 from contextlib import contextmanager
+from secrets import token_hex
 
 from playwright.sync_api import expect, sync_playwright
 
@@ -43,9 +44,17 @@ class People:
         return page
 
     def staff(self, role, path="/", viewport=DESKTOP, **options):
+        """The demo's own people come in by its page of roles, which is quicker than a password."""
         page = self.window(viewport, **options)
-        page.goto(f"/accounts/login/?next={path}")
-        self.sign_in(page, role)
+        if "token" in self.demo.accounts[role]:
+            secret = token_hex(16)
+            page.context.add_cookies([{"name": "csrftoken", "value": secret, "url": self.url}])
+            form = {"csrfmiddlewaretoken": secret}
+            assert page.request.post(f"/demo/as/{role}/", form=form, max_redirects=0).status == 302
+            page.goto(path)
+        else:
+            page.goto(f"/accounts/login/?next={path}")
+            self.sign_in(page, role)
         return page
 
     def sign_in(self, page, role):

@@ -13,6 +13,7 @@ from django.conf import settings
 from django.db import close_old_connections, connections
 from django.utils import timezone
 
+from backend.core.stack import with_room
 from backend.exchange.hl7 import mllp
 from backend.exchange.hl7.reading import Fault
 from backend.exchange.hl7.receiving import Caller, answer, header_of
@@ -86,7 +87,7 @@ class Listener(socketserver.ThreadingTCPServer):
                 connection.settimeout(HANDSHAKE_SECONDS)
                 connection = self.tls.wrap_socket(connection, server_side=True)
                 connection.do_handshake()
-            _converse(connection, caller)
+            with_room(_converse, connection, caller)
         except ssl.SSLError:
             logger.warning("TLS with the HL7 caller at %s failed.", caller.address)
         finally:
