@@ -9,24 +9,30 @@ SCAN := $(DATA)/dicom/covid-consolidation
 STUDIES := active-contour superpixels alexnet shape-prior cohort lobe-severity adaptive-threshold \
 	lesion-classification
 
-.PHONY: demo quick test test-region lint evaluate studies bench fuzz load drill messages screenshots lock
+.PHONY: demo quick test test-all test-region lint evaluate studies bench fuzz load drill messages screenshots lock
 
 demo: .venv/.app
 	$(BIN)/lungline demo $(if $(PORT),--port $(PORT)) $(if $(SCANS),--scans "$(SCANS)")
 
-# Two test processes fill two cores, so threads within them would only spin.
-quick test test-region: export OMP_NUM_THREADS = 1
+# The test processes fill the cores, so threads within them would only spin.
+quick test test-all test-region: export OMP_NUM_THREADS = 1
+PYTEST := $(BIN)/pytest --dist loadfile --no-loadscope-reorder
+# One more than the cores, since a browser test spends part of its time waiting.
+PROCESSES ?= 3
 
 quick: lint
-	$(BIN)/pytest --numprocesses 2 --dist worksteal -q tests/backend -m "not slow"
+	$(PYTEST) --numprocesses 2 -q $(addprefix tests/backend/,$(QUICK))
 
 test: lint
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+	$(PYTEST) --numprocesses $(PROCESSES) -m "not lengthy"
+
+test-all: lint
+	$(PYTEST) --numprocesses $(PROCESSES)
+	$(MAKE) test-region
 
 # The backend's tests again, on PostgreSQL, Redis and S3.
 test-region: .venv/.dev
-	$(BIN)/python -m tests.region $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder tests/backend \
-		-m "not any_database"
+	$(BIN)/python -m tests.region $(PYTEST) --numprocesses $(PROCESSES) tests/backend -m "not any_database"
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

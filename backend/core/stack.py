@@ -1,8 +1,8 @@
 """Keep CPython from asking the kernel for memory at each deep call.
 
 CPython holds frames in chunks of 16 KB, and frees a chunk as soon as the calls in it return. A loop
-that happens to run at the edge of a chunk maps and unmaps one at every turn. Django's stacks are deep
-enough to cross several edges.
+that happens to run at the edge of a chunk maps and unmaps one at every turn. Django's stacks are
+deep enough to cross several edges.
 """
 
 from collections.abc import Callable

@@ -15,7 +15,7 @@ from backend.accounts.models import Membership
 from backend.audit.models import AuditEntry
 from backend.config.logs import PrivateFormatter
 from backend.patients.models import Grant
-from tests.backend.world import PASSWORD
+from tests.backend.factories import PASSWORD
 
 
 def sign_in(client, password=PASSWORD, username="Triage"):

@@ -9,8 +9,6 @@ from backend.operations.trash import empty_trash
 from backend.scans.models import Scan
 from tests.scans import datasets, new_study
 
-pytestmark = pytest.mark.slow
-
 FEW = np.s_[40:43]
 
 

@@ -14,8 +14,6 @@ from tests.backend.test_merging import correct_identity
 from tests.backend.test_reading import DAB, correct
 from tests.scans import IDENTITY, phantom_files, zipped
 
-pytestmark = pytest.mark.slow
-
 
 def pairs():
     return {(one.earlier_id, one.scan_id) for one in Comparison.objects.all()}

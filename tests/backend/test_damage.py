@@ -10,8 +10,6 @@ from tests.backend.test_health import failing
 from tests.backend.world import TO_THE_WARD
 from tests.scans import as_files, datasets
 
-pytestmark = pytest.mark.slow
-
 
 @pytest.fixture
 def scan(world):

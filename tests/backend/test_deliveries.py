@@ -25,8 +25,6 @@ from tests.rewrites import enhanced
 from tests.scans import as_files, as_nifti, datasets, phantom
 from tests.server import free_port
 
-pytestmark = pytest.mark.slow
-
 PART = np.s_[40:44]
 PDF, SEG, SR, KO = OBJECT_NAMES
 

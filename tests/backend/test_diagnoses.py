@@ -268,7 +268,7 @@ def test_what_counts_as_a_large_finding(changes, why):
 
 
 def test_a_large_finding_moves_a_scan_up_one_level_and_its_row_says_why(world):
-    other = world.register(record_number="R-200", is_different_person=True)
+    other = world.register(record_number="R-200")
     mild = world.analysed(stage=Stage.EARLY)
     large = world.analysed(
         other, shown=replace(IDENTITY, patient_id="R-200", name=""), stage=Stage.PEAK

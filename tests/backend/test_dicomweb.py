@@ -26,7 +26,7 @@ from tests.rewrites import REWRITES, enhanced
 from tests.scans import IDENTITY, as_files, datasets, encoded, phantom_files, set_encoded, zipped
 
 PART = np.s_[40:44]
-pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::UserWarning")]
+pytestmark = [pytest.mark.filterwarnings("ignore::UserWarning")]
 
 
 @pytest.fixture

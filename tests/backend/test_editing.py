@@ -16,8 +16,6 @@ from tests.backend.test_sheet import sheet_form
 from tests.backend.test_workspace import DISTANCE
 from tests.backend.world import NEWS2_OF_8
 
-pytestmark = pytest.mark.slow
-
 
 def history_form(world):
     return world.triage.form(f"/episodes/{world.episode.pk}/edit/")

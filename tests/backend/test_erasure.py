@@ -23,10 +23,9 @@ from backend.operations.trash import empty_trash
 from backend.patients.models import Episode, Patient
 from backend.scans.models import Scan
 from backend.ward.models import Attachment
+from tests.backend.factories import FacilityFactory
 from tests.backend.world import words_in
 from tests.scans import as_files, datasets, new_study
-
-pytestmark = pytest.mark.slow
 
 PART = np.s_[40:43]
 
@@ -149,7 +148,7 @@ def test_deleted_words_leave_the_database_files(settings):
         # In another process, since to close one of them here would drop SQLite's locks.
         return subprocess.run(["grep", "-q", "Unforgettable", os.devnull, *files]).returncode == 0
 
-    facility = Facility.objects.create(name="Unforgettable")
+    facility = FacilityFactory(name="Unforgettable")
     assert is_on_disk() == (connection.vendor == "sqlite")
     facility.delete()
     empty_write_ahead_log()

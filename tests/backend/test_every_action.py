@@ -23,14 +23,13 @@ from backend.core.errors import Conflict
 from backend.core.typed_values import as_typed, retype
 from backend.exchange.models import Hl7Message
 from backend.patients.models import Episode, Patient
+from backend.patients.numbers import Number
 from backend.reports.drafting import normal_text
 from backend.scans.models import Scan
 from backend.ward.models import Bed
 from tests.backend.routes import TABLE, requests_served, row_for
 from tests.backend.sample_records import sample_records
 from tests.backend.test_reading import DAB
-
-pytestmark = pytest.mark.slow
 
 # These change no record of a patient, or are repeatable by their own standard.
 NEED_NO_KEY = {"portal-open", "socket-ticket", "episode-pacs-search", "qido", "wado"}
@@ -73,7 +72,7 @@ PROPOSALS = {
 def bodies(world, records):
     """Each raises every question that its action can ask, and answers it."""
     world.register(
-        record_number="R-0200", family_name="Quiroga", issuer="NHS", identifier="9434765870"
+        record_number="R-0200", family_name="Quiroga", identifiers=[Number("NHS", "9434765870")]
     )
     discharged = Patient.objects.get(pk=records["discharged"])
     other = {"record_number": "R-0200", "is_right_chart": True}

@@ -29,8 +29,6 @@ from tests.photographs import photograph
 from tests.scans import datasets
 from tests.server import free_port
 
-pytestmark = pytest.mark.slow
-
 
 def named(names):
     return set(names.split())

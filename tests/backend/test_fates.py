@@ -52,9 +52,7 @@ class Story:
             "intensivist": self.doctor,
             "radiologist": world.radiologist,
         }
-        self.twin = world.register(
-            record_number="R-200", family_name="Zorrilla", is_different_person=True
-        )
+        self.twin = world.register(record_number="R-200", family_name="Zorrilla")
         self.patient, self.onward = world.slip(), None
         self.path = f"episodes/{world.episode.pk}/"
         world.admit()

@@ -9,8 +9,6 @@ from backend.referrals.models import Referral
 from tests.backend.world import NEWS2_OF_8
 from tests.scans import IDENTITY
 
-pytestmark = pytest.mark.slow
-
 
 def fetch(person, path, status=200):
     """Everything that any test reads is validated."""

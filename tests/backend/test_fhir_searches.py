@@ -1,10 +1,6 @@
 """A search finds a report by the code and the status that the report itself gives."""
 
-import pytest
-
 from tests.backend.test_fhir import found
-
-pytestmark = pytest.mark.slow
 
 
 def test_each_report_is_found_by_its_own_code_and_status_alone(world):

@@ -89,7 +89,7 @@ def test_a_death_that_comes_with_a_merge_takes_the_patient_off_the_agenda(world)
 def test_of_two_charts_that_each_record_a_death_the_merge_keeps_the_later(world):
     world.close(outcome="died")
     world.wait(days=1)
-    twin = world.register(record_number="R-200", is_different_person=True)
+    twin = world.register(record_number="R-200")
     world.close(twin, outcome="died")
     died_at = world.triage.get(f"patients/{twin.patient_id}/")["died_at"]
 

@@ -3,7 +3,6 @@
 import re
 
 import numpy as np
-import pytest
 
 from backend.analytics.training_set import export_training_set
 from backend.operations.erasure import expired
@@ -16,8 +15,6 @@ from tests.backend.test_monthly import rows
 from tests.backend.test_recalls import nodule
 from tests.backend.test_standing_ct import on_paper
 from tests.scans import datasets
-
-pytestmark = pytest.mark.slow
 
 HELD = "Held: check whose scan this is"
 

@@ -199,7 +199,7 @@ def test_a_scan_counts_only_while_its_identifier_is_the_charts(world):
 def test_identifiers_go_with_a_merge_and_back_and_two_national_numbers_are_questioned(world):
     add(world, "NHS", NHS)
     twice = world.register(
-        record_number="R-2", issuer="NHS", identifier=OTHER_NHS, family_doctor="Dr Fictional"
+        record_number="R-2", identifiers=[Number("NHS", OTHER_NHS)], family_doctor="Dr Fictional"
     )
     first = world.register(record_number="R-3", address="1 Fictional Road")
     world.merge(first, record_number=OTHER_NHS)

@@ -18,8 +18,8 @@ from backend.audit.models import AuditEntry
 from backend.core import names
 from backend.operations.importing.plan import Plan
 from backend.ward.models import Bed
+from tests.backend.factories import PASSWORD, BedFactory, FacilityFactory
 from tests.backend.test_access import sign_in
-from tests.backend.world import PASSWORD
 from tests.spreadsheets import TABLES, as_text, saved, workbook_of
 
 TEMPLATE = "/import/template.xlsx"
@@ -164,7 +164,7 @@ def test_a_link_that_goes_by_e_mail_is_never_listed(world, settings):
 def test_no_second_bed_or_facility_gets_a_name(world, monkeypatch, is_race):
     if is_race:  # The check sees no rival, as when the rival has yet to commit.
         monkeypatch.setattr(names, "name_key", lambda _name: object())
-    other = Bed.objects.create(team=world.covid, name="W2", kind="ward")
+    other = BedFactory(team=world.covid, name="W2", kind="ward")
     facility = {"name": "NORTH", "time_zone": "UTC", "phone": "1", "emergency_number": "112"}
     bed = {"name": "w1", "kind": "ward"}
     for path, fields, cause in (
@@ -183,7 +183,7 @@ def test_an_import_that_loses_a_race_for_a_name_adds_nothing(world, monkeypatch)
 
     def overtaken(plan):
         make_plan(plan)
-        Bed.objects.create(team=world.covid, name="W9", kind="ward")
+        BedFactory(team=world.covid, name="W9", kind="ward")
 
     monkeypatch.setattr(Plan, "__post_init__", overtaken)
     answer = world.admin.attempt("import/apply/", entries=entries)
@@ -198,9 +198,9 @@ def test_the_upgrade_keeps_namesakes_and_numbers_them(world):
         cursor.execute("DROP INDEX bed_name_in_any_case")
     for name in ("north", "North (2)", "North", "Ñ" * 120, "ñ" * 120):
         world.clock.shift(timedelta(seconds=1))
-        Facility.objects.create(name=name)
+        FacilityFactory(name=name)
     for team in (world.covid, world.other):
-        Bed.objects.create(team=team, name="w1", kind="ward")
+        BedFactory(team=team, name="w1", kind="ward")
     import_module("backend.accounts.migrations.0007_facility_names").tell_apart(apps, None)
     import_module("backend.ward.migrations.0005_bed_names").tell_apart(apps, None)
     assert set(Facility.objects.values_list("name", flat=True)) == {

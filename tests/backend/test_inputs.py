@@ -19,7 +19,6 @@ from tests.hospital_scans import LIMITED, REFUSED, SAME, among_other_files, seri
 from tests.scans import phantom, phantom_findings, tarred, zipped
 
 pytestmark = [
-    pytest.mark.slow,
     pytest.mark.any_database,
     pytest.mark.filterwarnings("ignore::UserWarning"),
 ]

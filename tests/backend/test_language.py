@@ -10,8 +10,6 @@ import pytest
 
 from tests.server import LUNGLINE, clean_environment, needs
 
-pytestmark = pytest.mark.slow
-
 ROOT = Path(__file__).parents[2]
 CATALOGUE = Path("frontend/locale/es/LC_MESSAGES/django.po")
 

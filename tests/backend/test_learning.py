@@ -23,8 +23,6 @@ from inference.radiomics.cohort_model import WHOLE_LUNGS, CohortModel, Term
 from tests.backend.words import words_of
 from tests.scans import IDENTITY, phantom_files, phantom_findings, zipped
 
-pytestmark = pytest.mark.slow
-
 ERASE = {"slice": 40, "lesion": 0, "radius_mm": 50, "points_xy": [[200, 180]]}
 
 
@@ -42,6 +40,7 @@ def scan_in(world, split):
 
 
 @pytest.mark.any_database
+@pytest.mark.lengthy
 def test_signed_reports_become_a_model_that_is_compared_installed_and_rolled_back(
     world, tmp_path, capsys, monkeypatch
 ):

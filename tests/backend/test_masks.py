@@ -3,7 +3,6 @@
 import io
 
 import numpy as np
-import pytest
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
@@ -17,8 +16,6 @@ from inference.writing.slice_archive import save_slices
 from tests.backend.test_damage import lose
 from tests.backend.test_reading import DAB, correct, voxels
 from tests.inference.test_corrections import IN_LEFT_LUNG, without
-
-pytestmark = pytest.mark.slow
 
 LEFT_FLUID = {"slice": 55, "lesion": 4, "radius_mm": 9, "points_xy": [IN_LEFT_LUNG]}
 

@@ -188,13 +188,9 @@ def test_a_womans_named_scan_is_held_on_a_mans_chart(world):
 
 
 def test_a_scan_under_the_duplicates_own_number_is_still_the_patients(world):
-    twin = {
-        "family_name": "Zorrilla",
-        "given_name": "Inés",
-        "sex": "F",
-        "is_different_person": True,
-    }
-    other = world.register(**twin, record_number="R-200")
+    other = world.register(
+        family_name="Zorrilla", given_name="Inés", sex="F", record_number="R-200"
+    )
     earlier = world.analysed(other, replace(IDENTITY, patient_id="R-200"))
     world.merge(other)
     later = world.analysed(shown=replace(IDENTITY, patient_id="R-200"))

@@ -9,8 +9,6 @@ from tests.backend.test_reading import pdf
 from tests.backend.world import NEWS2_OF_8, TO_THE_WARD
 from tests.scans import IDENTITY
 
-pytestmark = pytest.mark.slow
-
 
 @pytest.fixture
 def duplicate(world):

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from backend.accounts.models import Facility
 from backend.inbox.listeners import _groups_of
+from tests.backend.factories import FacilityFactory
 from tests.backend.world import NEWS2_OF_8, TO_THE_WARD
 from tests.scans import IDENTITY
 
@@ -100,7 +100,7 @@ def test_only_radiologists_join_a_group(world):
 
 
 def test_the_queue_is_by_urgency_and_then_by_deadline_over_every_facility(world):
-    south = Facility.objects.create(name="South", time_zone="UTC", phone="1", emergency_number="1")
+    south = FacilityFactory(name="South", time_zone="UTC", phone="1", emergency_number="1")
     reader = world.reading_group(world.home, south)
     unreleased, old = scanned(world), scanned(world)
     world.sign(unreleased, release=False)

@@ -17,7 +17,7 @@ from backend.scans.models import Scan
 from tests.backend.world import NEWS2_OF_8
 from tests.scans import IDENTITY
 
-pytestmark = [pytest.mark.slow, pytest.mark.any_database]
+pytestmark = [pytest.mark.any_database]
 
 LISTS = {
     "triage": """/worklist/ /inbox/ /api/v1/worklist/ /api/v1/patients/

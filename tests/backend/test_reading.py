@@ -14,8 +14,6 @@ from inference.image.slices import Plane
 from inference.result import worded
 from tests.scans import phantom_findings
 
-pytestmark = pytest.mark.slow
-
 DAB = {"slice": 55, "lesion": 2, "radius_mm": 30, "points_xy": [[85, 130], [85, 150]]}
 NASTY = '#import "/etc/passwd" *bold* <b>$x$</b> \\ @ref'
 

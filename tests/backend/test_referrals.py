@@ -12,8 +12,6 @@ from backend.referrals.sheet import changed_since_sent
 from backend.ward.models import Bed
 from tests.backend.world import NEWS2_OF_8
 
-pytestmark = pytest.mark.slow
-
 PATHS = {
     "sent": "",
     "acknowledged": "acknowledge",

@@ -8,8 +8,6 @@ from django.urls import reverse
 from tests.backend.routes import ANYONE, CARERS, EXTRA_ARGUMENTS, TABLE, requests_served, row_for
 from tests.backend.sample_records import sample_records
 
-pytestmark = pytest.mark.slow
-
 
 def send(person, name, method, url):
     is_api = name.startswith("api:")

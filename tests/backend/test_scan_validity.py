@@ -142,7 +142,6 @@ def test_a_scan_that_does_not_count_moves_no_other(days_before, status, hours):
         assert ct_that_stands([other, *scans]).scan is ct_that_stands(scans).scan
 
 
-@pytest.mark.slow
 def test_the_stored_state_follows_each_step_and_an_upgrade_works_out_the_same(world):
     def stored(scan):
         return Scan.objects.values_list("status", "drafted_stage").get(pk=scan.pk)

@@ -14,8 +14,6 @@ from backend.scans.uploads import discard_abandoned
 from inference.reading.identity import Identity
 from tests.scans import IDENTITY, phantom_files, zipped
 
-pytestmark = pytest.mark.slow
-
 FILES = [
     {"name": "CD/Tórax/1", "size": 3, "modified": 5},
     {"name": "CD/empty", "size": 0, "modified": 5},

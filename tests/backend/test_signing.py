@@ -14,8 +14,6 @@ from tests.backend.test_reading import DAB, correct
 from tests.backend.test_standing_ct import MARCH_1, MARCH_5, MARCH_9
 from tests.backend.world import TO_THE_WARD
 
-pytestmark = pytest.mark.slow
-
 DENSE = [DAB | {"slice": z, "radius_mm": 50} for z in range(30, 70)]
 AMENDMENT = {"amends": 1, "amendment_reason": "On review"}
 

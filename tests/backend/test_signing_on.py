@@ -16,8 +16,8 @@ from backend.accounts.models import User
 from backend.config.services import identity_provider
 from backend.inbox.models import Notification
 from backend.inbox.wording import Notice
+from tests.backend.factories import PASSWORD
 from tests.backend.test_access import secret_on, sign_in, totp
-from tests.backend.world import PASSWORD
 
 ADDRESS = "ana@hospital.example"
 OIDC, ACTIVATE = "/accounts/oidc/hospital", "/accounts/2fa/totp/activate/"

@@ -144,7 +144,6 @@ for path in sys.argv[2:]:
 """
 
 
-@pytest.mark.slow
 @pytest.mark.any_database
 @pytest.mark.skipif(sys.platform != "linux", reason="It reads /proc.")
 def test_a_small_file_that_unfolds_is_refused_under_a_cap_on_memory_and_time(tmp_path):

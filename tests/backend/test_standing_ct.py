@@ -15,8 +15,6 @@ from tests.backend.test_comparisons import pairs
 from tests.backend.test_reading import pdf
 from tests.scans import IDENTITY, as_files, datasets
 
-pytestmark = pytest.mark.slow
-
 MARCH_1, MARCH_5, MARCH_9 = (f"2021-03-0{day}T10:00:00" for day in (1, 5, 9))
 FEW = slice(40, 43)
 

@@ -1,6 +1,7 @@
 """The teams and reading groups of one facility have different names."""
 
 from backend.accounts.models import Team
+from tests.backend.factories import TeamFactory
 
 REFUSAL = {"name": ["This facility already has a team or reading group of that name."]}
 
@@ -30,7 +31,7 @@ def test_another_facility_can_use_the_name_and_a_team_can_change_its_case(world)
 
 
 def test_stored_teams_that_share_a_name_can_still_be_edited(world):
-    twin = Team.objects.create(facility=world.north, name="Covid", phone="1")
+    twin = TeamFactory(facility=world.north, name="Covid", phone="1")
     path = f"teams/{twin.pk}/edit/"
 
     assert world.admin.post(path, version=1, phone="2")["phone"] == "2"

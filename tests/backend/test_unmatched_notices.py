@@ -1,7 +1,6 @@
 """A notice about something under Unmatched stops asking for attention once that is filed."""
 
 import numpy as np
-import pytest
 
 from backend.inbox.models import Notification
 from backend.scans.models import Scan
@@ -35,7 +34,6 @@ def test_the_notice_ends_when_a_cancellation_waits_only_for_its_result(world):
     assert "message_waits" not in unread_by_triage(world)
 
 
-@pytest.mark.slow
 def test_the_notice_ends_when_a_study_that_is_sent_again_now_matches(world):
     world.triage.post(f"episodes/{world.episode.pk}/close/", outcome="home")
     slices = datasets(part=np.s_[40:43])

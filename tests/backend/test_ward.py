@@ -7,10 +7,11 @@ import pytest
 from django.utils import timezone
 from pypdf import PdfReader
 
-from backend.accounts.models import Membership, Team
+from backend.accounts.models import Membership
 from backend.inbox.models import Notification, PushSubscription
 from backend.ward.attachments import MOST_ATTACHMENT_BYTES
 from backend.ward.models import Bed
+from tests.backend.factories import BedFactory, TeamFactory
 from tests.backend.words import words_of
 from tests.backend.world import NEWS2_OF_8, TO_THE_WARD
 
@@ -72,7 +73,7 @@ def test_the_admission_sheet_has_the_referral_the_diagnosis_and_only_a_signed_fu
 
 
 def test_a_patient_moves_to_a_free_bed_and_keeps_theirs_if_it_has_just_gone(world, stay):
-    free, taken = (Bed.objects.create(team=world.covid, name=n, kind="ward") for n in ("W2", "W3"))
+    free, taken = (BedFactory(team=world.covid, name=n, kind="ward") for n in ("W2", "W3"))
     form = world.team.form(f"/episodes/{world.episode.pk}/bed/")
     taken.update(in_service=False)
 
@@ -83,7 +84,7 @@ def test_a_patient_moves_to_a_free_bed_and_keeps_theirs_if_it_has_just_gone(worl
 
 
 def test_a_team_refers_onward_and_the_next_refers_back_to_triage(world, stay):
-    intensive = Team.objects.create(facility=world.north, name="Intensive", phone="555 0199")
+    intensive = TeamFactory(facility=world.north, name="Intensive", phone="555 0199")
     intensivist = world.hire("intensivist", "team", world.north, intensive, on_call=True)
     add_task(world, world.lead, due_at=(timezone.now() + timedelta(days=9)).isoformat())
     assert world.triage.attempt(f"episodes/{world.episode.pk}/referrals/").status_code == 403

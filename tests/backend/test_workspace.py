@@ -18,8 +18,6 @@ from tests.backend.test_damage import lose
 from tests.backend.test_reading import DAB, correct, pdf, upright, voxels
 from tests.scans import as_nifti, phantom
 
-pytestmark = pytest.mark.slow
-
 DISTANCE = {"plane": "axial", "index": 50, "ends_mm": [[100, 100], [130, 140]]}
 REGION = {"plane": "axial", "index": 50, "centre_mm": [150, 160], "radius_mm": 10}
 

@@ -13,7 +13,7 @@ from django.utils import timezone
 from pydicom.uid import generate_uid
 from pypdf import PdfReader
 
-from backend.accounts.models import Facility, Membership, Team, User
+from backend.accounts.models import User
 from backend.accounts.tokens import token_issue
 from backend.exchange.intake import file_complete_studies
 from backend.exchange.models import Arrival
@@ -25,14 +25,20 @@ from backend.referrals.models import Referral
 from backend.scans import analyser, identity, jobs
 from backend.scans.models import JobState, Scan
 from backend.staffing.handovers import lapse_old_offers
-from backend.ward.models import Bed
 from inference import Stage
 from inference.writing.slice_archive import save_slices
+from tests.backend.factories import (
+    BedFactory,
+    EpisodeFactory,
+    FacilityFactory,
+    ScanFactory,
+    TeamFactory,
+    UserFactory,
+)
 from tests.backend.page_forms import PageForm
 from tests.scans import IDENTITY, encoded, phantom_findings
 from tests.xrays import xray_dataset
 
-PASSWORD = "correct horse battery"
 NORMAL = {
     "respiration": 16,
     "spo2": 98,
@@ -67,6 +73,10 @@ class Person:
         self.api = Client(headers={"Authorization": f"Bearer {secret}"})
         self.browser = Client()
         self.browser.force_login(user)
+
+    def as_stored(self):
+        """Their account as it is now. `user` is as it was when they were hired."""
+        return User.objects.get(pk=self.user.pk)
 
     def attempt(self, path, /, **fields):
         return self.api.post(f"/api/v1/{path}", fields, content_type="application/json")
@@ -119,8 +129,8 @@ class Person:
 
     def _sign_in_again(self):
         """If time has passed, and the session with it."""
-        if not self.browser.session.keys() and User.objects.get(pk=self.user.pk).can_sign_in:
-            self.browser.force_login(User.objects.get(pk=self.user.pk))
+        if not self.browser.session.keys() and self.as_stored().can_sign_in:
+            self.browser.force_login(self.as_stored())
 
     def unread(self):
         return [row.text for row in Notification.visible_to(self.user).filter(read_at=None)]
@@ -135,19 +145,15 @@ class Person:
 class World:
     def __init__(self, clock):
         self.clock = clock
-        self.home, self.north = (
-            Facility.objects.create(
-                name=name, issuer=name, time_zone=zone, phone="555 0100", emergency_number="112"
-            )
-            for name, zone in (("Home", "America/Mexico_City"), ("North", "Europe/Oslo"))
-        )
-        self.desk = Team.objects.create(
+        self.home = FacilityFactory(name="Home", time_zone="America/Mexico_City")
+        self.north = FacilityFactory(name="North", time_zone="Europe/Oslo")
+        self.desk = TeamFactory(
             facility=self.home, name="Desk", phone="555 0101", takes_referrals=False
         )
-        self.covid = Team.objects.create(facility=self.north, name="Covid", phone="555 0102")
+        self.covid = TeamFactory(facility=self.north, name="Covid", phone="555 0102")
         # In the patient's own facility, which must earn it nothing.
-        self.other = Team.objects.create(facility=self.home, name="Other", phone="555 0103")
-        self.bed = Bed.objects.create(team=self.covid, name="W1", kind="ward")
+        self.other = TeamFactory(facility=self.home, name="Other", phone="555 0103")
+        self.bed = BedFactory(team=self.covid, name="W1")
 
         self.triage = self.hire("triage", "triage", self.home, self.desk, on_call=True)
         self.radiologist = self.hire("radiologist", "radiologist", self.home)
@@ -196,8 +202,8 @@ class World:
 
     def intensive_care(self):
         """Its one doctor. The team, `icu`, is at North and has the bed I1."""
-        self.icu = Team.objects.create(facility=self.north, name="ICU", phone="555 0104")
-        Bed.objects.create(team=self.icu, name="I1", kind="intensive")
+        self.icu = TeamFactory(facility=self.north, name="ICU", phone="555 0104")
+        BedFactory(team=self.icu, name="I1", kind="intensive")
         return self.hire("intensivist", "team", self.north, self.icu, on_call=True)
 
     def admit(self, episode=None):
@@ -248,17 +254,13 @@ class World:
         return episode.monitoringplans.first()
 
     def hire(self, username, role, facility, team=None, **duties):
-        user = User(username=username, name=f"{username} (fictional)", role=role, facility=facility)
-        user.set_password(PASSWORD)
-        user.save()
-        if team:
-            Membership.objects.create(team=team, user=user, **duties)
-        return Person(user)
+        duties = {f"team__{name}": value for name, value in duties.items()}
+        return Person(
+            UserFactory(username=username, role=role, facility=facility, team=team, **duties)
+        )
 
     def register(self, **details):
-        name = f"Fictional{Episode.objects.count():03}"
-        details = {"family_name": name, "birth_date": "1970-05-17"} | details
-        return Episode.objects.get(patient=self.triage.post("patients/", **details)["id"])
+        return EpisodeFactory(actor=self.triage.as_stored(), **details)
 
     def chart(self, episode=None):
         return self.triage.get(f"episodes/{(episode or self.episode).pk}/")
@@ -314,7 +316,8 @@ class World:
         self, episode=None, shown=IDENTITY, stage=Stage.PROGRESSION, made=None, digest="", **series
     ):
         """A new acquisition, with the phantom's real findings, which are worked out only once."""
-        scan = self.upload(episode=episode)
+        episode = Episode.with_place().get(pk=(episode or self.episode).pk)
+        scan = ScanFactory(actor=self.triage.as_stored(), episode=episode)
         stored = _stored_slices(stage)
         result = phantom_findings(stage).result()
         result["series"] |= {"acquired_at": made, "uid": generate_uid()} | series

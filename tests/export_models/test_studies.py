@@ -24,6 +24,8 @@ from inference import Stage
 from inference.radiomics.cohort_model import WHOLE_LUNGS, CohortModel
 from tests.scans import phantom, phantom_findings
 
+pytestmark = pytest.mark.lengthy
+
 
 def drawn(z, stage=Stage.PROGRESSION):
     chest = phantom(stage)

@@ -22,6 +22,8 @@ from inference.bundles.models import SHIPPED, load_models
 from inference.staging.rule import rule_stage
 from tests.scans import as_nifti, phantom, phantom_findings
 
+pytestmark = pytest.mark.lengthy
+
 
 @pytest.fixture
 def small_data(tmp_path):

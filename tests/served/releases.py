@@ -46,6 +46,10 @@ class Installation:
         assert done.returncode == 0, done.stderr
         return done.stdout
 
+    def schema(self):
+        script = Path(__file__).with_name("describe_schema.py").read_text()
+        return set(self.run(*LUNGLINE, "shell", "--no-imports", "-c", script).splitlines())
+
     @contextmanager
     def serving(self, people):
         """With no worker, so that only the upgrade changes anything."""

@@ -7,10 +7,13 @@ import tomllib
 from importlib import metadata
 from pathlib import Path
 
+import pytest
 import requests
 from packaging.requirements import Requirement
 
 from tests.server import Demo, clean_environment
+
+pytestmark = pytest.mark.lengthy
 
 ROOT = Path(__file__).parents[2]
 

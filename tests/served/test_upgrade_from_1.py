@@ -9,6 +9,7 @@ from backend.pathway.migrations._format_1_sentences import EVENTS, NOTICES
 from tests.served.releases import (
     LISTS,
     WAYS_IN,
+    Installation,
     differences,
     files_in,
     holds,
@@ -18,6 +19,8 @@ from tests.served.releases import (
     upgraded,
 )
 from tests.server import LUNGLINE
+
+pytestmark = pytest.mark.lengthy
 
 FORMAT_1 = "faf1c74"  # The commit of that release
 PICTURES = {
@@ -212,3 +215,13 @@ def test_a_patient_who_was_ill_before_is_not_taken_to_have_just_got_worse(new):
     episode = new.named["half sets"]
     new.post("triage", f"episodes/{episode}/lab-results/", test="CRP", result="80")
     assert new.listed("triage", "tasks", f"episode={episode}") == {}
+
+
+def test_the_migrations_end_at_the_tables_that_a_new_database_is_given(new, request, tmp_path):
+    is_on_postgresql = "LUNGLINE_DATABASE_URL" in new.options["env"]
+    variables = request.getfixturevalue("services").new_installation() if is_on_postgresql else {}
+    fresh = Installation(tmp_path, **variables)
+    fresh.run(*LUNGLINE, "migrate")
+    migrated, created = (site.schema() for site in (new, fresh))
+    assert migrated == created
+    assert any("trigger" in line for line in created)

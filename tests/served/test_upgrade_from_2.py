@@ -20,6 +20,8 @@ from tests.served.releases import (
 )
 from tests.server import LUNGLINE
 
+pytestmark = pytest.mark.lengthy
+
 FORMAT_2 = "9bdd089"  # The commit of that release
 LATER_LISTS = (
     *("tasks", "notes", "attachments", "ct-requests", "recalls", "letters", "monitoring-plans"),

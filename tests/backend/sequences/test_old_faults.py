@@ -10,7 +10,7 @@ from tests.backend.sequences.machine import Sequence
 from tests.backend.sequences.network import transfer
 from tests.backend.sequences.rules import bedside, clock, identity, staffing, transfers
 
-pytestmark = [pytest.mark.slow, pytest.mark.any_database]
+pytestmark = [pytest.mark.any_database]
 
 
 @pytest.fixture

@@ -16,8 +16,6 @@ from hypothesis.stateful import run_state_machine_as_test
 from tests.backend.sequences.machine import RULES, Sequence, Tally
 from tests.backend.sequences.network import admit_patients
 
-pytestmark = pytest.mark.slow
-
 SEEDS = int(os.environ.get("FUZZ", "0"))
 SETTINGS = settings(
     # After ten, Hypothesis spends most steps on repeating earlier sequences.

@@ -2,8 +2,8 @@
 
 from hypothesis import strategies as st
 
+from tests.backend.factories import PASSWORD
 from tests.backend.sequences.rules.choosing import ANY, one_of, pick, rule_on
-from tests.backend.world import PASSWORD
 
 
 def on_duty(records):
