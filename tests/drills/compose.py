@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 import requests
 from websockets.sync.client import connect
 
+from tests.drills.idle import Tap, check_idle_connections
 from tests.drills.site import ROOT, Site
 from tests.region import Service, region
 from tests.server import LUNGLINE, clean_environment, free_port
@@ -27,6 +28,7 @@ def resolved(folder, domain, secret):
 
 def check(folder, services):
     port, domain = free_port(), f"localhost:{free_port()}"
+    tap = Tap(port)
     described = resolved(folder, domain, services.variables["LUNGLINE_SECRET_KEY"])["services"]
     # Only addresses differ from the containers': all is on loopback, on free ports.
     here = {name: url for name, url in services.variables.items() if "STORAGE" not in name}
@@ -54,7 +56,7 @@ def check(folder, services):
             ["caddy", "run", "--config", folder / "Caddyfile"],
             lambda: requests.get(f"{url}/health/?strict", verify=authority).ok,
             folder / "proxy.log",
-            env={"DOMAIN": domain, "UPSTREAM": f"127.0.0.1:{port}", "PATH": environment["PATH"]}
+            env={"DOMAIN": domain, "UPSTREAM": f"127.0.0.1:{tap.port}", "PATH": environment["PATH"]}
             | dict.fromkeys(("XDG_DATA_HOME", "XDG_CONFIG_HOME"), str(folder)),
         )
     )
@@ -63,7 +65,8 @@ def check(folder, services):
             service.start()
         site = Site(folder / "data", folder, None, 0)
         site.environment = environment
-        cookie = {"Cookie": f"sessionid={site.seed(1, 0, 0, 0)[0]['triage'][0]['session']}"}
+        nurse = site.seed(1, 0, 0, 0)[0]["triage"][0]
+        cookie = {"Cookie": f"sessionid={nurse['session']}"}
         page = requests.get(f"{url}/worklist/", headers=cookie, verify=authority)
         assert "Nobody is waiting" in page.text
         assert "max-age" in page.headers["Strict-Transport-Security"]
@@ -74,6 +77,10 @@ def check(folder, services):
         ) as socket:
             assert socket.ping().wait(30)
         subprocess.run([*LUNGLINE, "doctor"], env=environment, check=True)
+        ticket = {"headers": {"Authorization": f"Bearer {nurse['token']}"}, "verify": authority}
+        check_idle_connections(
+            tap, lambda: requests.post(f"{url}/api/v1/socket-tickets/", **ticket).status_code
+        )
     finally:
         for service in running:
             service.send(signal.SIGKILL)
