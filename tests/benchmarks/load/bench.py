@@ -3,12 +3,14 @@
 import re
 import time
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 import aiohttp
 import numpy as np
 
 from tests.drills.site import Site
+from tests.scans import zipped
 
 CHUNK_BYTES = 2**23
 
@@ -20,6 +22,15 @@ class Bench:
     web: aiohttp.ClientSession | None = None
     series: Path | None = None
     missed: list[str] = field(default_factory=list)
+
+    @cached_property
+    def scan_zip(self):
+        return zipped({path.name: path.read_bytes() for path in self.series.iterdir()})
+
+    def post(self, person, path, /, **fields):
+        answer = self.site.call(person, "POST", path, json=fields)
+        assert answer.ok, (path, answer.status_code, answer.text)
+        return answer.json()
 
     def judge(self, what, found, unit, target=None, note=""):
         limit = "" if target is None else f" (target: {target:g})"
@@ -61,8 +72,11 @@ class Bench:
         return cpu_seconds(self.site.web)
 
     def web_peak_mb(self):
+        return self.web_mb("VmHWM")
+
+    def web_mb(self, measure="VmRSS"):
         status = Path(f"/proc/{self.site.web.process.pid}/status").read_text()
-        return int(re.search(r"VmHWM:\s+(\d+)", status)[1]) * 1024 / 1e6
+        return int(re.search(rf"{measure}:\s+(\d+)", status)[1]) * 1024 / 1e6
 
 
 def cpu_seconds(service):

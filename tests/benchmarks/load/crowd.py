@@ -24,12 +24,6 @@ NORMAL = {"respiration": 16, "spo2": 98, "on_oxygen": False, "blood_pressure": "
 NORMAL |= {"pulse": 70, "consciousness": "alert", "temperature": 37}
 
 
-def post(bench, person, path, /, **fields):
-    answer = bench.site.call(person, "POST", path, json=fields)
-    assert answer.ok, (path, answer.status_code, answer.text)
-    return answer.json()
-
-
 def count(bench, person, path):
     return bench.site.call(person, "GET", path).json()["count"]
 
@@ -48,7 +42,7 @@ def charting_elsewhere(bench):
     def chart():
         while not (seconds and stop.wait(0.2)):
             began = time.perf_counter()
-            post(bench, elsewhere["triage"][0], path, **NORMAL)
+            bench.post(elsewhere["triage"][0], path, **NORMAL)
             seconds.append(time.perf_counter() - began)
 
     with ThreadPoolExecutor() as pool:
@@ -81,14 +75,14 @@ def changes_of_staff(bench):
     giver, taker = first["newcomers"]
 
     def add(person):
-        post(bench, first["admin"], f"teams/{first['home_team_id']}/members/", user=person["id"])
+        bench.post(first["admin"], f"teams/{first['home_team_id']}/members/", user=person["id"])
 
     move_every_task(bench, "adding a team's first member", giver, lambda: add(giver))
     began = time.perf_counter()
     add(taker)
     bench.judge("adding its second", time.perf_counter() - began, "s", 3)
-    accept = f"handovers/{post(bench, giver, 'handovers/', taker=taker['id'])['id']}/accept/"
-    move_every_task(bench, "accepting a handover", taker, lambda: post(bench, taker, accept))
+    accept = f"handovers/{bench.post(giver, 'handovers/', taker=taker['id'])['id']}/accept/"
+    move_every_task(bench, "accepting a handover", taker, lambda: bench.post(taker, accept))
 
 
 def cost_of_a_set(bench):
@@ -96,10 +90,10 @@ def cost_of_a_set(bench):
     nurse = first["triage"][0]
     for history, patient in (("1 set", first["patients"][1]), ("500 sets", first["patients"][3])):
         path = f"episodes/{patient['episode']}/observations/"
-        post(bench, nurse, path, **NORMAL)
+        bench.post(nurse, path, **NORMAL)
         before = bench.web_cpu_seconds()
         for _ in range(SETS):
-            post(bench, nurse, path, **NORMAL)
+            bench.post(nurse, path, **NORMAL)
         request_ms = 1000 * (bench.web_cpu_seconds() - before) / SETS
         found, what = (
             probe(bench, "set", patient["episode"], nurse["token"]),
@@ -121,10 +115,10 @@ def restart_a_day_late(bench):
     """The referral is the last thing to have fallen due."""
     site, first = bench.site, bench.site.facilities[0]
     sender, (worker,) = first["triage"][0], site.workers
-    draft = post(bench, sender, f"episodes/{first['patients'][4]['episode']}/referrals/")
+    draft = bench.post(sender, f"episodes/{first['patients'][4]['episode']}/referrals/")
     sheet = {"version": draft["version"], "team": first["team_id"], "reason": "Hypoxia"}
     sheet |= {"callback": "555 0100", "sent_urgency": "emergency"}
-    post(bench, sender, f"referrals/{draft['id']}/send/", **sheet)
+    bench.post(sender, f"referrals/{draft['id']}/send/", **sheet)
     worker.kill()
     probe(bench, "lose a day", draft["id"])
     began = time.time()

@@ -11,6 +11,7 @@ from tests.benchmarks.load.bench import in_chunks
 
 USERS, THINK_SECONDS, BUSY_SECONDS = 20, 2, 40
 ROUNDS = 5
+LIST_MS, PATIENTS_PAGE_MS = 100, 200
 
 
 async def cost_of_a_list(bench):
@@ -40,7 +41,7 @@ async def long_chart(bench):
     bench.judge(f"{what}, bytes", len(rounds[0][1][1]) / len(rounds[0][0][1]), "times", 1.5)
 
 
-async def busy_pages(bench, scan_zip):
+async def busy_pages(bench):
     """Each user opens a page every two seconds or so, while scans are analysed back to back."""
     facilities, scans, seconds = bench.site.facilities, [], defaultdict(list)
     kinds = cycle([("triage", "/worklist/"), ("team", "/board/"), ("patients", "/my/")])
@@ -51,7 +52,7 @@ async def busy_pages(bench, scan_zip):
     def keep_the_worker_busy():
         while time.monotonic() < until:
             episode = facilities[0]["patients"][0]["episode"]
-            scans.append(bench.upload(episode, len(scan_zip), in_chunks(scan_zip)))
+            scans.append(bench.upload(episode, len(bench.scan_zip), in_chunks(bench.scan_zip)))
             bench.wait_for(scans[-1], past=["queued"])
         bench.wait_for(scans[-1])
 
@@ -62,4 +63,5 @@ async def busy_pages(bench, scan_zip):
 
     await asyncio.gather(asyncio.to_thread(keep_the_worker_busy), *(user(*one) for one in users))
     for path, taken in sorted(seconds.items()):
-        bench.judge_p95(f"{path} beside {len(scans)} analyses", taken, 200)
+        target_ms = PATIENTS_PAGE_MS if path == "/my/" else LIST_MS
+        bench.judge_p95(f"{path} beside {len(scans)} analyses", taken, target_ms)

@@ -17,8 +17,8 @@ SLICES_A_SECOND, NEAR, RUN = 20, 6, 8  # A quick wheel, and as in the viewer's s
 NO_SLOWER = 1.15  # Two medians of the same page differ by about this much.
 
 
-def analysed(bench, scan_zip):
-    facility, scans = bench.site.facilities[0], []
+def analysed(bench):
+    facility, scan_zip, scans = bench.site.facilities[0], bench.scan_zip, []
     for patient in facility["patients"][4 : 4 + SCANS]:
         scans.append(bench.upload(patient["episode"], len(scan_zip), in_chunks(scan_zip)))
         bench.wait_for(scans[-1])
