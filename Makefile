@@ -72,6 +72,7 @@ load: .venv/.dev
 # As root: the disk that it fills is a small one, mounted where only the drill sees it.
 drill: .venv/.dev
 	unshare --mount $(BIN)/python -m tests.drills.faults
+	$(BIN)/python -m tests.drills.upgrade
 	$(BIN)/python -m tests.drills.compose
 	$(BIN)/python -m tests.drills.web_viewer
 

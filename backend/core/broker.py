@@ -85,7 +85,8 @@ def attempt(task: Any, label: str, pk: str, queue: str) -> None:
     connections.close_all()
     if again_at:
         with suppress(*REDIS_ERRORS):
-            notes.set(_note(label, pk, queue), "", exat=max(again_at, timezone.now()) + NOTE_LASTS)
+            wait = max(again_at - timezone.now(), timedelta(0))  # Redis has a clock of its own.
+            notes.set(_note(label, pk, queue), "", ex=wait + NOTE_LASTS)
         raise task.retry(eta=again_at)
 
 

@@ -9,12 +9,13 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import Any, TypeVar
 
 from django.db import connections
-from django.db.models import Model, QuerySet
+from django.db.models import Model, Q, QuerySet
+from django.utils import timezone
 
 logger = logging.getLogger(__name__)
 
@@ -22,6 +23,7 @@ logger = logging.getLogger(__name__)
 Attempt = TypeVar("Attempt", bound=Callable[[Any], datetime | None])
 
 OUTBOUND_THREADS = 6
+CLOCKS_DIFFER_BY = timedelta(minutes=1)  # At most, between the machines of one installation
 
 
 class Queue(StrEnum):
@@ -56,6 +58,15 @@ class Work:
 
 
 WORK: dict[type[Model], Work] = {}
+
+
+def has_come(field: str, *, longest_wait: timedelta) -> Q:
+    """Rows whose time in `field` has come. One that lies further ahead than it could was set by a
+    clock that ran fast, and counts as due, so that putting the clock right holds nothing up.
+    """
+    now = timezone.now()
+    too_far = now + longest_wait + CLOCKS_DIFFER_BY
+    return Q((f"{field}__lte", now)) | Q((f"{field}__gt", too_far))
 
 
 def calls_out(

@@ -131,7 +131,7 @@ def _become(request: HttpRequest, user: User) -> None:
 
 
 urlpatterns = [
-    path("", front_door),
+    path("", front_door, name="home"),
     path("demo/", roles_page, name="demo-roles"),
     path("demo/as/<username>/", enter, name="demo-enter"),
     path("demo/start/", start, name="demo-start"),

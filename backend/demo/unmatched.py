@@ -8,6 +8,7 @@ from backend.demo.stories import FIRST_STAY
 from backend.exchange.hl7.reading import Message
 from backend.exchange.hl7.receiving import receive
 from backend.exchange.hl7.systems import system_create
+from backend.exchange.models import CHARACTER_SETS
 from backend.patients.identity import patient_register
 
 DUPLICATE = "DEMO-1009"
@@ -42,7 +43,7 @@ def _result_with_a_mistyped_number(triage: User) -> None:
         issuer="",
         units="",
         time_zone="",
-        character_set="",
+        character_set=CHARACTER_SETS[0][0],
     )
     case, now = CASES[2], f"{timezone.now():%Y%m%d%H%M%z}"
     segments = (

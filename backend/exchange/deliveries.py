@@ -10,7 +10,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 from pydicom import uid
 
-from backend.core.queues import calls_out
+from backend.core.queues import calls_out, has_come
 from backend.core.storage import Lost, open_stored
 from backend.exchange import peers
 from backend.exchange.events import Delivered, DeliveryStuck
@@ -41,7 +41,9 @@ def due() -> QuerySet[Delivery]:
         Q(due_at__isnull=False, created_at__lt=OuterRef("created_at")),
     )
     is_packed = Q(parcel__state__in=OVER) | Q(peer__account__isnull=False)  # HL7 needs no packing.
-    ready = waiting().filter(~Exists(earlier), is_packed, due_at__lte=timezone.now())
+    ready = waiting().filter(
+        ~Exists(earlier), is_packed, has_come("due_at", longest_wait=peers.LONGEST_RETRY)
+    )
     return ready.select_related("peer", "parcel").order_by("due_at")
 
 

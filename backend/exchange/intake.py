@@ -26,6 +26,7 @@ from backend.accounts.roles import Role
 from backend.audit.trail import record
 from backend.core import live
 from backend.core.errors import Conflict, require
+from backend.core.queues import has_come
 from backend.core.storage import discard
 from backend.exchange.models import Arrival, Doubt, Image, Pull
 from backend.exchange.results import MANUFACTURER
@@ -116,7 +117,8 @@ def file_complete_studies() -> None:
     DICOM never says that a study is complete, so silence is taken to mean that.
     """
     pulled = Pull.objects.filter(due_at__isnull=False).values("study_uid")
-    quiet = Arrival.objects.filter(complete_at__lte=timezone.now()).exclude(study_uid__in=pulled)
+    is_quiet = has_come("complete_at", longest_wait=timedelta(seconds=settings.DICOM_QUIET_SECONDS))
+    quiet = Arrival.objects.filter(is_quiet).exclude(study_uid__in=pulled)
     for pk in quiet.values_list("pk", flat=True):
         try:
             _file_or_leave(quiet.filter(pk=pk))

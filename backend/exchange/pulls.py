@@ -24,7 +24,7 @@ from backend.audit.trail import record
 from backend.core.dates import possible_dates
 from backend.core.dispatching import dispatch
 from backend.core.errors import require
-from backend.core.queues import calls_out
+from backend.core.queues import calls_out, has_come
 from backend.exchange import intake, peers
 from backend.exchange.events import PullFailed, PullRequested
 from backend.exchange.models import Arrival, Peer, Pull, Trouble
@@ -38,6 +38,7 @@ logger = logging.getLogger(__name__)
 
 MOST_STUDIES, MOST_ATTEMPTS = 50, 3
 MOVE_SECONDS = 600  # Some archives say nothing until the last image has gone.
+CLAIM_LASTS = timedelta(seconds=MOVE_SECONDS)
 SUCCESS, WARNING, FAILED_UIDS = 0, 0xB000, "FailedSOPInstanceUIDList"
 MODALITIES = {"CT": Modality.CT, "CR": Modality.XR, "DX": Modality.XR}
 RETURNED = ("StudyInstanceUID", "PatientBirthDate", "StudyDate", "StudyDescription")
@@ -118,13 +119,13 @@ def pull_request(actor: User, episode: Episode, *, peer: Peer, study_uid: str) -
 
 
 def due() -> QuerySet[Pull]:
-    return Pull.objects.filter(due_at__lte=timezone.now()).order_by("created_at")
+    return Pull.objects.filter(has_come("due_at", longest_wait=CLAIM_LASTS)).order_by("created_at")
 
 
 @calls_out(Pull, due, most_at_once=2)
 def fetch(pull: Pull) -> datetime | None:
     """Make one attempt, of at most three. Returns when to try again, or None."""
-    if not peers.claim(pull, timedelta(seconds=MOVE_SECONDS)):
+    if not peers.claim(pull, CLAIM_LASTS):
         return None
     try:
         missing = _move(pull)

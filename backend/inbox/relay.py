@@ -23,7 +23,7 @@ from py_vapid import Vapid
 from pywebpush import WebPushException, webpush
 
 from backend.accounts.invitations import invitation_path
-from backend.core.queues import OUTBOUND_THREADS, calls_out
+from backend.core.queues import OUTBOUND_THREADS, calls_out, has_come
 from backend.inbox.models import Channel, Notification, PushSubscription
 from backend.inbox.wording import Notice
 
@@ -52,7 +52,7 @@ def is_push_service(endpoint: str) -> bool:
 
 
 def due() -> QuerySet[Notification]:
-    waiting = Notification.objects.filter(relay_after__lte=timezone.now())
+    waiting = Notification.objects.filter(has_come("relay_after", longest_wait=RETRY_AFTER))
     return waiting.select_related("recipient").order_by("-urgent", "created_at")
 
 

@@ -88,7 +88,8 @@ def restore(backup: Backup) -> None:
     if manifest.migrations == schema.all_migrations():
         schema.create_if_empty(connection)
     latest = list(dict(manifest.migrations).items())  # They are sorted, so each app's last wins.
-    MigrationExecutor(connection).migrate(latest)
+    with schema.whole_steps(connection) as on_progress:
+        MigrationExecutor(connection, on_progress).migrate(latest)
     for name in manifest.sha256:
         kind, _, own_name = name.partition("/")
         if kind == "files":

@@ -1,12 +1,11 @@
-"""Make a new database's tables straight from the models.
+"""Make a new database's tables, and migrate an old one's so that a kill does no harm."""
 
-Replaying every migration gives the same tables, which a test checks, but takes ten times as long.
-"""
-
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from importlib import import_module
 
 from django.apps import apps
-from django.db import router
+from django.db import router, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
@@ -17,10 +16,13 @@ AUDIT_TRIGGERS = "backend.audit.migrations.0002_append_only"
 
 
 def create_if_empty(connection: BaseDatabaseWrapper) -> None:
-    """In one transaction, which also records every migration as applied."""
+    """Straight from the models, in one transaction that records every migration as applied.
+
+    Replaying the migrations gives the same tables, which a test checks, but takes far longer.
+    """
     if connection.introspection.table_names():
         return
-    recorder = MigrationRecorder(connection)
+    recorder, migrations = MigrationRecorder(connection), all_migrations()
     with connection.schema_editor() as editor:
         editor.create_model(recorder.Migration)
         for model in apps.get_models():
@@ -30,7 +32,7 @@ def create_if_empty(connection: BaseDatabaseWrapper) -> None:
         if router.allow_migrate(connection.alias, "audit"):
             import_module(AUDIT_TRIGGERS).add_triggers(apps, editor)
         recorder.migration_qs.bulk_create(
-            recorder.Migration(app=app, name=name) for app, name in all_migrations()
+            recorder.Migration(app=app, name=name) for app, name in migrations
         )
 
 
@@ -45,3 +47,23 @@ def is_up_to_date(connection: BaseDatabaseWrapper, app_labels: list[str]) -> boo
     last = executor.loader.graph.leaf_nodes()
     wanted = [one for one in last if one[0] in app_labels] if app_labels else last
     return not executor.migration_plan(wanted)
+
+
+@contextmanager
+def whole_steps(connection: BaseDatabaseWrapper) -> Iterator[Callable[..., None]]:
+    """Yields a `progress_callback` that commits each migration together with its record.
+
+    Django commits one that adds an index or a key first, and records it afterwards. After a kill
+    between the two, every start would fail at a table or column that already exists.
+    """
+    with ExitStack() as step:
+
+        def on_progress(action: str, *_: object) -> None:
+            if action in ("apply_start", "unapply_start"):
+                # SQLite cannot turn its checks off inside a transaction.
+                step.enter_context(connection.constraint_checks_disabled())
+                step.enter_context(transaction.atomic(connection.alias))
+            elif action in ("apply_success", "unapply_success"):
+                step.close()
+
+        yield on_progress

@@ -18,6 +18,7 @@ from django.db.models import Case, Exists, OuterRef, Q, QuerySet, When
 from django.utils import timezone
 
 from backend.audit.trail import record
+from backend.core.queues import has_come
 from backend.patients.changes import changing, holding, publish
 from backend.patients.ordering import most_urgent_first
 from backend.patients.severity import Urgency
@@ -49,8 +50,7 @@ class Outcome(TypedDict, total=False):
 
 def due(kind: type[Job]) -> QuerySet[Any]:
     """The most urgent first."""
-    queued = kind._default_manager.filter(state=JobState.QUEUED)
-    queued = queued.exclude(lease_until__gt=timezone.now())
+    queued = kind._default_manager.filter(state=JobState.QUEUED).filter(_is_unleased())
     if kind is not Analysis:
         return queued.order_by(most_urgent_first(URGENCY), "created_at")
     pressing = (Urgency.URGENT, Urgency.EMERGENCY)
@@ -174,7 +174,7 @@ def take_back_expired() -> None:
     """Queue again the jobs whose leases have expired, up to `MOST_INTERRUPTIONS` times each."""
     for kind in KINDS:
         running = kind._default_manager.filter(state=JobState.RUNNING)
-        for job in running.filter(lease_until__lt=timezone.now()):
+        for job in running.filter(_is_unleased()):
             if job.interruptions + 1 >= MOST_INTERRUPTIONS:
                 fail(job, Failure.GAVE_UP)
             else:
@@ -187,6 +187,10 @@ def _set_state(job: Job, row: QuerySet[Any], state: JobState, **columns: object)
     if is_moved := bool(row.update(state=state, **columns)):
         job.note_state()
     return is_moved
+
+
+def _is_unleased() -> Q:
+    return Q(lease_until=None) | has_come("lease_until", longest_wait=LEASE)
 
 
 def _unfinished(kind: type[Job], analyser: UUID | None) -> QuerySet[Any]:

@@ -5,8 +5,16 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from backend.core.queues import WORK
+from backend.exchange import peers, pulls
+from backend.exchange.intake import file_complete_studies
+from backend.exchange.models import Arrival, Peer, Pull
+from backend.inbox.models import Notification
 from backend.patients.models import Observation
+from backend.scans import jobs
+from backend.scans.models import Analysis
 from tests.backend.world import NEWS2_OF_8, NORMAL
+from tests.scans import new_study
 
 AHEAD = pytest.mark.parametrize("ahead", [timedelta(minutes=20), timedelta(hours=24)], ids=str)
 
@@ -68,3 +76,25 @@ def test_one_tick_a_day_ahead_leaves_no_deadline_beyond_its_allowance(world):
     world.wait(hours=24)
     world.wait(hours=-24)
     assert world.minutes_left("acknowledge_referral") == 5
+
+
+def test_no_work_waits_for_a_time_that_a_fast_clock_set(world):
+    world.clock.shift(timedelta(hours=5))
+    world.stow(new_study(part=slice(1), PatientID="Unknown", PatientName=""))
+    Arrival.objects.update(complete_at=timezone.now())
+    world.upload()
+    jobs.claim()
+    peer = Peer.objects.create(facility=world.home, ae_title="PACS", port=104)
+    asked = {"peer": peer, "study_uid": "1.2", "asked_by": world.triage.user}
+    peers.claim(world.episode.pulls.create(**asked), pulls.CLAIM_LASTS)
+    Notification.objects.update(relay_after=timezone.now() + timedelta(seconds=30))
+
+    def due():
+        jobs.take_back_expired()
+        return [WORK[model].due().exists() for model in (Analysis, Pull, Notification)]
+
+    assert due() == [False] * 3
+    world.clock.shift(timedelta(hours=-5))
+    assert due() == [True] * 3
+    file_complete_studies()
+    assert Arrival.objects.get().complete_at is None

@@ -36,7 +36,7 @@ def main():
     scan = parser.parse_args().scan.resolve()
     with (
         TemporaryDirectory() as data,
-        Demo.running(Path(data), "--scans", scan) as demo,
+        Demo.running(Path(data), "--no-samples", "--scans", scan) as demo,
         chromium() as browser,
     ):
         url = f"/scans/{demo.settled_scans()[0]['id']}/"

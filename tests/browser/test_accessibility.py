@@ -13,12 +13,15 @@ from django.urls import resolve, reverse
 from playwright.sync_api import expect
 
 from tests.backend.routes import requests_served
-from tests.browser.people import DESKTOP, PHONE, People, field, fill
+from tests.browser.people import DESKTOP, PHONE, People, field, fill, press
 from tests.hl7_messages import adt, critical_gas, pid
 from tests.scans import IDENTITY, as_files, new_study, phantom_files, zipped
 from tests.server import Demo, eventually, free_port
 
+DEMO_URLS = "backend.config.demo_urls"
 NOT_PAGES = {
+    "demo-enter",
+    "demo-start",
     "home",
     "patient",
     "health",
@@ -260,7 +263,7 @@ def speak_spanish(page):
 
 
 def route_of(page):
-    return resolve(re.sub(r"^http://[^/]+|[?#].*", "", page.url)).url_name
+    return resolve(re.sub(r"^http://[^/]+|[?#].*", "", page.url), DEMO_URLS).url_name
 
 
 class Inspector:
@@ -274,7 +277,7 @@ class Inspector:
         speak_spanish(page)
         while queue:
             path = queue.pop(0)
-            name = resolve(path).url_name
+            name = resolve(path, DEMO_URLS).url_name
             is_hub = name in HUBS
             if name in NOT_PAGES - {"home", "patient"} or (name in self.routes and not is_hub):
                 continue
@@ -347,6 +350,9 @@ def test_no_page_has_a_finding_on_a_phone_or_a_desktop(people):
     for slip in (demo.accounts["patient"], demo.accounts["carer"]):
         inspector.routes.discard("portal")
         inspector.crawl(people.patient(slip["code"], slip["birth_date"]), ["/"])
+    stranger.goto("/demo/")
+    press(stranger, "Empiece aquí")
+    inspector.check(stranger)
     staff = {}
     for role in ("radiologist", "team", "outsider", "admin"):
         staff[role] = people.staff(role)

@@ -28,7 +28,7 @@ def test_only_someone_who_was_added_gets_in_and_only_as_themselves(browser, demo
     with Demo.running(demo_folder(), **variables) as demo:
         people = People(browser, demo)
 
-        def signed_on(subject, *, is_verified=True, path="/"):
+        def signed_on(subject, *, is_verified=True, path="/accounts/login/"):
             claims = {"email": ADDRESS.title(), "email_verified": is_verified, "role": "admin"}
             requests.put(f"{provider.url}/users/{subject}", json=claims).raise_for_status()
             page = people.window()

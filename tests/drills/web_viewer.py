@@ -64,10 +64,9 @@ def check(folder):
     host = ThreadingHTTPServer(("127.0.0.1", 0), partial(Viewer, directory=viewer))
     threading.Thread(target=host.serve_forever, daemon=True).start()
     origin = f"http://127.0.0.1:{host.server_port}"
-    (empty := folder / "no scans").mkdir()
     (data := folder / "data").mkdir()
     with (
-        Demo.running(data, "--scans", empty, LUNGLINE_VIEWER_ORIGINS=origin) as demo,
+        Demo.running(data, "--no-samples", LUNGLINE_VIEWER_ORIGINS=origin) as demo,
         chromium() as browser,
     ):
         configure(viewer, demo)

@@ -43,7 +43,6 @@ class Site(Demo):
         (folder / "sitecustomize.py").write_text(HOLD_SCANS)
         variables = services.new_installation() | {
             "LUNGLINE_REDIS_URL": f"redis://127.0.0.1:{port}",
-            "LUNGLINE_LEASE_SECONDS": "4",
             "PYTHONPATH": str(folder),
             "HOLD": str(self.hold),
         }
@@ -83,6 +82,7 @@ def test_workers_share_their_queues_and_nothing_is_lost_with_a_worker_or_with_re
         running.callback(site.redis.start().kill)
         site.start()
         site.kill()
+        site.environment["LUNGLINE_LEASE_SECONDS"] = "4"
         port = site.url.rpartition(":")[2]
         is_up = lambda: requests.get(f"{site.url}/health/").ok  # noqa: E731
         running.callback(site.process_of("serve", "--no-worker", "--port", port, is_up=is_up).kill)
