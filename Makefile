@@ -6,6 +6,9 @@ BIN := .venv/bin
 unexport PYTHONDONTWRITEBYTECODE
 
 SCAN := $(DATA)/dicom/covid-consolidation
+# What `make quick` runs: the clinical rules, access, and the way from triage to home.
+QUICK := rules $(patsubst %,test_%.py,scores severity oxygen worsening results properties access patients stays \
+	sheet portal home hl7_reading typed_values outbox repeats)
 STUDIES := active-contour superpixels alexnet shape-prior cohort lobe-severity adaptive-threshold \
 	lesion-classification
 

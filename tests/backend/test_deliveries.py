@@ -84,7 +84,7 @@ def test_people_hear_of_a_pacs_that_stays_down_and_a_retracted_report_never_goes
         Delivery.objects.update(due_at=timezone.now())
         work_through(Delivery)
     assert world.admin.inbox() == ["Results are not reaching Archive."]
-    assert "Tell its readers" in world.radiologist.inbox()[0]
+    assert "Tell its users" in world.radiologist.inbox()[0]
 
     scan = Parcel.objects.get().scan
     world.triage.post(f"scans/{scan.pk}/retract/", reason="Wrong patient")

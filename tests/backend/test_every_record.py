@@ -156,7 +156,6 @@ def test_every_record_goes_with_a_merge_comes_back_with_its_undoing_and_is_erase
             family_name="Zorrilla",
             given_name="Inés",
             record_number="R-200",
-            is_different_person=True,
         ),
     )
     merge = world.merge(world.episode, record_number="R-200")

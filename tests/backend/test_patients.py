@@ -4,7 +4,7 @@ import pytest
 from django.utils import timezone
 
 from backend.audit.models import AuditEntry
-from backend.patients.models import Observation
+from backend.patients.models import Episode, Observation
 from tests.backend.test_reading import pdf
 from tests.backend.world import NEWS2_OF_8, NORMAL
 
@@ -59,7 +59,9 @@ def test_a_number_that_differs_only_by_leading_zeros_is_questioned(world, first,
 
 
 def test_no_control_character_turns_round_what_is_printed_after_a_name(world):
-    episode = world.register(family_name="Qui\u202eroga", record_number="R-2\u202e34")
+    typed = {"family_name": "Qui\u202eroga", "record_number": "R-2\u202e34"}
+    registered = world.triage.post("patients/", **typed, birth_date="1970-05-17")
+    episode = Episode.objects.get(patient=registered["id"])
     assert episode.patient.label == "QUIROGA (R-234)"
     nameless = world.triage.attempt("patients/", family_name="\u202e", birth_date="1980-01-01")
     assert list(nameless.json()) == ["family_name"]
