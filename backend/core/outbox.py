@@ -27,6 +27,7 @@ class Entry(Action):
     """Something seen or said, which stays true however late it arrives."""
 
     typed_at: datetime | None = None  # None unless it came from an outbox
+    is_unattended = False  # Sent long after its button was pressed, so nobody can answer a question
 
     def full_clean(self) -> None:
         super().full_clean()
@@ -101,9 +102,10 @@ class Sending:
     def apply_to(self, form: Action) -> None:
         """Give an `Entry` its time of typing. A form that has waited too long gets an error."""
         now = timezone.now()
+        waited = now - (self.pressed_at or now)
         if isinstance(form, Entry):
             form.typed_at = self.typed_at
-        waited = now - (self.pressed_at or now)
+            form.is_unattended = waited > LATE_AFTER and not self.only_check
         is_stale = waited > (LONGEST_WAIT if isinstance(form, Entry) else LATE_AFTER)
         if (self.only_check or is_stale) and form.is_valid():
             form.add_error(

@@ -134,3 +134,12 @@ def test_nobody_sends_what_another_typed(world):
 @pytest.mark.parametrize("time", ["yesterday", "2020-01-01T10:00"])
 def test_a_time_that_cannot_be_placed_is_refused(world, time):
     assert kept(world.triage, chart(world, "notes"), text="When?")(typed_at=time).status_code == 400
+
+
+def test_a_very_unusual_set_is_questioned_only_while_its_author_can_answer(world):
+    for minutes, status, stored in ((1, 400, 0), (20, 200, 1)):
+        ago = timedelta(minutes=minutes)
+        send = kept(world.triage, chart(world, "observations"), ago=ago, pulse="210")
+        assert send(only_check="1").status_code == 400
+        assert (send().status_code, world.episode.observations.count()) == (status, stored)
+    assert world.tasks() == [("review", "triage")]

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 from PIL import Image
 
-from tests.browser.people import DESKTOP, PHONE, People, chromium, control, open_row, press
+from tests.browser.people import DESKTOP, PHONE, People, chromium, control, open_row, press, shows
 from tests.browser.viewer import diagnose
 from tests.server import Demo
 
@@ -50,6 +50,20 @@ def take(people, folder):
     patient.set_viewport_size(PHONE | {"height": 1500})
     save(patient, "patient-page")
     save(people.staff("admin"), "admin-network")
+
+    (newcomer := people.window()).goto("/")
+    press(newcomer, "Start here")
+    control(newcomer, "Send the sample CT").click()
+    control(newcomer, "Open the scan").click()
+    diagnose(reader := newcomer.frame("radiologist"), "Viral pneumonia")
+    control(reader, "Sign").click()
+    shows(newcomer, "The patient has her result")
+    shows(phone := newcomer.frame("phone"), "pneumonia")
+    reader.wait_for_selector("[data-role=third][data-shown$=exact]")
+    phone.locator("main svg[role=img]").first.evaluate(
+        "one => one.scrollIntoView({block: 'center'})"
+    )
+    save(newcomer, "start-here")
 
 
 if __name__ == "__main__":

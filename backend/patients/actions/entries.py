@@ -90,7 +90,8 @@ class RecordObservation(Charting, Measured):
             for name, (low, high) in usual.items()
             if values.get(name) is not None and not low <= values[name] <= high
         ]
-        if unusual:
+        # If it is right, it is an emergency, and that must not wait on a phone in a pocket.
+        if unusual and not self.is_unattended:
             question = _("This is very unusual. Is it right? %(values)s")
             self.confirms("values_checked", question % {"values": "; ".join(unusual)})
         return values

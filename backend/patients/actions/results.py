@@ -3,20 +3,18 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from datetime import datetime
 from typing import Any, ClassVar
 from uuid import UUID
 
 from django import forms
 from django.urls import reverse
-from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from backend.accounts.models import User
 from backend.core.actions import Question
 from backend.core.choices import translated
 from backend.core.fields import NumberOrBound, PastMoment, field_of
-from backend.core.outbox import LATE_AFTER, Measured
+from backend.core.outbox import Measured
 from backend.patients import results
 from backend.patients.actions.chart import Charting
 from backend.patients.actions.entries import PUT_BACK_AT_MOST
@@ -79,7 +77,7 @@ class RecordLab(Charting, Measured):
         if self.questions:
             self.confirms("values_checked", " ".join(self.questions))
         self.critical = results.critical_among(sample.values())
-        if self.errors and self._is_unattended():
+        if self.errors and self.is_unattended:
             sample = self._with_doubts_as_text(sample)
         return self.for_the_service(list(sample.values())) | {
             "taken_at": self.cleaned_data.get("taken_at")
@@ -129,13 +127,6 @@ class RecordLab(Charting, Measured):
             question = _("%(test)s of %(value)s is very high. Is that the right unit?")
             self.questions.append(question % {"test": test.label, "value": reading.result})
         return Typed(name, test, reading)
-
-    def _is_unattended(self) -> bool:
-        """Whether the outbox is sending it by itself, some time after its button was pressed."""
-        pressed_at = self.data.get("pressed_at")
-        if not (self.typed_at and pressed_at) or self.data.get("only_check"):
-            return False
-        return timezone.now() - datetime.fromisoformat(pressed_at) > LATE_AFTER
 
     def _with_doubts_as_text(self, sample: dict[str, Typed]) -> dict[str, Typed]:
         """Clear the errors, if all are about doubtful values and the sample may be critical."""
