@@ -60,9 +60,7 @@ def take(people, folder):
     shows(newcomer, "The patient has her result")
     shows(phone := newcomer.frame("phone"), "pneumonia")
     reader.wait_for_selector("[data-role=third][data-shown$=exact]")
-    phone.locator("main svg[viewBox='0 0 200 150']").scroll_into_view_if_needed()
-        "one => one.scrollIntoView({block: 'center'})"
-    )
+    phone.locator("main svg:has(defs)").scroll_into_view_if_needed()
     save(newcomer, "start-here")
 
 
