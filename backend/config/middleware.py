@@ -1,5 +1,4 @@
 from collections.abc import Callable
-from functools import partial
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
@@ -16,7 +15,10 @@ View = Callable[[HttpRequest], HttpResponse]
 
 
 def roomy_stack(get_response: View) -> View:
-    return partial(with_room, get_response)
+    def middleware(request: HttpRequest) -> HttpResponse:
+        return with_room(get_response, request)
+
+    return middleware
 
 
 def private_responses(get_response: View) -> View:
