@@ -12,7 +12,7 @@ from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.models import AnonymousUser
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import path
+from django.urls import path, reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
@@ -58,7 +58,7 @@ def roles_page(request: HttpRequest) -> HttpResponse:
     users, cards = _users(), []
     for part in PARTS:
         if user := users.get(part.username):
-            links = [(one.label, url) for one in part.features if (url := one.url_for(user))]
+            links = [(one, url) for one in part.features if (url := one.url_for(user))]
             cards.append({"part": part, "name": _name_of(user), "links": links})
     context = {"cards": cards, "has_tour": set(TOUR_ROLES) <= set(users), "offers_roles": False}
     return render(request, "demo/roles.html", context | {"user": AnonymousUser()})
@@ -88,14 +88,16 @@ def start(request: HttpRequest) -> HttpResponse:
 @local_only
 def tour_page(request: HttpRequest, pk: UUID) -> HttpResponse:
     episode = tour.episodes().filter(pk=pk).first()
-    if episode is None or request.user.get_username() != "radiologist":
+    if episode is None:
         return redirect("demo-roles")
+    if request.user.get_username() != "radiologist":
+        return redirect(reverse("demo-roles", query={"left": "tour"}))
     if request.method == "POST":
         tour.send_sample(episode)
         return redirect("demo-tour", pk)
     context = {
         "episode": episode,
-        "step": tour.step_of(episode),
+        "step": tour.step_of(episode).name.lower(),
         "scan": tour.scan_of(episode),
         "phone_origin": phone_origin(request),
     }
@@ -109,7 +111,10 @@ def pick_up_phone(request: HttpRequest, pk: UUID) -> HttpResponse:
         raise Http404
     if holder := tour.holder_of(get_object_or_404(tour.episodes(), pk=pk)):
         _become(request, holder)
-    return redirect("portal")
+    response = redirect("portal")
+    if (language := request.GET.get("language")) in dict(settings.LANGUAGES):
+        response.set_cookie(settings.LANGUAGE_COOKIE_NAME, str(language))
+    return response
 
 
 def _users() -> dict[str, User]:

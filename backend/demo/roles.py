@@ -4,11 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from django.urls import reverse
+from django.urls import resolve, reverse
+from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy as _
 
 from backend.accounts.models import User
 from backend.core.models import Record
+from backend.demo.real_scans import MADE_UP
 from backend.demo.stories import AT_HOME, ON_THE_WARD, RETURNED, WITH_XRAY
 from backend.demo.unmatched import DUPLICATE
 from backend.exchange.models import System
@@ -26,14 +28,17 @@ class Feature:
     label: Any
     route: str = ""  # With none, the record's own page
     find: Finder | None = None  # The record that the page is about
+    hint: Any = ""  # What to type there
 
     def url_for(self, user: User) -> str | None:
-        """None once a visitor has removed its record, or taken it out of this user's sight."""
+        """None once a visitor has removed its record, or has done what the page is for."""
         if self.find is None:
             return reverse(self.route)
         if (record := self.find(user)) is None:
             return None
-        return reverse(self.route, args=[record.pk]) if self.route else record.get_absolute_url()
+        url = reverse(self.route, args=[record.pk]) if self.route else record.get_absolute_url()
+        action = getattr(resolve(url).func, "action", None)
+        return url if action is None or action.is_offered(user, record) else None
 
 
 @dataclass(frozen=True)
@@ -56,6 +61,14 @@ def _comparison(user: User) -> Record | None:
     return _newest(Comparison, WITH_TWO_SCANS)(user) or _newest(Scan, WITH_TWO_SCANS)(user)
 
 
+def _real_scan(user: User) -> Scan | None:
+    return Scan.visible_to(user).filter(episode__condition__endswith=MADE_UP).first()
+
+
+def _audited(_administrator: User) -> Patient | None:
+    return Patient.objects.filter(record_number=ON_THE_WARD).first()
+
+
 def _laboratory(user: User) -> System | None:
     return System.visible_to(user).first()
 
@@ -70,9 +83,19 @@ PARTS = (
         (
             Feature(_("Register a patient"), "patient-new"),
             Feature(_("NEWS2 and a critical result"), find=_newest(Episode, REFERRED)),
-            Feature(_("Upload a CT"), "episode-upload", _newest(Episode, WITH_XRAY)),
+            Feature(
+                _("Upload a CT"),
+                "episode-upload",
+                _newest(Episode, WITH_XRAY),
+                _("Any chest CT, or one from “lungline sample FOLDER”"),
+            ),
             Feature(_("A patient who has come back"), find=_newest(Episode, RETURNED)),
-            Feature(_("Merge two charts"), "patient-merge", _newest(Patient, DUPLICATE)),
+            Feature(
+                _("Merge two charts"),
+                "patient-merge",
+                _newest(Patient, DUPLICATE),
+                format_lazy(_("Keep {number}"), number=RETURNED),
+            ),
             Feature(_("A result that matches no chart"), "arrivals"),
         ),
     ),
@@ -81,6 +104,7 @@ PARTS = (
         _("Radiologist"),
         "scan-eye",
         (
+            Feature(_("The real scan that you added"), find=_real_scan),
             Feature(_("Correct and sign a CT"), find=_newest(Scan, REFERRED)),
             Feature(_("Compare two scans"), find=_comparison),
             Feature(_("Report a chest X-ray"), find=_newest(Scan, WITH_XRAY)),
@@ -106,7 +130,7 @@ PARTS = (
         _("Ward nurse"),
         "bed",
         (
-            Feature(_("The ward and its beds"), "ward"),
+            Feature(_("The patients on the ward"), "ward"),
             Feature(_("Chart observations"), "episode-observations", _on_the_ward),
             Feature(_("Patients who are watched at home"), "at-home"),
             Feature(_("Answer a message from home"), find=_newest(Episode, AT_HOME)),
@@ -128,7 +152,7 @@ PARTS = (
         "building-2",
         (
             Feature(_("Import staff from a spreadsheet"), "import-preview"),
-            Feature(_("Who saw this record?"), "audit"),
+            Feature(_("Who saw this record?"), "audit-trail", _audited),
             Feature(_("A laboratory's HL7 feed"), find=_laboratory),
             Feature(_("Connect a scanner or a PACS"), "peer-new"),
             Feature(_("The monthly report"), "monthly"),
@@ -151,6 +175,12 @@ PARTS = (
         "outsider",
         _("Doctor whose team has no patients"),
         "lock",
-        (Feature(_("Open a chart in an emergency"), "grant-emergency"),),
+        (
+            Feature(
+                _("Open a chart in an emergency"),
+                "grant-emergency",
+                hint=f"Demo General Hospital, {REFERRED}",
+            ),
+        ),
     ),
 )

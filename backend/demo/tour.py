@@ -32,7 +32,8 @@ class Step(IntEnum):
     SEND = 1
     ANALYSE = 2
     SIGN = 3
-    READ = 4
+    RELEASE = 4  # Only if the radiologist held the report
+    READ = 5
 
 
 def episodes() -> QuerySet[Episode]:
@@ -76,6 +77,8 @@ def step_of(episode: Episode) -> Step:
         return Step.READ
     if (scan := scan_of(episode)) is None:
         return Step.SEND
+    if scan.is_signed:
+        return Step.RELEASE
     return Step.SIGN if scan.status == Status.READY else Step.ANALYSE
 
 

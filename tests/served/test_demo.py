@@ -30,11 +30,18 @@ def test_one_click_opens_each_role_and_each_feature(demo_folder):
             assert press(session, demo.url + action).ok
             assert session.get(f"{demo.url}/api/v1/me/").json()["username"] == part.username
             pages = re.findall(r'name="next" value="([^"]+)"', card)
-            assert len(pages) == len(part.features)
+            lacks_real_scan = part.username == "radiologist"
+            assert len(pages) == len(part.features) - lacks_real_scan
             for page in pages:
                 opened = press(session, demo.url + action, next=page)
                 assert (opened.status_code, opened.url) == (200, demo.url + page)
                 shown += unescape(opened.text)
+
+        charts = demo.get("triage", "patients/")["results"]
+        (twin,) = (one for one in charts if one["record_number"] == "DEMO-1009")
+        merge = {"record_number": "DEMO-1008", "reason": "Twice", "is_right_chart": True}
+        demo.post("triage", f"patients/{twin['id']}/merge/", **merge)
+        assert "Merge two charts" not in session.get(f"{demo.url}/demo/").text
     for story in (
         "Low-dose CT for the nodule",
         "Letter from the family doctor",
@@ -79,6 +86,7 @@ def test_starting_twice_admits_one_patient_and_only_the_phones_port_becomes_them
 def test_a_real_scan_joins_the_stories_with_a_chart_that_matches_it(data, demo_folder):
     with Demo.running(demo_folder(), "--scans", data / "dicom" / "covid-mild") as demo:
         real, *samples = demo.settled_scans()
+        assert f"/scans/{real['id']}/" in requests.get(f"{demo.url}/demo/").text
         chart = demo.get("triage", f"episodes/{real['episode']}/")
         assert demo.get("triage", "comparisons/")["results"][0]["result"]
     assert (real["identity_check"], real["result"]["stage"]) == ("matched", "early")

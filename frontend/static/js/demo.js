@@ -10,7 +10,13 @@ addEventListener("submit", async (event) => {
   dispatchEvent(new Event("stale"));
 }, { capture: true });
 
-// On a narrow screen the frames are below the fold.
-addEventListener("click", ({ target }) => {
-  if (target.closest("[target=radiologist]")) document.querySelector(".desk").scrollIntoView({ block: "nearest" });
+// On a narrow screen the frames lie one under the other, so the page goes to the one that matters.
+const bringIntoView = (device) => document.querySelector(device).scrollIntoView({ block: "nearest" });
+const step = () => document.getElementById("step").dataset.step;
+let lastStep = step();
+
+addEventListener("click", ({ target }) => target.closest("[target=radiologist]") && bringIntoView(".desk"));
+addEventListener("refreshed", () => {
+  if (step() === "read" && lastStep !== "read") bringIntoView(".handset");
+  lastStep = step();
 });
