@@ -6,7 +6,7 @@ import os
 import sys
 import warnings
 
-from backend.config.data_dir import hold_data_dir, prepare_data_dir
+from backend.config.data_dir import data_dir, hold_data_dir, prepare_data_dir
 from backend.core.stack import with_room
 
 USAGE = """\
@@ -81,6 +81,7 @@ def main() -> int:
 
         return features_command(arguments[1:])
 
+    wants_help = not {"-h", "--help"}.isdisjoint(arguments)
     if options.data_dir:
         os.environ["LUNGLINE_DATA_DIR"] = options.data_dir
     if arguments[0] == "demo":
@@ -89,8 +90,11 @@ def main() -> int:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "backend.config.settings")
     os.umask(0o077)  # Whatever the app writes is patient data.
     warnings.filterwarnings("ignore", module="pydicom|highdicom")  # They quote header values.
+    is_local = not os.environ.get("LUNGLINE_DATABASE_URL", "").strip()
+    if arguments[0] == "backup" and is_local and not data_dir().is_dir() and not wants_help:
+        sys.exit(f"No backup was made: there is no data folder at {data_dir()}.")
     prepare_data_dir()
-    hold_data_dir(alone=arguments[0] == "restore" and not {"--check", "--help"} & set(arguments))
+    hold_data_dir(alone=arguments[0] == "restore" and not (wants_help or "--check" in arguments))
     from django.core.exceptions import ImproperlyConfigured
     from django.core.management import execute_from_command_line
     from django.db import OperationalError, ProgrammingError

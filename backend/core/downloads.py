@@ -9,6 +9,7 @@ from typing import IO, Any
 from asgiref.sync import sync_to_async
 from django.db import connection
 from django.http import HttpResponse, StreamingHttpResponse
+from django.utils import timezone
 from django.utils.http import content_disposition_header
 
 CSV, ZIP = "text/csv; charset=utf-8", "application/zip"
@@ -42,10 +43,10 @@ def blocks_of(file: IO[bytes]) -> Iterator[bytes]:
 
 def zip_blocks(files: Iterable[tuple[str, Iterable[bytes]]]) -> Iterator[bytes]:
     """A zip of these names and contents, with no compression."""
-    sink = _Sink()
+    sink, now = _Sink(), timezone.localtime().timetuple()[:6]
     with zipfile.ZipFile(sink, "w") as archive:
         for name, blocks in files:
-            with archive.open(name, "w", force_zip64=True) as member:
+            with archive.open(zipfile.ZipInfo(name, now), "w", force_zip64=True) as member:
                 for block in blocks:
                     member.write(block)
                     yield sink.drain()

@@ -63,7 +63,7 @@ SENTENCES = {
     "pacs_search": _("The PACS was searched for the patient's scans."),
     "pull_request": _("A scan was asked for from the PACS."),
     "pull_fail": _("A scan could not be fetched from the PACS."),
-    "parcel_done": _("A result was made ready for the PACS."),
+    "parcel_done": _("A report was put into DICOM, for any PACS or viewer."),
     "parcel_refused": _("A result could not be made ready for the PACS."),
     "parcel_failed": _("A result could not be made ready for the PACS."),
     "pacs_send": _("A result was sent to the PACS."),

@@ -82,6 +82,7 @@ def episode_page(request: SignedIn, pk: UUID) -> HttpResponse:
         "attachments": episode.attachments.filter(struck_out_at=None),
         "letter": Letter.last_of(episode),
         "medicines": MedicineList(episode),
+        "last_episode": _episode_before(episode),
         "earlier_letter": _letter_before(episode),
         "plan": plan if plan and plan.episode_id == episode.pk else None,
         "paused_plan": plan if episode.closed_at is None else None,
@@ -99,6 +100,12 @@ def episode_page(request: SignedIn, pk: UUID) -> HttpResponse:
     if REFRESH_HEADER not in request.headers and RecordObservation.is_offered(user, episode):
         context["observe"] = RecordObservation(actor=user, subject=episode)
     return render(request, "desk/chart.html", context)
+
+
+def _episode_before(episode: Episode) -> Episode | None:
+    """During a new episode, the last that has ended."""
+    ended = episode.patient.episodes.filter(closed_at__isnull=False, merged_into=None)
+    return None if episode.closed_at else ended.order_by("-closed_at").first()
 
 
 def _letter_before(episode: Episode) -> Letter | None:

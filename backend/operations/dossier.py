@@ -60,6 +60,17 @@ def exported_files(patient: Patient) -> Iterator[tuple[str, Iterable[bytes]]]:
 
     A file that the store has lost is left out, and named in `record.pdf`.
     """
+    names: list[str] = []
+    missing: list[str] = []
+    for name, blocks in _stored_files(patient, missing.append):
+        names.append(name)
+        yield name, blocks
+    yield "record.pdf", _printed(patient, record_document, patient, names, missing)
+
+
+def _stored_files(
+    patient: Patient, note_missing: Callable[[str], None]
+) -> Iterator[tuple[str, Iterable[bytes]]]:
     theirs = Scan.counted().filter(episode__patient=patient)
     uploads = Upload.objects.filter(episode__patient=patient)
     scans = Scan.objects.filter(Q(episode__patient=patient) | Q(upload__in=uploads))
@@ -85,20 +96,18 @@ def exported_files(patient: Patient) -> Iterator[tuple[str, Iterable[bytes]]]:
             f"reports/{_dated_name(patient, report)}.pdf",
             _printed(patient, report_document, report),
         )
-    missing = []
     for attachment in Attachment.objects.filter(pk__in=rows[Attachment], struck_out_at=None):
         name = f"attachments/{_dated_name(patient, attachment)}/{attachment.file_name}"
         if is_lost(attachment.file):
-            missing.append(name)
+            note_missing(name)
         else:
             yield name, download_of(attachment)
     for upload in Upload.objects.filter(pk__in=rows[Upload]):
         folder = f"scans/{_dated_name(patient, upload)}/"
         if any(map(is_lost, upload.chunks.values_list("file", flat=True))):
-            missing.append(folder)
+            note_missing(folder)
         else:
             yield from ((folder + name, blocks) for name, blocks in downloads_of(upload))
-    yield "record.pdf", _printed(patient, record_document, patient, missing)
 
 
 def _printed(patient: Patient, document_of: Callable[..., Document], *about: Any) -> list[bytes]:

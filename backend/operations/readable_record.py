@@ -17,12 +17,14 @@ from backend.patients.models import Episode, Observation, Patient
 from backend.patients.oxygen import oxygen_in_words
 from backend.referrals.models import Entry
 from backend.reports.printing import footer, moment, patient_line
+from backend.reports.selectors import current_report
+from backend.scans.models import Scan
 
 Facts = list[tuple[str, str]]
 
 
-def record_document(patient: Patient, missing: list[str]) -> Document:
-    """`missing` names the files that could not be put beside it."""
+def record_document(patient: Patient, beside: list[str], missing: list[str]) -> Document:
+    """`beside` names the export's other files, and `missing` those that could not be put there."""
     contents = [
         ("letters/", _("The discharge letters, in every version")),
         ("reports/", _("The radiologists' reports")),
@@ -36,7 +38,7 @@ def record_document(patient: Patient, missing: list[str]) -> Document:
         Section(
             _("Also in this copy"),
             alert=lost % {"names": ", ".join(missing)} if missing else "",
-            facts=contents,
+            facts=[one for one in contents if any(name.startswith(one[0]) for name in beside)],
         ),
     ]
     for episode in patient.episodes.order_by("created_at"):
@@ -57,6 +59,11 @@ def _sections_of(episode: Episode) -> Iterator[Section]:
         _("What happened"): [
             (f"{moment(one.created_at)}\n{one.actor or ''}", f"{one.headline}\n{one.text}".strip())
             for one in events
+        ],
+        _("The radiologists' reports"): [
+            (moment(one.created_at), f"{one.headline}\n{one.impression}".strip())
+            for one in map(current_report, Scan.counted().filter(episode=episode))
+            if one
         ],
         _("Observations"): _measurements(episode.observations.filter(**not_struck)),
         _("Laboratory results"): [

@@ -138,7 +138,9 @@ def test_an_export_can_be_read_by_its_patient_and_names_each_file_that_is_lost(w
     for words in ("Zorrilla", "Slept well", "Oxygen level, %: 88", "missing from storage"):
         assert words in record
     assert not [name for name in archive.namelist() if name.startswith(("scans", "attachments"))]
-    assert (record.count("attachments/"), record.count("scans/")) == (2, 2)
+    assert (record.count("attachments/"), record.count("scans/")) == (1, 1)  # As missing
+    assert "letters/" in record
+    assert archive.getinfo(letter).date_time[0] > 1980
 
 
 @pytest.mark.django_db(transaction=True)

@@ -269,3 +269,18 @@ def test_a_large_staff_is_paged_and_can_be_searched(world):
     found = world.admin.page("/network/?q=119+fictional")
     assert "@u119 " in found
     assert "@u11 " not in found
+
+
+def test_a_row_that_needs_a_faulty_one_points_to_it(world):
+    facility = {"name": "South", "time_zone": "Nowhere", "phone": "1", "emergency_number": "112"}
+    plan = Plan(
+        [
+            {"kind": "facility", "where": "2", **facility},
+            {"kind": "team", "where": "5", "facility": "south", "team": "Lungs", "phone": "2"},
+            {"kind": "bed", "where": "8", "team": "Lungs", "bed": "L1", "type": "ward"},
+        ]
+    )
+    assert [line.problem for line in plan.problems[1:]] == [
+        "This needs “south”. Correct row 2 first.",
+        "This needs “Lungs”. Correct row 5 first.",
+    ]

@@ -206,3 +206,13 @@ def test_a_death_is_the_patients_and_a_new_episode_asks_whether_it_was_a_mistake
     world.triage.post(f"{path}episodes/", death_was_mistake=True)
     assert world.triage.get(path)["died_at"] is None
     assert world.tasks() == []
+
+
+def test_the_chart_and_an_old_scan_each_say_that_they_are_from_before(world):
+    assert "Their last episode" not in world.triage.page(world.episode.get_absolute_url())
+    world.close()
+    again = world.reopen()
+    assert "Their last episode ended on" in world.triage.page(again.get_absolute_url())
+    for days, is_old in ((400, True), (3, False)):
+        scan = world.analysed(again, made=f"{world.day(-days)}T10:00:00")
+        assert ("over a month before" in world.radiologist.page(scan.get_absolute_url())) == is_old

@@ -166,9 +166,12 @@ def test_a_backup_has_one_writer_and_is_encrypted_as_age_itself_does(demo_folder
     with (draft := tmp_path / "backup.zip.age.partial").open("wb", buffering=0) as first:
         fcntl.flock(first, fcntl.LOCK_EX)
         first.write(b"Half")
-        assert "another backup" in lungline(folder, "backup", backup).stderr
+        assert "another backup" in lungline(folder, "backup", backup, "--encrypt-to", public).stderr
     assert (backup.read_bytes(), draft.read_bytes()) == (b"Last night's", b"Half")
 
+    assert "would not be encrypted" in lungline(folder, "backup", backup).stderr
+    assert "no data folder" in lungline(tmp_path / "mistyped", "backup", "a.zip").stderr
+    assert not (tmp_path / "mistyped").exists()
     assert lungline(folder, "backup", backup, "--encrypt-to", public).returncode == 0
     assert not draft.exists()
     subprocess.run(["age", "-d", "-i", ours, "-o", tmp_path / "plain.zip", backup], check=True)

@@ -58,6 +58,7 @@ class Plan:
     def __post_init__(self) -> None:
         self._known: dict[tuple[Any, ...], list[Any]] = {}
         self._rows: dict[Any, str] = {}  # Where each new record is in the file, by its id
+        self._refused: dict[tuple[str, ...], str] = {}  # Where, by its kind and its name
         for known in (
             *Facility.objects.all(),
             *Team.objects.select_related("facility"),
@@ -76,6 +77,8 @@ class Plan:
                     line.what, line.is_new = read(entry), len(self.new) > count
                 except ValidationError as error:
                     line.problem = " ".join(error.messages)
+                    name = entry.get(kind) or entry.get("name", "")
+                    self._refused.setdefault((kind, *_loosely(name)), line.where)
 
     @property
     def problems(self) -> list[Line]:
@@ -192,8 +195,16 @@ class Plan:
             )
         return problem % {"name": name, "row": row, "label": label, "value": value}
 
+    def _check_not_refused(self, kind: str, name: str) -> None:
+        """A name that is in the file must not be called missing."""
+        if where := self._refused.get((kind, *_loosely(name))):
+            problem = _("This needs “%(name)s”. Correct row %(row)s first.")
+            raise ValidationError(problem % {"name": name, "row": where})
+
     def _facility_named(self, entry: Entry) -> Any:
         name = entry.get("facility", "")
+        if (Facility, _loosely(name)) not in self._known:
+            self._check_not_refused("facility", name)
         return _the_one_named(self._known.get((Facility, _loosely(name)), []), name, _("Facility"))
 
     def _team_named(self, name: str, entry: Entry) -> Any:
@@ -203,6 +214,8 @@ class Plan:
         """
         anywhere = self._known.get(("team anywhere", _loosely(name)), [])
         in_full = self._known.get(("team in full", _loosely(name)), [])
+        if not (anywhere or in_full):
+            self._check_not_refused("team", name)
         if not entry.get("facility") and entry["kind"] == "bed":  # Only a bed may leave it out.
             return _the_one_named(anywhere or in_full, name, _("Team"))
         place = self._facility_named(entry)

@@ -1,6 +1,6 @@
 """Forms for comments, attachments and second opinions."""
 
-from typing import cast
+from typing import Any, cast
 
 from django import forms
 from django.utils.translation import gettext_lazy as _
@@ -60,6 +60,9 @@ class AnswerOpinion(Action):
     model, slug, title, button = Opinion, "answer", _("Give your opinion"), _("Send the opinion")
     service, permitted = discussion.opinion_answer, discussion.may_answer
     answer = field_of(Opinion, "answer", required=True)
+
+    def page_context(self) -> dict[str, Any]:
+        return super().page_context() | {"about": self.subject.question}
 
     @classmethod
     def may_be_late(cls, actor: User, subject: Opinion) -> bool:

@@ -24,6 +24,10 @@ class Command(BaseCommand):
         )
 
     def handle(self, *, file: Path, encrypt_to: list[str], **_: Any) -> None:
+        if file.suffix.lower() == ".age" and not encrypt_to:
+            raise CommandError(
+                f"{file} would not be encrypted. Give --encrypt-to, or another name."
+            )
         try:
             summary = back_up(file, recipients_from(encrypt_to))
         except (OSError, BadKey) as error:
