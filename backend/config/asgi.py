@@ -15,3 +15,6 @@ application = ProtocolTypeRouter({"http": limited(_django), "websocket": Updates
 # Load every view now. What is loaded stays for good, and collecting would pause a page to check it.
 get_resolver().reverse_dict  # noqa: B018
 gc.freeze()
+# With 10,000 sockets a full collection stops everything for a second. At the default of 700, the
+# objects of requests under way keep reaching the oldest generation, and so bring one on often.
+gc.set_threshold(20_000)

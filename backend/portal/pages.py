@@ -54,8 +54,10 @@ class CodeThrottle(SimpleRateThrottle):
 def own_situation(user: User) -> Situation:
     """For a patient or carer, and refused to anyone else. The audit trail notes the read."""
     joined = Pass.objects.select_related("patient__facility", "episode__patient")
-    if (held := joined.filter(holder=user).first()) is None:
-        raise PermissionDenied
+    try:
+        held = joined.get(holder=user)
+    except Pass.DoesNotExist:
+        raise PermissionDenied from None
     user.portal_pass = held
     situation = Situation(held)
     record_reads(user, [situation.episode if situation.is_followed else held.episode])

@@ -13,9 +13,9 @@ from tests.server import Demo
 
 
 def take(people, folder):
-    def save(page, name, **options):
-        page.wait_for_load_state("networkidle")
-        picture = Image.open(io.BytesIO(page.screenshot(**options))).convert("RGB")
+    def save(page, name, state="networkidle"):
+        page.wait_for_load_state(state)
+        picture = Image.open(io.BytesIO(page.screenshot())).convert("RGB")
         picture.quantize(256, dither=Image.Dither.NONE).save(folder / f"{name}.png", optimize=True)
 
     people.demo.settled_scans()
@@ -61,7 +61,7 @@ def take(people, folder):
     shows(phone := newcomer.frame("phone"), "pneumonia")
     reader.wait_for_selector("[data-role=third][data-shown$=exact]")
     phone.locator("main svg:has(defs)").scroll_into_view_if_needed()
-    save(newcomer, "start-here")
+    save(newcomer, "start-here", state="load")
 
 
 if __name__ == "__main__":
