@@ -53,11 +53,15 @@ def may_sign(actor: User, scan: Scan) -> bool:
 
 
 def may_release(actor: User, report: Report) -> bool:
-    """A reader of the scan, or whoever is responsible, may release its latest held report."""
+    """A reader of the scan, or whoever is responsible, may release its latest held report.
+
+    Nobody may once a later analysis of the scan is signed, since that report replaces this one.
+    """
     scan = report.scan
     if report.released_at or report != current_report(scan) or not counts(scan):
         return False
-    return may_read(actor, scan) or answers_for(actor, report.episode)
+    is_theirs = may_read(actor, scan) or answers_for(actor, report.episode)
+    return is_theirs and not has_later_report(scan)
 
 
 def may_acknowledge(actor: User, report: Report) -> bool:

@@ -45,3 +45,15 @@ def test_a_clear_result_is_no_all_clear_while_a_later_analysis_is_unread_or_held
 
     world.sign(again, **CANCER)
     assert has_concerns_beside(first)
+
+
+def test_a_held_report_cannot_be_released_once_the_later_is_signed(world):
+    scan = world.analysed(uid=UID)
+    held = world.sign(scan, diagnoses=["no_pneumonia"], release=False)
+    path = f"reports/{held['id']}/release/"
+    assert path in world.radiologist.page(scan.get_absolute_url())
+
+    world.sign(with_late_images(world), **CANCER)
+
+    assert world.radiologist.attempt(path).status_code == 403
+    assert path not in world.radiologist.page(scan.get_absolute_url())
