@@ -1,6 +1,7 @@
 """Keep a draft sheet in step with the chart, and freeze what goes with it when it is sent."""
 
 import json
+import re
 from collections.abc import Mapping
 from datetime import datetime, timedelta
 from hashlib import sha256
@@ -39,6 +40,7 @@ CHART_TEXTS = (
 CHART_CHOICES = ("isolation", "ceiling")
 JUST_REPORTED = timedelta(hours=24)
 MOST_LABS = 35  # More might not fit the sheet's box.
+LAB_TIME = re.compile(r" \([^()]*\)$", re.MULTILINE)  # As `from_chart` ends each result's line
 
 
 class Sheet(TypedDict, total=False):
@@ -219,19 +221,30 @@ def changed_since_sent(referral: Referral) -> list[tuple[str, str]]:
         return []
     chart = from_chart(referral.episode, referral.sender)
     then, now = referral.as_sent["chart"], Referral(**chart)
-    changed = [name for name in chart if chart[name] != then[name]]
+    changed = [name for name in chart if _differs(name, chart, then)]
     for language, _name in settings.LANGUAGES:  # The sender may since have chosen another.
         worded = from_chart(referral.episode, referral.sender, language) if changed else {}
-        changed = [name for name in changed if worded[name] != then[name]]
+        changed = [name for name in changed if _differs(name, worded, then)]
     return [now.labelled(name) for name in changed]
 
 
+def _differs(name: str, now: Mapping[str, str], then: Mapping[str, str]) -> bool:
+    """Results are compared without their times, which a move to another time zone rewords."""
+    if name == "laboratory":
+        return LAB_TIME.sub("", now[name]) != LAB_TIME.sub("", then[name])
+    return now[name] != then[name]
+
+
 def from_chart(episode: Episode, sender: User, language: str = "") -> dict[str, str]:
-    """In the sender's language and the facility's time, so that it is the same whoever asks."""
+    """What the chart gives a sheet. It is the same whoever asks.
+
+    It is in the sender's language. Times are those of where the patient is, and name their zone,
+    because the sheet may be read in another.
+    """
     patient = episode.patient
     labs = that_stand(LabResult.standing().filter(episode=episode))[:MOST_LABS]
     language = language or sender.language or settings.LANGUAGE_CODE
-    with translation.override(language), timezone.override(patient.facility.zone):
+    with translation.override(language), timezone.override(episode.facility.zone):
         lines = [f"{lab.in_words} ({_when(lab.taken_at)})" for lab in labs]
         return {
             "allergies": patient.allergies,
@@ -274,4 +287,4 @@ def _create_draft(change: Change, **sheet: Any) -> Referral:
 
 
 def _when(moment: datetime) -> str:
-    return date_format(timezone.localtime(moment), "j M H:i")
+    return date_format(timezone.localtime(moment), "j M H:i T")

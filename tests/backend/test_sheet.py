@@ -3,6 +3,7 @@
 import pytest
 
 from backend.referrals.models import Referral
+from backend.referrals.sheet import changed_since_sent
 from tests.backend.test_standing_ct import on_paper
 from tests.backend.world import NEWS2_OF_8
 
@@ -175,3 +176,17 @@ def test_an_at_sign_before_a_word_that_names_nobody_is_only_text(world):
     for text in ("sats 88% @rest", "seen @14:30", "4 L @ night", "mail ward@lead.example"):
         assert world.triage.post(path, text=text)["text"] == text
     assert world.lead.inbox() == []
+
+
+def test_a_results_time_is_that_of_where_the_patient_is_and_a_move_is_no_change(world):
+    add_lab(world, "Troponin", "9 ng/L")
+    taken_at = world.episode.labresults.get().taken_at
+    first = Referral.objects.get(pk=world.admit().pk)
+    onward = world.team.post(f"episodes/{world.episode.pk}/referrals/")
+
+    assert first.laboratory.endswith(f"{taken_at.astimezone(world.home.zone):%H:%M %Z})")
+    assert onward["laboratory"].endswith(f"{taken_at.astimezone(world.north.zone):%H:%M %Z})")
+    assert changed_since_sent(first) == []
+
+    world.team.post(f"episodes/{world.episode.pk}/lab-results/", test="Troponin", result="90 ng/L")
+    assert [label for label, _now in changed_since_sent(first)] == ["Laboratory results"]
