@@ -120,9 +120,9 @@ def _free_air(result: Result) -> list[str]:
         return [_("Air with no lung markings: pneumothorax or bulla") + "."]
     sentence = _("Air with no lung markings %(side)s, about %(ml)s mL: pneumothorax or bulla.")
     return [
-        sentence % {"side": SIDES[side], "ml": _nearest_ten(air[side])}
+        sentence % {"side": SIDES[side], "ml": round(air[side])}
         for side in SIDES
-        if air[side]
+        if round(air[side])
     ]
 
 
@@ -141,8 +141,4 @@ def _effusion(side: str, ml: float) -> str:
     size = _("Small effusion") if ml < MODERATE_FLUID_ML else _("Moderate effusion")
     size = _("Large effusion") if ml >= LARGE_FLUID_ML else size
     what = f"{size} {side}".strip()
-    return _("%(what)s, about %(ml)s mL.") % {"what": what, "ml": _nearest_ten(ml)}
-
-
-def _nearest_ten(ml: float) -> int:
-    return max(10, int(round(ml, -1)))
+    return _("%(what)s, about %(ml)s mL.") % {"what": what, "ml": round(ml)}

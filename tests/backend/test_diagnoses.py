@@ -224,7 +224,7 @@ def test_the_draft_is_prose_by_organ_and_says_nothing_of_what_was_not_looked_at(
     lungs, pleura = findings.splitlines()
     assert lungs.startswith("Lungs: ")
     assert f"about {round(result['opacity_percent'])}% of the lungs" in lungs
-    assert pleura == "Pleura: Moderate effusion on the right, about 420 mL."
+    assert pleura == "Pleura: Moderate effusion on the right, about 423 mL."
     assert impression.endswith("Pleural fluid, 423 mL.")
     assert "Pleura" not in drafted_text(measured(effusion_ml=None)).findings
     with translation.override("es"):
@@ -238,7 +238,7 @@ def test_free_air_comes_first_in_the_headline_and_the_draft_and_its_absence_is_n
 
     assert measured_headline(gist_of(result)).startswith(f"{said} · ")
     assert impression.startswith(f"{said}. ")
-    assert "Pleura: Air with no lung markings on the left, about 610 mL: pneumothorax" in findings
+    assert "Pleura: Air with no lung markings on the left, about 612 mL: pneumothorax" in findings
     assert f"Pleura: {said}." in drafted_text(result | {"free_air_ml": None}).findings
     assert "pneumothorax" not in "".join(drafted_text(measured()))
     older = {"kind": "", "place": "", "percent": 0, "fluid_ml": 40}
