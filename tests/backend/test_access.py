@@ -50,6 +50,18 @@ def test_staff_must_set_up_totp_and_then_give_a_code(world, settings):
     assert "Your care" in world.slip().page("/my/")
 
 
+def test_the_next_person_can_leave_a_colleagues_prompt_for_a_code(world, settings):
+    settings.REQUIRE_TOTP = True
+    first, client = Client(), Client()
+    secret = secret_on(sign_in(first))
+    first.post("/accounts/2fa/totp/activate/", {"code": totp(secret)})
+    assert "Sign in as someone else" in sign_in(client).text
+
+    assert "Staff sign-in" in client.post("/accounts/logout/", follow=True).text
+    client.post("/accounts/2fa/authenticate/", {"code": totp(secret, 1)})
+    assert client.get("/worklist/").status_code == 302
+
+
 def test_five_wrong_passwords_lock_that_account_alone(world):
     for _ in range(5):
         sign_in(Client(), "wrong")

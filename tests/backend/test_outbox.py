@@ -21,7 +21,7 @@ TEMPLATES = settings.FRONTEND_DIR / "templates"
 # To sign in or out, to search, and to choose a language. None of them can be put off.
 NEVER_KEPT = {"account/login", "accounts/invitation", "portal/open", "components/sign_out"}
 NEVER_KEPT |= {"patients/search", "desk/audit_search", "components/language"}
-NEVER_KEPT |= {"mfa/totp/activate_form", "demo/roles", "demo/tour"}
+NEVER_KEPT |= {"mfa/authenticate", "mfa/totp/activate_form", "demo/roles", "demo/tour"}
 _keys = count()
 
 

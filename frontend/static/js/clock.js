@@ -10,8 +10,11 @@ const words = new Intl.RelativeTimeFormat(lang, { style: "short", numeric: "alwa
 
 export const serverNow = () => new Date(Date.now() + aheadMs);
 
+/** By the device's time zone, which it names, since the page's other times are by the facility's. */
 export const dayAndTime = (iso) =>
-  new Date(iso).toLocaleString(lang === "en" ? "en-GB" : lang, { dateStyle: "medium", timeStyle: "short", hourCycle: "h23" });
+  new Date(iso).toLocaleString(lang === "en" ? "en-GB" : lang, {
+    day: "numeric", month: "short", year: "numeric", hour: "2-digit", minute: "2-digit", hourCycle: "h23", timeZoneName: "short",
+  });
 
 /** Turns each time into how long ago it was, so that the server need not draw it again. */
 export function showAges() {
