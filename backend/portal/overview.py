@@ -29,7 +29,8 @@ from backend.reports.diagnoses import gravity_rank
 from backend.reports.loose_ends import STILL_TO_BE_READ
 from backend.reports.models import Report
 from backend.reports.recalls import dates_for_patient
-from backend.reports.selectors import released_reports, standing_scans
+from backend.reports.selectors import released_among, released_reports, scans_with_reports
+from backend.reports.standing import that_stands
 from backend.scans.modality import Modality
 from backend.scans.models import Scan, Status
 from backend.ward.models import Note
@@ -120,10 +121,11 @@ def overview_of(situation: Situation) -> Overview:
     if not situation.is_followed:
         return basics
 
-    released = released_reports(episode)
+    scans = list(scans_with_reports(episode))
+    released = released_among(scans)
     letter = Letter.last_of(episode) if episode.closed_at else None
     plan = situation.plan if episode.closed_at else None
-    of_scan = _scan_steps(episode, released.current)
+    of_scan = _scan_steps(scans, released.current)
     since = _steps_since_the_end(episode, plan) if episode.closed_at else _referral_steps(episode)
     # The scan's step shows beside a later one. Once they have left, only if a result is awaited.
     beside = [one for one in of_scan[-1:] if since and (one in AWAITED or not episode.closed_at)]
@@ -172,9 +174,9 @@ def _steps_since_the_end(episode: Episode, plan: MonitoringPlan | None) -> list[
     return [AT_HOME, NO_LONGER_WATCHED] if episode.monitoringplans.exists() else [AT_HOME]
 
 
-def _scan_steps(episode: Episode, released: list[Report]) -> list[tuple[Said, Said]]:
+def _scan_steps(scans: list[Scan], released: list[Report]) -> list[tuple[Said, Said]]:
     """The steps of one scan, CT or X-ray: one that awaits its result, or else the latest."""
-    latest = filter(None, (_scan_to_tell_of(episode, modality) for modality in Modality))
+    latest = filter(None, (_scan_to_tell_of(scans, modality) for modality in Modality))
     ready = [report.scan for report in released]
 
     def precedence(scan: Scan) -> tuple[bool, datetime]:
@@ -187,9 +189,9 @@ def _scan_steps(episode: Episode, released: list[Report]) -> list[tuple[Said, Sa
     return [step] if step[0] == received[0] else [received, step]
 
 
-def _scan_to_tell_of(episode: Episode, modality: Modality) -> Scan | None:
+def _scan_to_tell_of(scans: list[Scan], modality: Modality) -> Scan | None:
     """A scan that is being analysed, or else the one that stands, or else one with no result."""
-    stands = standing_scans(episode, modality)
+    stands = that_stands(scans, modality)
     scan, pending = None if stands.is_withdrawn else stands.scan, stands.pending
     is_coming = pending and pending.status in (Status.QUEUED, Status.RUNNING)
     return pending if is_coming or scan is None else scan

@@ -1,8 +1,9 @@
 """Which scans stand, and what is signed. Every page, sheet, export and alert asks here."""
 
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
-from django.db.models import Q, QuerySet
+from django.db.models import Prefetch, Q, QuerySet
 
 from backend.accounts.models import User
 from backend.patients.models import Episode, Patient
@@ -39,8 +40,14 @@ class Released:
     is_any_withdrawn: bool
 
 
+def scans_with_reports(episode: Episode) -> QuerySet[Scan]:
+    """All of an episode's scans, in any state, with their results and reports: two queries."""
+    reports = Prefetch("reports", Report.objects.select_related("signed_by"))
+    return with_results(episode.scans.all()).prefetch_related(reports)
+
+
 def standing_scans(episode: Episode, modality: Modality) -> StandingScans:
-    stands = that_stands(_scans_of(episode, modality), modality)
+    stands = that_stands(scans_with_reports(episode).filter(modality=modality), modality)
     report = current_report(stands.signed) if stands.signed else None
     return StandingScans(modality, stands.scan, report, stands.pending, stands.is_withdrawn)
 
@@ -64,13 +71,23 @@ def last_before(user: User, episode: Episode, modality: Modality) -> Scan | None
 
 
 def released_reports(episode: Episode) -> Released:
-    """For the patient: which released report stands in each modality.
+    return released_among(scans_with_reports(episode))
+
+
+def released_among(scans: Collection[Scan]) -> Released:
+    """For the patient: which released report stands in each modality, of one episode's scans.
 
     A later scan does not hide a suspected cancer or tuberculosis whose recall is still open.
     """
-    found = [_released(episode, modality) for modality in Modality]
+    found = [_released(one for one in scans if one.modality == kind) for kind in Modality]
     current = [report for report, is_withdrawn in found if report and not is_withdrawn]
-    recalls = Recall.open().filter(episode=episode, report__released_at__isnull=False)
+    suspicious = [
+        report
+        for scan in scans
+        for report in scan.reports.all()
+        if report.released_at and set(SUSPECTED) & set(report.diagnoses)
+    ]
+    recalls = Recall.open().filter(report__in=suspicious)
     for recall in recalls.select_related("report__scan"):
         said = {one for report in current for one in report.diagnoses}
         if set(SUSPECTED) & set(recall.report.diagnoses) - said:
@@ -92,9 +109,9 @@ def graver_first(*standing: StandingScans) -> list[StandingScans]:
     return sorted(standing, key=lambda stands: gravity_of(stands.report))
 
 
-def _released(episode: Episode, modality: Modality) -> tuple[Report | None, bool]:
+def _released(of_one_modality: Iterable[Scan]) -> tuple[Report | None, bool]:
     """The released report that stands, and whether a later one was withdrawn."""
-    scans = in_time_order(_scans_of(episode, modality))
+    scans = in_time_order(of_one_modality)
     shown = [scan for scan in scans if any(one.released_at for one in scan.reports.all())]
     still = [s for s in shown if (report := current_report(s)) and report.released_at and counts(s)]
     scan = still[-1] if still else None
@@ -132,8 +149,3 @@ def scans_to_list(user: User, episode: Episode) -> list[Scan]:
     scans = scans.select_related("comparison__earlier__episode")
     scans = scans.prefetch_related("reports__signed_by", "reports__acknowledged_by")
     return in_time_order(scans)[::-1]
-
-
-def _scans_of(episode: Episode, modality: Modality) -> list[Scan]:
-    scans = with_results(episode.scans.filter(modality=modality))
-    return list(scans.prefetch_related("reports__signed_by"))

@@ -25,5 +25,5 @@ def test_the_patients_page_takes_few_queries_and_no_more_for_more_carers(world):
     at_home = queries_for_page(patient)
     world.slip(carer_name="Another Fictional Carer")
     assert queries_for_page(patient) == at_home
-    assert on_the_ward <= 28
-    assert at_home <= 32
+    assert on_the_ward <= 21
+    assert at_home <= 25
