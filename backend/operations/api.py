@@ -12,6 +12,7 @@ from rest_framework.decorators import api_view
 from rest_framework.response import Response
 
 from backend.accounts.api import FacilitySerializer, UserSerializer
+from backend.accounts.models import User
 from backend.audit.trail import record
 from backend.core.api import action_endpoint, serves
 from backend.core.downloads import ZIP, streamed, zip_blocks
@@ -43,11 +44,22 @@ def metrics(request: Any) -> HttpResponse:
 
 @serves(ZIP)
 def export_patient(request: Any, pk: UUID) -> StreamingHttpResponse:
-    """For an administrator: one patient's records, reports and original scans."""
-    require(request.user.is_admin)
+    """For an administrator: all of one patient's records, reports and original scans."""
+    return _export(request.user, pk, is_for_patient=False)
+
+
+@serves(ZIP)
+def copy_for_patient(request: Any, pk: UUID) -> StreamingHttpResponse:
+    """For an administrator: the export, without any finding that is not yet released."""
+    return _export(request.user, pk, is_for_patient=True)
+
+
+def _export(user: User, pk: UUID, *, is_for_patient: bool) -> StreamingHttpResponse:
+    require(user.is_admin)
     patient = get_object_or_404(Patient, pk=pk)
-    record(request.user, "patient_export", patient)
-    return streamed(zip_blocks(exported_files(patient)), ZIP, f"patient-{pk}.zip")
+    record(user, "patient_export", patient)
+    files = exported_files(patient, is_for_patient=is_for_patient)
+    return streamed(zip_blocks(files), ZIP, f"{'copy' if is_for_patient else 'patient'}-{pk}.zip")
 
 
 @extend_schema(responses=ArrivalSerializer(many=True))
@@ -100,6 +112,7 @@ urlpatterns = [
     path("patients/<uuid:pk>/likely-studies/", likely_studies, name="patient-likely-studies"),
     path("metrics/", metrics, name="metrics"),
     path("patients/<uuid:pk>/export.zip", export_patient, name="patient-export"),
+    path("patients/<uuid:pk>/copy.zip", copy_for_patient, name="patient-copy"),
     action_endpoint(actions.ErasePatient),
     action_endpoint(actions.SetRetention, FacilitySerializer),
 ]

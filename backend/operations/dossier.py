@@ -5,18 +5,18 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from django.db.models import Model, Q
+from django.db.models import Model, Q, QuerySet
 from django.utils import timezone
 
 from backend.core.models import Record
 from backend.core.printing import Document, typeset
 from backend.core.storage import is_lost
 from backend.home.models import Letter
-from backend.operations.readable_record import record_document
+from backend.operations.readable_record import record_document, released_reports_of
 from backend.pathway.models import Standing
 from backend.patients.models import Patient
 from backend.portal.printing import letter_document
-from backend.reports.models import Report
+from backend.reports.models import DraftReport, Report
 from backend.reports.printing import report_document
 from backend.scans.models import Comparison, Scan, Upload
 from backend.scans.originals import downloads_of
@@ -55,29 +55,54 @@ def rows_under(*roots: Model, but: Rows | None = None) -> Rows:
     return found
 
 
-def exported_files(patient: Patient) -> Iterator[tuple[str, Iterable[bytes]]]:
+def exported_files(
+    patient: Patient, *, is_for_patient: bool
+) -> Iterator[tuple[str, Iterable[bytes]]]:
     """The records, letters, reports, attachments and scans, less any that may be someone else's.
 
-    A file that the store has lost is left out, and named in `record.pdf`.
+    The patient's own copy has the images of a scan whose report is not yet released, but no
+    finding of it. A file that the store has lost is left out, and named in `record.pdf`.
     """
     names: list[str] = []
     missing: list[str] = []
-    for name, blocks in _stored_files(patient, missing.append):
+    left_out = _doubtful(patient)
+    if is_for_patient:
+        left_out |= {model: left_out[model] | pks for model, pks in _unreleased(patient).items()}
+    for name, blocks in _stored_files(patient, left_out, missing.append):
         names.append(name)
         yield name, blocks
     yield "record.pdf", _printed(patient, record_document, patient, names, missing)
 
 
-def _stored_files(
-    patient: Patient, note_missing: Callable[[str], None]
-) -> Iterator[tuple[str, Iterable[bytes]]]:
+def _doubtful(patient: Patient) -> Rows:
+    """What may be another patient's."""
     theirs = Scan.counted().filter(episode__patient=patient)
     uploads = Upload.objects.filter(episode__patient=patient)
     scans = Scan.objects.filter(Q(episode__patient=patient) | Q(upload__in=uploads))
-    doubtful = (scans.exclude(pk__in=theirs), uploads.exclude(scans__in=theirs))
-    left_out: Rows = {q.model: set(q.values_list("pk", flat=True)) for q in doubtful}
+    rows = _rows_in(scans.exclude(pk__in=theirs), uploads.exclude(scans__in=theirs))
     comparisons = Comparison.objects.filter(scan__in=theirs)
-    left_out[Comparison] = {one.pk for one in comparisons if one.is_withheld}
+    rows[Comparison] = {one.pk for one in comparisons if one.is_withheld}
+    return rows
+
+
+def _unreleased(patient: Patient) -> Rows:
+    """The findings that a doctor has not yet let the patient read, drafts included."""
+    scans = Scan.counted().filter(episode__patient=patient)
+    released = [report.scan_id for report in released_reports_of(patient)]
+    return _rows_in(
+        scans.exclude(pk__in=released),
+        Report.objects.filter(scan__in=scans, released_at=None),
+        DraftReport.objects.filter(scan__in=scans),
+    )
+
+
+def _rows_in(*queries: QuerySet[Any]) -> Rows:
+    return defaultdict(set, {one.model: set(one.values_list("pk", flat=True)) for one in queries})
+
+
+def _stored_files(
+    patient: Patient, left_out: Rows, note_missing: Callable[[str], None]
+) -> Iterator[tuple[str, Iterable[bytes]]]:
     rows = rows_under(patient, but=left_out)
     rows.pop(Standing, None)  # It only repeats the rest.
     records = {
@@ -91,7 +116,7 @@ def _stored_files(
     yield "records.json", [json.dumps(records, default=str, indent=1, ensure_ascii=False).encode()]
     for one in Letter.objects.filter(pk__in=rows[Letter]):
         yield f"letters/{_dated_name(patient, one)}.pdf", _printed(patient, letter_document, one)
-    for report in Report.objects.filter(scan__in=theirs):
+    for report in Report.objects.filter(pk__in=rows[Report], scan__in=rows[Scan]):
         yield (
             f"reports/{_dated_name(patient, report)}.pdf",
             _printed(patient, report_document, report),

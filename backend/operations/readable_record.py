@@ -16,6 +16,8 @@ from backend.home.models import HomeReading
 from backend.patients.models import Episode, Observation, Patient
 from backend.patients.oxygen import oxygen_in_words
 from backend.referrals.models import Entry
+from backend.reports.loose_ends import has_result_to_come
+from backend.reports.models import Report
 from backend.reports.printing import footer, moment, patient_line
 from backend.reports.selectors import current_report
 from backend.scans.models import Scan
@@ -41,14 +43,26 @@ def record_document(patient: Patient, beside: list[str], missing: list[str]) -> 
             facts=[one for one in contents if any(name.startswith(one[0]) for name in beside)],
         ),
     ]
+    reports = released_reports_of(patient)
     for episode in patient.episodes.order_by("created_at"):
-        sections += _sections_of(episode)
+        sections += _sections_of(episode, [one for one in reports if one.episode == episode])
     return Document(_("Your record"), patient_line(patient), footer(patient), sections)
 
 
-def _sections_of(episode: Episode) -> Iterator[Section]:
+def released_reports_of(patient: Patient) -> list[Report]:
+    """The latest version of each scan's report, if the patient may read it."""
+    scans = Scan.counted().filter(episode__patient=patient).prefetch_related("reports")
+    return [one for one in map(current_report, scans) if one and one.released_at]
+
+
+def _sections_of(episode: Episode, reports: list[Report]) -> Iterator[Section]:
     began = localize(timezone.localdate(episode.created_at))
-    yield Section(_("Care from %(day)s") % {"day": began}, facts=_labelled_fields(episode))
+    to_come = _("There is a scan result that a doctor has yet to give you. Ask your care team.")
+    yield Section(
+        _("Care from %(day)s") % {"day": began},
+        alert=to_come if has_result_to_come(episode) else "",
+        facts=_labelled_fields(episode),
+    )
     not_struck = {"struck_out_at": None}
     moves = Entry.objects.filter(referral__episode=episode, kind=Entry.Kind.MOVE).values("event")
     told = Q(code__in=[kind.code for kind in TOLD]) | Q(pk__in=moves)
@@ -61,9 +75,7 @@ def _sections_of(episode: Episode) -> Iterator[Section]:
             for one in events
         ],
         _("The radiologists' reports"): [
-            (moment(one.created_at), f"{one.headline}\n{one.impression}".strip())
-            for one in map(current_report, Scan.counted().filter(episode=episode))
-            if one
+            (moment(one.created_at), f"{one.headline}\n{one.impression}".strip()) for one in reports
         ],
         _("Observations"): _measurements(episode.observations.filter(**not_struck)),
         _("Laboratory results"): [

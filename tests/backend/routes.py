@@ -191,7 +191,8 @@ ROUTES = {
         "peer": "peer-detail peer-edit",
         "system": "system system-detail system-edit system-codes",
         "code": "labcode-detail labcode-edit",
-        "patient": "audit-trail audit-export patient-export patient-erase patient-likely-studies",
+        "patient": """audit-trail audit-export patient-export patient-copy patient-erase
+            patient-likely-studies""",
         "facility": "facility-edit facility-retention",
         "team": "team-edit team-members team-beds",
         "user": "user-detail user-edit user-reset user-remove",

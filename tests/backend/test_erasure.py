@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import subprocess
 import zipfile
 from datetime import timedelta
@@ -141,6 +142,33 @@ def test_an_export_can_be_read_by_its_patient_and_names_each_file_that_is_lost(w
     assert (record.count("attachments/"), record.count("scans/")) == (1, 1)  # As missing
     assert "letters/" in record
     assert archive.getinfo(letter).date_time[0] > 1980
+
+
+@pytest.mark.parametrize("state", ["unread", "held", "amended and held"])
+def test_the_patients_copy_has_no_finding_that_is_not_released(world, state):
+    def contents(name):
+        url = f"/api/v1/patients/{world.episode.patient_id}/{name}.zip"
+        archive = zipfile.ZipFile(io.BytesIO(world.admin.download(url)))
+        papers = [words_in(archive.read(one)) for one in archive.namelist() if one.endswith(".pdf")]
+        return " ".join(papers), json.loads(archive.read("records.json"))
+
+    world.sign(world.analysed(), diagnoses=["effusion"], impression="A released effusion")
+    later, cancer = world.analysed(), {"diagnoses": ["suspected_cancer"], "release": False}
+    if state == "amended and held":
+        world.sign(later)
+        cancer |= {"amends": 1, "amendment_reason": "A second look"}
+    if state != "unread":
+        world.sign(later, impression="A spiculated mass", **cancer)
+
+    papers, records = contents("copy")
+    assert "A released effusion" in papers
+    assert "a doctor has yet to give you" in papers
+    assert not re.search("spiculated|cancer", f"{papers} {records}", re.IGNORECASE)
+    assert [len(records[name]) for name in ("scan", "analysis", "report", "upload")] == [1, 1, 1, 2]
+
+    papers, records = contents("export")
+    assert len(records["analysis"]) == 2
+    assert ("spiculated" in papers) == (state != "unread")
 
 
 @pytest.mark.django_db(transaction=True)
