@@ -112,9 +112,9 @@ def sample_records(demo):
     two_series[0].SeriesInstanceUID = "1.2.3"
     demo.upload(kept["episode"], zipped(as_files(two_series)))
     demo.add_peer("PACS", port=free_port())
-    demo.post(
-        "admin", f"systems/{demo.add_system('HIS')['id']}/codes/", code="K", meaning="potassium"
-    )
+    demo.add_system("HIS")
+    for system in demo.get("admin", "systems/")["results"]:  # The crawl opens only one.
+        demo.post("admin", f"systems/{system['id']}/codes/", code="K", meaning="potassium")
     demo.send_hl7(critical_gas(who=pid("Unknown")), adt("A04", pid("9^^^Elsewhere")))
     demo.dicomweb().store_instances(new_study(part=slice(1), PatientID="Unknown"))
     eventually(lambda: demo.get("triage", "arrivals/")["results"])

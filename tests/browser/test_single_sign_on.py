@@ -75,7 +75,7 @@ def test_only_someone_who_was_added_gets_in_and_only_as_themselves(browser, demo
         shows(signed_on("ana"), "You have no account here.")
 
         provider.kill()
-        ana.goto("/")
+        ana.goto("/account/")
         press(ana, "Use single sign-on")
         shows(ana, "Single sign-on did not finish.")
     assert people.faults == []

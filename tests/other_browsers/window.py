@@ -77,7 +77,10 @@ class Window:
         self.until(lambda: self.run(f"return {is_new}"))
 
     def field(self, name):
-        return self.find(f"main [name={name}]")
+        """Once it shows. On the page for no connection, a script reveals the form."""
+        field = self.find(f"main [name={name}]")
+        self.until(field.is_displayed)
+        return field
 
     def fill(self, **values):
         for name, value in values.items():
