@@ -41,13 +41,16 @@ def needs(*programs):
 
 
 def eventually(check, seconds=300):
-    """The first true answer of `check`. The limit only keeps a broken test from hanging."""
+    """The first true answer of `check`. The limit only keeps a broken test from hanging.
+
+    A slow check is made less often, or it would take the processor from what it waits for.
+    """
     give_up_at = time.monotonic() + seconds
-    while time.monotonic() < give_up_at:
+    while (asked_at := time.monotonic()) < give_up_at:
         with suppress(requests.ConnectionError):
             if answer := check():
                 return answer
-        time.sleep(0.1)
+        time.sleep(min(0.05 + 5 * (time.monotonic() - asked_at), 0.5))
     raise AssertionError("It never happened.")
 
 

@@ -12,6 +12,8 @@ from tests.browser.people import HAS_KEPT_PAGE
 from tests.browser.viewer import admit
 from tests.other_browsers.window import DESKTOP
 
+pytestmark = pytest.mark.lengthy
+
 MAIN_PANE = ".pane[data-role=main]"
 # How many greys the canvas holds, and a sum that differs from one picture to the next.
 PICTURE = """const canvas = document.querySelector(arguments[0]);
