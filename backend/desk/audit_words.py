@@ -25,6 +25,10 @@ SENTENCES = {
     "patient_merge": _("The chart was merged with another."),
     "merge_undo": _("A merge of two charts was undone."),
     "patient_export": _("The whole record was exported."),
+    "patient_copy": _("A copy of the record was made for the patient."),
+    "patient_worse": _("A review was asked for."),  # The events' own words are clinical.
+    "recall_make": _("A follow-up was set."),
+    "recall_close": _("A follow-up was done."),
     "patient_erase": _("The whole record was erased."),
     "training_export": _("A scan was exported, to train a model."),
     "episode_open": _("An episode was started."),

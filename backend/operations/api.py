@@ -50,16 +50,17 @@ def export_patient(request: Any, pk: UUID) -> StreamingHttpResponse:
 
 @serves(ZIP)
 def copy_for_patient(request: Any, pk: UUID) -> StreamingHttpResponse:
-    """For an administrator: the export, without any finding that is not yet released."""
+    """For an administrator: a copy to hand to the patient, with only released results."""
     return _export(request.user, pk, is_for_patient=True)
 
 
 def _export(user: User, pk: UUID, *, is_for_patient: bool) -> StreamingHttpResponse:
     require(user.is_admin)
     patient = get_object_or_404(Patient, pk=pk)
-    record(user, "patient_export", patient)
+    record(user, "patient_copy" if is_for_patient else "patient_export", patient)
     files = exported_files(patient, is_for_patient=is_for_patient)
-    return streamed(zip_blocks(files), ZIP, f"{'copy' if is_for_patient else 'patient'}-{pk}.zip")
+    name = "copy-for-the-patient" if is_for_patient else "whole-record"
+    return streamed(zip_blocks(files), ZIP, f"{name}-{pk}.zip")
 
 
 @extend_schema(responses=ArrivalSerializer(many=True))

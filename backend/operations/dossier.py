@@ -3,20 +3,22 @@
 import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from typing import Any
 
-from django.db.models import Model, Q, QuerySet
+from django.db.models import Model, Q
 from django.utils import timezone
 
 from backend.core.models import Record
 from backend.core.printing import Document, typeset
 from backend.core.storage import is_lost
+from backend.desk.discharge_summary import summary_document
 from backend.home.models import Letter
-from backend.operations.readable_record import record_document, released_reports_of
+from backend.operations.readable_record import latest_reports, record_document
 from backend.pathway.models import Standing
 from backend.patients.models import Patient
 from backend.portal.printing import letter_document
-from backend.reports.models import DraftReport, Report
+from backend.reports.models import Report
 from backend.reports.printing import report_document
 from backend.scans.models import Comparison, Scan, Upload
 from backend.scans.originals import downloads_of
@@ -24,6 +26,7 @@ from backend.ward.attachments import download_of
 from backend.ward.models import Attachment, Bed
 
 Rows = dict[type[Model], set[Any]]
+Files = Iterator[tuple[str, Iterable[bytes]]]  # Each one's name, and its content
 
 SECRETS = ("digest", "session_key")
 BASELINE = Comparison._meta.get_field("earlier")
@@ -55,23 +58,20 @@ def rows_under(*roots: Model, but: Rows | None = None) -> Rows:
     return found
 
 
-def exported_files(
-    patient: Patient, *, is_for_patient: bool
-) -> Iterator[tuple[str, Iterable[bytes]]]:
-    """The records, letters, reports, attachments and scans, less any that may be someone else's.
+def exported_files(patient: Patient, *, is_for_patient: bool) -> Files:
+    """The record, letters, reports, attachments and scans, less any that may be someone else's.
 
-    The patient's own copy has the images of a scan whose report is not yet released, but no
-    finding of it. A file that the store has lost is left out, and named in `record.pdf`.
+    The patient's own copy has no finding that is not released, and no text that a person who reads
+    its PDFs would miss. A file that the store has lost is left out, and named in `record.pdf`.
     """
+    rows = rows_under(patient, but=_doubtful(patient))
     names: list[str] = []
     missing: list[str] = []
-    left_out = _doubtful(patient)
-    if is_for_patient:
-        left_out |= {model: left_out[model] | pks for model, pks in _unreleased(patient).items()}
-    for name, blocks in _stored_files(patient, left_out, missing.append):
+    written = _for_the_patient(patient, rows) if is_for_patient else _everything(patient, rows)
+    for name, blocks in chain(written, _originals(patient, rows, missing.append)):
         names.append(name)
         yield name, blocks
-    yield "record.pdf", _printed(patient, record_document, patient, names, missing)
+    yield "record.pdf", _printed(patient, record_document, patient, names, missing, is_for_patient)
 
 
 def _doubtful(patient: Patient) -> Rows:
@@ -79,48 +79,44 @@ def _doubtful(patient: Patient) -> Rows:
     theirs = Scan.counted().filter(episode__patient=patient)
     uploads = Upload.objects.filter(episode__patient=patient)
     scans = Scan.objects.filter(Q(episode__patient=patient) | Q(upload__in=uploads))
-    rows = _rows_in(scans.exclude(pk__in=theirs), uploads.exclude(scans__in=theirs))
+    doubtful = (scans.exclude(pk__in=theirs), uploads.exclude(scans__in=theirs))
+    rows: Rows = {one.model: set(one.values_list("pk", flat=True)) for one in doubtful}
     comparisons = Comparison.objects.filter(scan__in=theirs)
-    rows[Comparison] = {one.pk for one in comparisons if one.is_withheld}
-    return rows
+    return rows | {Comparison: {one.pk for one in comparisons if one.is_withheld}}
 
 
-def _unreleased(patient: Patient) -> Rows:
-    """The findings that a doctor has not yet let the patient read, drafts included."""
-    scans = Scan.counted().filter(episode__patient=patient)
-    released = [report.scan_id for report in released_reports_of(patient)]
-    return _rows_in(
-        scans.exclude(pk__in=released),
-        Report.objects.filter(scan__in=scans, released_at=None),
-        DraftReport.objects.filter(scan__in=scans),
-    )
+def _for_the_patient(patient: Patient, rows: Rows) -> Files:
+    letters = Letter.objects.filter(pk__in=rows[Letter], withdrawn_at=None)
+    released = [one for one in latest_reports(patient) if one.released_at]
+    yield from _papers(patient, "letters", letter_document, letters)
+    yield from _papers(patient, "reports", report_document, released)
 
 
-def _rows_in(*queries: QuerySet[Any]) -> Rows:
-    return defaultdict(set, {one.model: set(one.values_list("pk", flat=True)) for one in queries})
-
-
-def _stored_files(
-    patient: Patient, left_out: Rows, note_missing: Callable[[str], None]
-) -> Iterator[tuple[str, Iterable[bytes]]]:
-    rows = rows_under(patient, but=left_out)
-    rows.pop(Standing, None)  # It only repeats the rest.
+def _everything(patient: Patient, rows: Rows) -> Files:
     records = {
         model._meta.model_name: [
             {name: value for name, value in row.items() if name not in SECRETS}
             for row in model._base_manager.filter(pk__in=pks).values()
         ]
         for model, pks in rows.items()
-        if pks
+        if pks and model is not Standing  # It only repeats the rest.
     }
     yield "records.json", [json.dumps(records, default=str, indent=1, ensure_ascii=False).encode()]
-    for one in Letter.objects.filter(pk__in=rows[Letter]):
-        yield f"letters/{_dated_name(patient, one)}.pdf", _printed(patient, letter_document, one)
-    for report in Report.objects.filter(pk__in=rows[Report], scan__in=rows[Scan]):
-        yield (
-            f"reports/{_dated_name(patient, report)}.pdf",
-            _printed(patient, report_document, report),
-        )
+    letters = Letter.objects.filter(pk__in=rows[Letter])
+    reports = Report.objects.filter(scan__in=Scan.counted().filter(episode__patient=patient))
+    yield from _papers(patient, "letters", letter_document, letters)
+    yield from _papers(patient, "summaries", summary_document, letters)
+    yield from _papers(patient, "reports", report_document, reports)
+
+
+def _papers(
+    patient: Patient, folder: str, document_of: Callable[[Any], Document], records: Iterable[Record]
+) -> Files:
+    for one in records:
+        yield f"{folder}/{_dated_name(patient, one)}.pdf", _printed(patient, document_of, one)
+
+
+def _originals(patient: Patient, rows: Rows, note_missing: Callable[[str], None]) -> Files:
     for attachment in Attachment.objects.filter(pk__in=rows[Attachment], struck_out_at=None):
         name = f"attachments/{_dated_name(patient, attachment)}/{attachment.file_name}"
         if is_lost(attachment.file):

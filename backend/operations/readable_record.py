@@ -1,4 +1,4 @@
-"""A patient's whole record as one document that they can read: `record.pdf` in their export."""
+"""A patient's record as one document in words: `record.pdf` in an export."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -25,10 +25,13 @@ from backend.scans.models import Scan
 Facts = list[tuple[str, str]]
 
 
-def record_document(patient: Patient, beside: list[str], missing: list[str]) -> Document:
+def record_document(
+    patient: Patient, beside: list[str], missing: list[str], is_for_patient: bool
+) -> Document:
     """`beside` names the export's other files, and `missing` those that could not be put there."""
     contents = [
         ("letters/", _("The discharge letters, in every version")),
+        ("summaries/", _("The summaries for the family doctor")),
         ("reports/", _("The radiologists' reports")),
         ("attachments/", _("Photographs and papers")),
         ("scans/", _("The scans as they were sent. A DICOM viewer opens them.")),
@@ -43,54 +46,82 @@ def record_document(patient: Patient, beside: list[str], missing: list[str]) -> 
             facts=[one for one in contents if any(name.startswith(one[0]) for name in beside)],
         ),
     ]
-    reports = released_reports_of(patient)
+    reports = [one for one in latest_reports(patient) if one.released_at or not is_for_patient]
     for episode in patient.episodes.order_by("created_at"):
-        sections += _sections_of(episode, [one for one in reports if one.episode == episode])
-    return Document(_("Your record"), patient_line(patient), footer(patient), sections)
+        its_own = [one for one in reports if one.episode == episode]
+        sections += _sections_of(episode, its_own, is_for_patient=is_for_patient)
+    title = _("Your record") if is_for_patient else _("The whole record")
+    return Document(title, patient_line(patient), footer(patient), sections)
 
 
-def released_reports_of(patient: Patient) -> list[Report]:
-    """The latest version of each scan's report, if the patient may read it."""
+def latest_reports(patient: Patient) -> list[Report]:
+    """The latest version of the report of each scan that counts."""
     scans = Scan.counted().filter(episode__patient=patient).prefetch_related("reports")
-    return [one for one in map(current_report, scans) if one and one.released_at]
+    return list(filter(None, map(current_report, scans)))
 
 
-def _sections_of(episode: Episode, reports: list[Report]) -> Iterator[Section]:
-    began = localize(timezone.localdate(episode.created_at))
-    to_come = _("There is a scan result that a doctor has yet to give you. Ask your care team.")
-    yield Section(
-        _("Care from %(day)s") % {"day": began},
-        alert=to_come if has_result_to_come(episode) else "",
-        facts=_labelled_fields(episode),
-    )
-    not_struck = {"struck_out_at": None}
-    moves = Entry.objects.filter(referral__episode=episode, kind=Entry.Kind.MOVE).values("event")
-    told = Q(code__in=[kind.code for kind in TOLD]) | Q(pk__in=moves)
-    events = episode.events.filter(told).select_related("actor").order_by("created_at")
+def _sections_of(
+    episode: Episode, reports: list[Report], *, is_for_patient: bool
+) -> Iterator[Section]:
+    """What staff wrote to each other may mention a result, so it waits until the patient has it."""
+    title = _("Care from %(day)s") % {"day": localize(timezone.localdate(episode.created_at))}
+    parts = _facts_of(episode, reports)
+    if not has_result_to_come(episode):
+        alert = ""
+    elif is_for_patient:
+        alert = _(
+            "There is a scan result that a doctor has yet to give you. The staff's notes are left "
+            "out until then. Ask your care team."
+        )
+    else:
+        alert = _("The patient has not been told every result. Do not hand this to them.")
+    if alert and is_for_patient:
+        yield Section(title, alert=alert)
+    else:
+        yield Section(title, alert=alert, facts=_labelled_fields(episode))
+        parts |= _staffs_words(episode)
+    yield from (Section(heading, facts=facts) for heading, facts in parts.items() if facts)
+
+
+def _facts_of(episode: Episode, reports: list[Report]) -> dict[str, Facts]:
     stays = episode.stays.exclude(began_at=None).order_by("began_at")
-    parts = {
+    medicines = episode.medicines.filter(struck_out_at=None)
+    return {
         _("Where"): [(moment(one.began_at), one.place.name) for one in stays],
-        _("What happened"): [
-            (f"{moment(one.created_at)}\n{one.actor or ''}", f"{one.headline}\n{one.text}".strip())
-            for one in events
-        ],
-        _("The radiologists' reports"): [
-            (moment(one.created_at), f"{one.headline}\n{one.impression}".strip()) for one in reports
-        ],
-        _("Observations"): _measurements(episode.observations.filter(**not_struck)),
+        _("The radiologists' reports"): [(moment(one.created_at), _gist(one)) for one in reports],
+        _("Observations"): _measurements(episode.observations.filter(struck_out_at=None)),
         _("Laboratory results"): [
             (moment(one.taken_at), f"{one.in_words}\n{one.remark}".strip())
-            for one in episode.labresults.filter(**not_struck).reverse()
+            for one in episode.labresults.filter(struck_out_at=None).reverse()
         ],
-        _("Medicines"): [(one.label, one.period) for one in episode.medicines.filter(**not_struck)],
-        _("Notes"): _entries(episode.notes.filter(**not_struck)),
+        _("Medicines"): [(one.label, one.period) for one in medicines],
         _("Monitoring at home"): [
             fact for plan in episode.monitoringplans.all() for fact in _labelled_fields(plan)
         ],
         _("Readings from home"): _measurements(episode.homereadings.all()),
         _("Messages"): _entries(episode.messages.all()),
     }
-    yield from (Section(heading, facts=facts) for heading, facts in parts.items() if facts)
+
+
+def _staffs_words(episode: Episode) -> dict[str, Facts]:
+    referrals = episode.referrals.exclude(sent_at=None).order_by("sent_at")
+    moves = Entry.objects.filter(referral__in=referrals, kind=Entry.Kind.MOVE).values("event")
+    told = Q(code__in=[kind.code for kind in TOLD]) | Q(pk__in=moves)
+    events = episode.events.filter(told).select_related("actor").order_by("created_at")
+    return {
+        _("Referrals"): [(moment(one.sent_at), f"{one.team}\n{one.reason}") for one in referrals],
+        _("Notes"): _entries(episode.notes.filter(struck_out_at=None)),
+        _("What happened"): [
+            (f"{moment(one.created_at)}\n{one.actor or ''}", f"{one.headline}\n{one.text}".strip())
+            for one in events
+        ],
+    }
+
+
+def _gist(report: Report) -> str:
+    held = "" if report.released_at else _("Not yet released to the patient")
+    said = (held, report.headline, report.impression, report.patient_message)
+    return "\n".join(filter(None, said))
 
 
 def _labelled_fields(record: Record) -> Facts:

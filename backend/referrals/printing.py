@@ -117,6 +117,8 @@ def _of_one_modality(stands: StandingScans) -> list[Section]:
     name = earlier if stands.is_withdrawn else title
     if stands.is_withdrawn:
         sections.append(Section(title, alert=str(stands.modality.was_withdrawn)))
+    if stands.scan and stands.scan.age_warning:
+        sections.append(Section(alert=stands.scan.age_warning))
     if stands.pending:
         state = (_("State"), str(stands.pending.status.label))
         sections.append(Section(f"{title}, {stands.pending.when}", facts=[state]))

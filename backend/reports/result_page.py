@@ -1,6 +1,6 @@
 """What the result page shows: the scan, the model's draft and the report, side by side."""
 
-from datetime import date, timedelta
+from datetime import date
 from typing import Any
 
 from django.urls import reverse
@@ -21,8 +21,6 @@ from backend.scans.acquisitions import on_other_charts
 from backend.scans.models import Scan, Status
 from backend.scans.uploads import may_upload
 
-RECENT_WITHIN = timedelta(days=30)  # A scan that is older than this at admission is pointed out.
-
 
 def scan_context(user: User, scan: Scan, *, is_reporting: bool) -> dict[str, Any]:
     """Someone who `is_reporting` gets the latest strokes. Everyone else gets what was signed."""
@@ -36,7 +34,6 @@ def scan_context(user: User, scan: Scan, *, is_reporting: bool) -> dict[str, Any
         "may_upload": may_upload(user, scan.episode),
         "requests": scan.requests.select_related("requested_by"),
         "is_reporting": is_reporting,
-        "is_long_before_episode": scan.episode.created_at - scan.taken_at > RECENT_WITHIN,
         "marks": scan.draft if is_reporting else scan.correction,
     }
     if scan.status == Status.HELD and is_handler:

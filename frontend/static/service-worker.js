@@ -41,7 +41,9 @@ addEventListener("fetch", (event) => {
 async function pageFor(event) {
   const { pathname, search } = new URL(event.request.url);
   const [address, isGet] = [pathname + search, event.request.method === "GET"];
-  const arriving = (isGet && latePages.get(address)) || fetch(event.request).catch(() => null);
+  // Going back to the answer to a post asks for a stored copy. There is none, so its form opens instead.
+  const request = event.request.cache === "only-if-cached" ? new Request(address, { redirect: "manual" }) : event.request;
+  const arriving = (isGet && latePages.get(address)) || fetch(request).catch(() => null);
   latePages.delete(address);
   // A download or a post may rightly take long.
   const mayGiveUp = isGet && pathname.endsWith("/") && !pathname.startsWith("/api/");

@@ -149,8 +149,10 @@ def test_the_patients_copy_has_no_finding_that_is_not_released(world, state):
     def contents(name):
         url = f"/api/v1/patients/{world.episode.patient_id}/{name}.zip"
         archive = zipfile.ZipFile(io.BytesIO(world.admin.download(url)))
-        papers = [words_in(archive.read(one)) for one in archive.namelist() if one.endswith(".pdf")]
-        return " ".join(papers), json.loads(archive.read("records.json"))
+        names = [one for one in archive.namelist() if not one.startswith("scans/")]
+        assert len(archive.namelist()) - len(names) == 2
+        read = {".pdf": words_in, "json": bytes.decode}
+        return " ".join(read[one[-4:]](archive.read(one)) for one in names)
 
     world.sign(world.analysed(), diagnoses=["effusion"], impression="A released effusion")
     later, cancer = world.analysed(), {"diagnoses": ["suspected_cancer"], "release": False}
@@ -159,16 +161,18 @@ def test_the_patients_copy_has_no_finding_that_is_not_released(world, state):
         cancer |= {"amends": 1, "amendment_reason": "A second look"}
     if state != "unread":
         world.sign(later, impression="A spiculated mass", **cancer)
+    world.triage.post(f"episodes/{world.episode.pk}/notes/", text="Cancer? Not yet told")
+    world.refer("decline", reason="Cancer, I think")
+    world.discharge(for_doctor="Cancer, unknown to her")
 
-    papers, records = contents("copy")
-    assert "A released effusion" in papers
-    assert "a doctor has yet to give you" in papers
-    assert not re.search("spiculated|cancer", f"{papers} {records}", re.IGNORECASE)
-    assert [len(records[name]) for name in ("scan", "analysis", "report", "upload")] == [1, 1, 1, 2]
-
-    papers, records = contents("export")
-    assert len(records["analysis"]) == 2
-    assert ("spiculated" in papers) == (state != "unread")
+    copy, whole = contents("copy"), contents("export")
+    assert "A released effusion" in copy
+    assert "a doctor has yet to give you" in copy
+    assert not re.search("spiculated|cancer", copy, re.IGNORECASE)
+    for words in ("Cancer? Not yet told", "Cancer, I think", "Do not hand this to them"):
+        assert words in whole
+    assert ("spiculated" in whole) == (state != "unread")
+    assert AuditEntry.objects.filter(action__in=["patient_copy", "patient_export"]).count() == 2
 
 
 @pytest.mark.django_db(transaction=True)

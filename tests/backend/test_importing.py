@@ -157,7 +157,8 @@ def test_a_link_that_goes_by_e_mail_is_never_listed(world, settings):
     world.admin.post("users/", username="mailed", name="A", role="admin", email="a@north.example")
     world.admin.post("users/", username="handed", name="B", role="admin")
     page = world.admin.page("/invitations/")
-    assert (page.count("/accounts/invitation/"), "@handed" in page) == (1, True)
+    assert len(set(re.findall(r"/accounts/invitation/[^/]+/", page))) == 1
+    assert "@handed" in page
 
 
 @pytest.mark.parametrize("is_race", [False, True])

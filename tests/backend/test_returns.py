@@ -213,6 +213,9 @@ def test_the_chart_and_an_old_scan_each_say_that_they_are_from_before(world):
     world.close()
     again = world.reopen()
     assert "Their last episode ended on" in world.triage.page(again.get_absolute_url())
+    referral = world.refer(episode=again)
     for days, is_old in ((400, True), (3, False)):
         scan = world.analysed(again, made=f"{world.day(-days)}T10:00:00")
-        assert ("over a month before" in world.radiologist.page(scan.get_absolute_url())) == is_old
+        shown = [world.triage.page(one.get_absolute_url()) for one in (scan, again, referral)]
+        shown.append(world.team.pdf(f"referrals/{referral.pk}.pdf"))
+        assert ["over a month before" in words for words in shown] == [is_old] * 4

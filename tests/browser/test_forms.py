@@ -48,6 +48,17 @@ def test_back_returns_to_the_results_and_a_reloaded_slip_still_works(people, dem
     shows(people.patient(code, patient["birth_date"]), "You are registered")
 
 
+def test_back_to_the_answer_to_a_post_opens_its_form_and_claims_no_outage(people):
+    admin = people.staff("admin", "/import/preview/")
+    admin.wait_for_function("() => navigator.serviceWorker.controller")
+    table = b"Facility,Team,Phone\nDemo General Hospital,Previewed,555 0100\n"
+    field(admin, "file").set_input_files({"name": "a.csv", "mimeType": "text/csv", "buffer": table})
+    press(admin, "Preview")
+    admin.goto("/network/")
+    admin.go_back()
+    shows(admin, "Nothing is saved until you have seen the preview.")
+
+
 def test_a_tick_confirms_one_chart_and_the_merger_chooses_the_episode(people, demo):
     duplicate, wrong, kept = demo.register(), demo.register(), demo.register()
     triage = people.staff("triage", f"/patients/{duplicate['id']}/merge/")

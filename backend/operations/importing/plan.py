@@ -295,6 +295,10 @@ def _closest(found: list[Any], name: str) -> list[Any]:
 
 def _the_one_named(found: list[Any], name: str, label: str) -> Any:
     if len(found := _closest(found, name)) != 1:
-        problem = _("%(label)s: there is none called “%(name)s”, or more than one.")
+        problem = (
+            _("%(label)s: more than one is called “%(name)s”.")
+            if found
+            else _("%(label)s: there is none called “%(name)s”.")
+        )
         raise ValidationError(problem % {"label": label, "name": name})
     return found[0]

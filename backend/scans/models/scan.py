@@ -1,4 +1,4 @@
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, cast
 from uuid import uuid4
 
@@ -31,6 +31,7 @@ from inference.result import Result, SeriesResult
 RESTATED_AFTER = frozenset(
     ("identity_check", "retracted_at", "retraction_reason", "draft", "correction")
 )
+RECENT_WITHIN = timedelta(days=30)  # A scan that is older than this at admission is pointed out.
 
 
 class Scan(EpisodeRecord):
@@ -234,6 +235,17 @@ class Scan(EpisodeRecord):
         """When it was taken, or else uploaded, as lists and PDFs word it."""
         at = date_format(timezone.localtime(self.taken_at), "DATETIME_FORMAT")
         return at if self.acquired_at else gettext("uploaded %(at)s") % {"at": at}
+
+    @property
+    def age_warning(self) -> str:
+        """Empty unless it was taken long before its episode began."""
+        if self.episode.created_at - self.taken_at <= RECENT_WITHIN:
+            return ""
+        words = gettext(
+            "This scan is from %(day)s, over a month before this episode began. "
+            "It may not show this illness."
+        )
+        return words % {"day": date_format(timezone.localdate(self.taken_at))}
 
     @property
     def slice_counts(self) -> dict[Plane, int]:
