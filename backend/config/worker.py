@@ -141,9 +141,12 @@ def _supervise_analyser(queues: Collection[Queue]) -> None:
         selector.register(heart, selectors.EVENT_READ)
         patience = START_SECONDS
         # Counted a second at a time, so that a pause of this process too is not held against it.
-        while any(selector.select(1) for _ in range(patience)) and heart.read(1024):
+        while (is_heard := any(selector.select(1) for _ in range(patience))) and heart.read(1024):
             patience = 2 * settings.LEASE_SECONDS
             _do(partial(beat, WORKER))
         analyser.kill()
-        logger.warning("The analyser ended with status %s.", analyser.wait())
+        if is_heard:
+            logger.warning("The analyser ended with status %s.", analyser.wait())
+        else:
+            logger.warning("The analyser was stopped: it hung, or had no processor for too long.")
     jobs.blame(identity)

@@ -2,7 +2,6 @@
 
 import os
 import resource
-import signal
 from contextlib import ExitStack
 
 import pytest
@@ -25,12 +24,12 @@ def crowded():
 
 
 @pytest.mark.parametrize(
-    ("ending", "status"),
-    [("exit 3", 3), ("read never", -signal.SIGKILL)],
+    ("ending", "logged"),
+    [("exit 3", "ended with status 3."), ("read never", "was stopped: it hung")],
     ids=["crashes", "falls silent"],
 )
 def test_an_analyser_is_heard_and_then_blamed_past_1024_open_files(
-    crowded, ending, status, tmp_path, monkeypatch, settings, caplog
+    crowded, ending, logged, tmp_path, monkeypatch, settings, caplog
 ):
     analyser, beats, blamed = tmp_path / "analyser", [], []
     analyser.write_text(f'#!/bin/sh\necho "$4" > "$0.identity"\nprintf .\n{ending}\n')
@@ -44,4 +43,4 @@ def test_an_analyser_is_heard_and_then_blamed_past_1024_open_files(
 
     assert beats == [WORKER]
     assert list(map(str, blamed)) == analyser.with_suffix(".identity").read_text().split()
-    assert f"The analyser ended with status {status}." in caplog.text
+    assert f"The analyser {logged}" in caplog.text
