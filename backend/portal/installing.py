@@ -12,7 +12,7 @@ from django.urls import reverse
 
 OFFLINE_FILES = (
     *("css/tokens.css", "css/dark.css", "css/base.css", "css/forms.css", "css/patient.css"),
-    *("js/app.js", "js/api.js", "js/boxes.js", "js/camera.js", "js/clock.js", "js/device.js"),
+    *("js/app.js", "js/api.js", "js/boxes.js", "js/clock.js", "js/device.js"),
     *("js/live.js", "js/regions.js", "js/sound.js", "js/offline.js", "icon.svg"),
     *("js/mistakes.js", "js/reading.js", "js/rules.js"),
     *(f"js/outbox/{name}.js" for name in ("drafts", "entries", "forms", "notices", "sending")),

@@ -135,6 +135,7 @@ def test_the_table_has_every_kind_and_agrees_with_what_each_declares():
         )
 
 
+@pytest.mark.any_database  # The rules decide these, and they are pure.
 @pytest.mark.parametrize(
     ("kind", "event", "fate"),
     [

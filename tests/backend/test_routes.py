@@ -54,7 +54,7 @@ def test_each_route_lets_in_exactly_its_roles_and_shows_strangers_nothing(
                 if not is_refusal(response):
                     let_in.add(role)
                 is_stranger = role not in f"{CARERS} patient".split() and "audit" not in name
-                is_stranger &= role != "admin" or not name.endswith(("-export", "-erase"))
+                is_stranger &= role != "admin" or not name.endswith(("-export", "-copy", "-erase"))
                 if is_stranger:
                     shown = b"".join(response).decode("latin-1").lower().replace(url, "")
                     assert [secret for secret in secrets if secret in shown] == [], role

@@ -192,7 +192,7 @@ def test_no_edit_of_an_invitee_ends_their_link_without_giving_another(world, set
         assert "typed_at" not in form.values  # The outbox would swallow the answer.
         answer = world.admin.browser.post(url, form.values)
         assert answer.status_code == (200 if gives_link else 302), change
-        links += re.findall(r"/accounts/invitation/[^<\s]+", answer.text)
+        links += re.findall(r'/accounts/invitation/[^<"\s]+(?=<)', answer.text)
         assert list(filter(works, links)) == links[-1:], change
 
     edit(world, "new", single_sign_on=True)

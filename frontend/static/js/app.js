@@ -1,6 +1,5 @@
 // What every page does. Pages work without it; they then just don't change by themselves.
 import "./boxes.js";
-import "./camera.js";
 import { keepLive } from "./live.js";
 import { coverForms } from "./outbox/forms.js";
 import { showNotices } from "./outbox/notices.js";
@@ -10,6 +9,7 @@ coverForms();
 showNotices();
 keepSending();
 keepLive();
+if (document.querySelector("[data-camera]")) import("./camera.js");
 
 navigator.serviceWorker?.register("/service-worker.js").catch(() => {});
 
