@@ -199,7 +199,7 @@ def test_the_upgrade_keeps_namesakes_and_numbers_them(world):
         cursor.execute("DROP INDEX bed_name_in_any_case")
     for name in ("north", "North (2)", "North", "Ñ" * 120, "ñ" * 120):
         world.clock.shift(timedelta(seconds=1))
-        FacilityFactory(name=name)
+        FacilityFactory(name=name, issuer="")
     for team in (world.covid, world.other):
         BedFactory(team=team, name="w1", kind="ward")
     import_module("backend.accounts.migrations.0007_facility_names").tell_apart(apps, None)
