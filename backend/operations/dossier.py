@@ -87,7 +87,7 @@ def _doubtful(patient: Patient) -> Rows:
 
 def _for_the_patient(patient: Patient, rows: Rows) -> Files:
     letters = Letter.objects.filter(pk__in=rows[Letter], withdrawn_at=None)
-    released = [one for one in latest_reports(patient) if one.released_at]
+    released = latest_reports(patient, is_for_patient=True)
     yield from _papers(patient, "letters", letter_document, letters)
     yield from _papers(patient, "reports", report_document, released)
 

@@ -46,7 +46,7 @@ def record_document(
             facts=[one for one in contents if any(name.startswith(one[0]) for name in beside)],
         ),
     ]
-    reports = [one for one in latest_reports(patient) if one.released_at or not is_for_patient]
+    reports = latest_reports(patient, is_for_patient=is_for_patient)
     for episode in patient.episodes.order_by("created_at"):
         its_own = [one for one in reports if one.episode == episode]
         sections += _sections_of(episode, its_own, is_for_patient=is_for_patient)
@@ -54,10 +54,11 @@ def record_document(
     return Document(title, patient_line(patient), footer(patient), sections)
 
 
-def latest_reports(patient: Patient) -> list[Report]:
-    """The latest version of the report of each scan that counts."""
+def latest_reports(patient: Patient, *, is_for_patient: bool) -> list[Report]:
+    """The latest version of each counting scan's report. The patient gets only released ones."""
     scans = Scan.counted().filter(episode__patient=patient).prefetch_related("reports")
-    return list(filter(None, map(current_report, scans)))
+    reports = filter(None, map(current_report, scans))
+    return [one for one in reports if one.released_at or not is_for_patient]
 
 
 def _sections_of(
