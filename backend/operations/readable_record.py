@@ -47,9 +47,13 @@ def record_document(
         ),
     ]
     reports = latest_reports(patient, is_for_patient=is_for_patient)
+    is_untold = False  # A result outlives its episode, so later ones may mention it too.
     for episode in patient.episodes.order_by("created_at"):
+        is_untold = is_untold or has_result_to_come(episode)
         its_own = [one for one in reports if one.episode == episode]
-        sections += _sections_of(episode, its_own, is_for_patient=is_for_patient)
+        sections += _sections_of(
+            episode, its_own, is_for_patient=is_for_patient, is_untold=is_untold
+        )
     title = _("Your record") if is_for_patient else _("The whole record")
     return Document(title, patient_line(patient), footer(patient), sections)
 
@@ -62,12 +66,12 @@ def latest_reports(patient: Patient, *, is_for_patient: bool) -> list[Report]:
 
 
 def _sections_of(
-    episode: Episode, reports: list[Report], *, is_for_patient: bool
+    episode: Episode, reports: list[Report], *, is_for_patient: bool, is_untold: bool
 ) -> Iterator[Section]:
     """What staff wrote to each other may mention a result, so it waits until the patient has it."""
     title = _("Care from %(day)s") % {"day": localize(timezone.localdate(episode.created_at))}
     parts = _facts_of(episode, reports)
-    if not has_result_to_come(episode):
+    if not is_untold:
         alert = ""
     elif is_for_patient:
         alert = _(

@@ -164,6 +164,7 @@ def test_the_patients_copy_has_no_finding_that_is_not_released(world, state):
     world.triage.post(f"episodes/{world.episode.pk}/notes/", text="Cancer? Not yet told")
     world.refer("decline", reason="Cancer, I think")
     world.discharge(for_doctor="Cancer, unknown to her")
+    world.triage.post(f"episodes/{world.reopen().pk}/notes/", text="Back, with that cancer")
 
     copy, whole = contents("copy"), contents("export")
     assert "A released effusion" in copy
@@ -171,6 +172,7 @@ def test_the_patients_copy_has_no_finding_that_is_not_released(world, state):
     assert not re.search("spiculated|cancer", copy, re.IGNORECASE)
     for words in ("Cancer? Not yet told", "Cancer, I think", "Do not hand this to them"):
         assert words in whole
+    assert "Back, with that cancer" in whole
     assert ("spiculated" in whole) == (state != "unread")
     assert AuditEntry.objects.filter(action__in=["patient_copy", "patient_export"]).count() == 2
 
