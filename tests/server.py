@@ -1,14 +1,17 @@
 """Run the real server on loopback, and call its API."""
 
+import fcntl
 import json
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import sys
 import time
 from contextlib import contextmanager, suppress
 from itertools import count
+from tempfile import gettempdir
 
 import pytest
 import requests
@@ -16,7 +19,8 @@ from dicomweb_client import DICOMwebClient
 from hl7.client import MLLPClient
 
 LUNGLINE = [sys.executable, "-m", "backend.config"]
-_numbers, _ports = count(1), set()
+_numbers, _ports = count(1), iter(range(20_000, 32_768))
+_port_locks = os.open(f"{gettempdir()}/lungline-ports-{os.getuid()}", os.O_CREAT | os.O_WRONLY)
 
 
 def clean_environment():
@@ -25,13 +29,16 @@ def clean_environment():
 
 
 def free_port():
-    """Never the same twice, since the first may not be in use yet."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    if port in _ports:
-        return free_port()
-    _ports.add(port)
-    return port
+    """One that nobody else is given, though its server may not start for a while.
+
+    The system hands out only higher ports. Other test processes see the lock on this one's byte.
+    """
+    for port in _ports:
+        with suppress(OSError):
+            fcntl.lockf(_port_locks, fcntl.LOCK_EX | fcntl.LOCK_NB, 1, port)
+            socket.create_server(("127.0.0.1", port)).close()
+            return port
+    raise AssertionError("No port is left.")
 
 
 def needs(*programs):
@@ -61,6 +68,7 @@ class Demo:
             "LUNGLINE_DICOM_LISTEN": f"127.0.0.1:{self.dicom_port}",
             "LUNGLINE_HL7_LISTEN": f"127.0.0.1:{self.hl7_port}",
             "LUNGLINE_DICOM_QUIET_SECONDS": "2",
+            "PYTHONFAULTHANDLER": "1",
             **variables,
         }
         self.folder, self.url = folder, f"http://127.0.0.1:{port}"
@@ -78,6 +86,10 @@ class Demo:
             demo.kill()
 
     def start(self):
+        self.launch()
+        self.accounts = json.loads((self.folder / "demo-accounts.json").read_text())
+
+    def launch(self):
         with self.log.open("a") as log:
             self.process = subprocess.Popen(
                 self.command, cwd=self.folder, env=self.environment, stdout=log, stderr=log
@@ -85,10 +97,14 @@ class Demo:
 
         def is_up():
             assert self.process.poll() is None, self.log.read_text()
-            return requests.get(f"{self.url}/health/").ok
+            return requests.get(f"{self.url}/health/", timeout=300).ok
 
-        eventually(is_up)
-        self.accounts = json.loads((self.folder / "demo-accounts.json").read_text())
+        try:
+            eventually(is_up)
+        except requests.Timeout:
+            self.process.send_signal(signal.SIGABRT)  # It logs where each of its threads is.
+            self.process.wait()
+            pytest.fail(f"The server did not answer.\n{self.log.read_text()}")
 
     def kill(self):
         self.process.kill()
@@ -190,8 +206,4 @@ class NewServer(Demo):
         create = ["createsuperuser", "--data-dir", self.folder, "--noinput", "--username", "admin"]
         password = {"DJANGO_SUPERUSER_PASSWORD": self.accounts["admin"]["password"]}
         subprocess.run([*LUNGLINE, *create], env=self.environment | password, check=True)
-        with self.log.open("a") as log:
-            self.process = subprocess.Popen(
-                self.command, cwd=self.folder, env=self.environment, stdout=log, stderr=log
-            )
-        eventually(lambda: requests.get(f"{self.url}/health/").ok)
+        self.launch()

@@ -3,6 +3,7 @@
 import fcntl
 import os
 import resource
+import socket
 import tempfile
 import time
 from collections.abc import Iterator
@@ -11,7 +12,7 @@ from typing import Any
 
 import uvicorn
 from django.conf import settings
-from django.core.management import call_command
+from django.core.management import CommandError, call_command
 from django.db import connection, connections
 
 from backend.operations import schema
@@ -48,10 +49,27 @@ def migrate() -> None:
     connections.close_all()
 
 
-def serve(host: str, port: int, processes: int = 1) -> None:
+def listen(host: str, port: int) -> socket.socket:
+    """Take the port, or raise `CommandError`. Callers wait there until they are served.
+
+    Until a socket listens, another program can take its port. uvloop ignores a failure to listen,
+    so the server would then run on, and answer nobody.
+    """
+    is_ipv6 = ":" in host
+    family = socket.AF_INET6 if is_ipv6 else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family, dualstack_ipv6=is_ipv6)
+    except (OSError, OverflowError, ValueError) as error:
+        raise CommandError(f"Cannot use {host}:{port}: {error}. Try another --port.") from error
+    # Connections inherit it. Without it, a body waits 40 ms for its headers to be acknowledged.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def serve(listener: socket.socket, processes: int) -> None:
     prepare_to_serve()
     application = "backend.config.asgi:application"
-    uvicorn.run(application, host=host, port=port, workers=processes, **SERVER_OPTIONS)
+    uvicorn.run(application, fd=listener.fileno(), workers=processes, **SERVER_OPTIONS)
 
 
 def prepare_to_serve() -> None:

@@ -33,7 +33,8 @@ class Command(BaseCommand):
     ) -> None:
         if scans and not scans.exists():
             raise CommandError(f"There is no file or folder at {scans}.")
-        sockets = [_reserved(host, port), _reserved("127.0.0.1", 0)]
+        # First, so that a port that is in use is reported before the slow work.
+        sockets = [processes.listen(host, port), processes.listen("127.0.0.1", 0)]
         processes.migrate()
         if User.objects.exists() and not settings.IS_DEMO:
             raise CommandError(f"{settings.DATA_DIR} holds real data. Give another --data-dir.")
@@ -51,18 +52,6 @@ class Command(BaseCommand):
             say(f"  {role:<12} {account['username']:<12} {account['password']}")
         say(f"\nThese, with API tokens, are in {settings.DEMO_FILE}. Stop with Ctrl-C.")
         self.stdout.flush()
-
-
-def _reserved(host: str, port: int) -> socket.socket:
-    """Bound at once, so that a port that is in use is reported before the slow work."""
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    reserved = socket.socket(family, proto=socket.IPPROTO_TCP)
-    reserved.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-    try:
-        reserved.bind((host, port))
-    except (OSError, OverflowError) as error:
-        raise CommandError(f"Cannot use {host}:{port}: {error}. Try another --port.") from error
-    return reserved
 
 
 def _serve(main: socket.socket, phone: socket.socket) -> None:

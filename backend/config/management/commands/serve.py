@@ -20,6 +20,8 @@ class Command(BaseCommand):
         if settings.IS_DEMO:
             raise CommandError(f"{settings.DATA_DIR} holds a demo. Give another --data-dir.")
         processes.migrate()
+        # Not before, so that a proxy turns to another node during a long upgrade.
+        listener = processes.listen(host, port)
         if not User.objects.exists():
             self.stdout.write("There are no accounts yet. Run `lungline createsuperuser`.")
         if no_worker:
@@ -28,4 +30,4 @@ class Command(BaseCommand):
             worker.start()
         self.stdout.write(f"Lungline is at {settings.PUBLIC_URL or f'http://{host}:{port}'}")
         self.stdout.flush()
-        processes.serve(host, port, count)
+        processes.serve(listener, count)
