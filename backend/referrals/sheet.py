@@ -217,7 +217,7 @@ def as_sent(episode: Episode, sender: User) -> dict[str, Any]:
 
 def changed_since_sent(referral: Referral) -> list[tuple[str, str]]:
     """The label and present value of each thing on the sheet that the chart now says otherwise."""
-    if not referral.as_sent:
+    if not (referral.as_sent and referral.sent_at):
         return []
     chart = from_chart(referral.episode, referral.sender)
     then, now = referral.as_sent["chart"], Referral(**chart)
@@ -225,7 +225,10 @@ def changed_since_sent(referral: Referral) -> list[tuple[str, str]]:
     for language, _name in settings.LANGUAGES:  # The sender may since have chosen another.
         worded = from_chart(referral.episode, referral.sender, language) if changed else {}
         changed = [name for name in changed if _differs(name, worded, then)]
-    return [now.labelled(name) for name in changed]
+    # A test that was repeated is news, even if its value is the same.
+    if any(result.created_at > referral.sent_at for result in _results(referral.episode)):
+        changed.append("laboratory")
+    return [now.labelled(name) for name in chart if name in changed]
 
 
 def _differs(name: str, now: Mapping[str, str], then: Mapping[str, str]) -> bool:
@@ -241,8 +244,7 @@ def from_chart(episode: Episode, sender: User, language: str = "") -> dict[str, 
     It is in the sender's language. Times are those of where the patient is, and name their zone,
     because the sheet may be read in another.
     """
-    patient = episode.patient
-    labs = that_stand(LabResult.standing().filter(episode=episode))[:MOST_LABS]
+    patient, labs = episode.patient, _results(episode)
     language = language or sender.language or settings.LANGUAGE_CODE
     with translation.override(language), timezone.override(episode.facility.zone):
         lines = [f"{lab.in_words} ({_when(lab.taken_at)})" for lab in labs]
@@ -262,6 +264,10 @@ def from_chart(episode: Episode, sender: User, language: str = "") -> dict[str, 
 def chart_digest(draft: Referral) -> str:
     """A short hash of `from_chart`, by which a page says which state of the chart it showed."""
     return sha256(json.dumps(from_chart(draft.episode, draft.sender)).encode()).hexdigest()[:16]
+
+
+def _results(episode: Episode) -> list[LabResult]:
+    return that_stand(LabResult.standing().filter(episode=episode))[:MOST_LABS]
 
 
 def _as_offered(values: dict[str, str]) -> dict[str, list[str]]:

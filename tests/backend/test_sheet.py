@@ -190,3 +190,19 @@ def test_a_results_time_is_that_of_where_the_patient_is_and_a_move_is_no_change(
 
     world.team.post(f"episodes/{world.episode.pk}/lab-results/", test="Troponin", result="90 ng/L")
     assert [label for label, _now in changed_since_sent(first)] == ["Laboratory results"]
+
+
+def test_a_test_repeated_with_the_same_value_is_a_change(world):
+    add_lab(world, "Troponin", "9 ng/L")
+    referral = world.refer()
+    world.wait(hours=3)
+    add_lab(world, "Troponin", "9 ng/L")
+
+    ((label, now),) = changed_since_sent(referral)
+    assert (label, now != referral.laboratory) == ("Laboratory results", True)
+
+
+def test_a_sheet_that_is_read_in_another_time_zone_says_whose_its_times_are(world):
+    url, note = world.refer().get_absolute_url(), "Each laboratory result names its own time zone."
+    assert f"Times are in Europe/Oslo. {note}" in " ".join(world.team.page(url).split())
+    assert note not in world.triage.page(url)

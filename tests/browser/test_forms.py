@@ -125,3 +125,21 @@ def test_an_owner_replaced_while_typing_keeps_the_words_and_can_take_over(people
     owner.get_by_label("Take it over, and go on").check()
     press(owner, "Send the advice")
     shows(colleague, "Dexamethasone, and stay")
+
+
+def test_an_invitation_is_copied_where_it_cannot_be_shared_and_opens_for_its_person(people, demo):
+    demo.post("admin", "users/", username="newcomer", name="Newcomer", role="admin")
+    admin = people.staff(
+        "admin", "/invitations/", permissions=["clipboard-read", "clipboard-write"]
+    )
+    admin.locator("p:has-text('@newcomer') + p + .actions").get_by_role("button").click()
+    shows(admin, "The link is copied.")
+
+    (newcomer := people.window()).goto(admin.evaluate("navigator.clipboard.readText()"))
+    shows(newcomer, "newcomer")
+
+
+def test_the_apis_page_leads_back(people):
+    page = people.staff("triage", "/api/docs/")
+    press(page, "Back to Lungline")
+    assert page.url.endswith("/worklist/")

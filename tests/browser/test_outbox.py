@@ -121,7 +121,7 @@ def test_a_set_that_is_questioned_late_keeps_its_time_and_outlives_going_back(pe
 
 def test_an_unsent_set_shows_with_no_connection_and_never_as_another_patients(people, demo, line):
     own, other, kept = demo.register(family_name="Basement"), demo.register(), demo.register()
-    page = people.staff("triage", f"/episodes/{own['episode']}/", PHONE)
+    page = people.staff("triage", f"/episodes/{own['episode']}/", PHONE, timezone_id="Asia/Tokyo")
     elsewhere = tab(page, f"/episodes/{other['episode']}/")
     has_kept_page(page)
     with line.failing(CUT):
@@ -133,7 +133,7 @@ def test_an_unsent_set_shows_with_no_connection_and_never_as_another_patients(pe
 
         page.goto("/worklist/")
         shows(page, "This page could not be reached")
-        for words in (own["record_number"], "Pulse a minute: 133", "NEWS2 3"):
+        for words in (own["record_number"], "Pulse a minute: 133", "NEWS2 3", "GMT+9"):
             expect(unsent(page)).to_contain_text(words)
         merge = {"record_number": kept["record_number"], "reason": "Twice", "is_right_chart": True}
         demo.post("triage", f"patients/{own['id']}/merge/", open_episode=kept["episode"], **merge)

@@ -27,9 +27,8 @@ sys.addaudithook(note)
 
 def lungline(folder, *arguments, **variables):
     command = [*LUNGLINE, "--data-dir", folder, *arguments]
-    return subprocess.run(
-        command, env=clean_environment() | variables, capture_output=True, text=True
-    )
+    environment = clean_environment() | variables
+    return subprocess.run(command, env=environment, input="", capture_output=True, text=True)
 
 
 def test_a_new_installation_is_safe_and_the_doctor_says_what_it_lacks(tmp_path):
@@ -58,6 +57,11 @@ def test_a_new_installation_is_safe_and_the_doctor_says_what_it_lacks(tmp_path):
     finally:
         server.kill()
     assert "OUTBOUND" not in server.log.read_text()
+
+
+def test_with_no_terminal_createsuperuser_fails_and_says_what_to_do(tmp_path):
+    refused = lungline(tmp_path, "createsuperuser")
+    assert (refused.returncode, "--noinput --username NAME" in refused.stderr) == (1, True)
 
 
 def test_a_backup_of_a_busy_sqlite_site_is_restored_onto_postgresql_redis_and_s3(
