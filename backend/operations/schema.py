@@ -1,5 +1,6 @@
 """Make a new database's tables, and migrate an old one's so that a kill does no harm."""
 
+import gc
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from importlib import import_module
@@ -56,7 +57,7 @@ def whole_steps(connection: BaseDatabaseWrapper) -> Iterator[Callable[..., None]
     Django commits one that adds an index or a key first, and records it afterwards. After a kill
     between the two, every start would fail at a table or column that already exists.
     """
-    with ExitStack() as step:
+    with _collecting_seldom(), ExitStack() as step:
 
         def on_progress(action: str, *_: object) -> None:
             if action in ("apply_start", "unapply_start"):
@@ -67,3 +68,14 @@ def whole_steps(connection: BaseDatabaseWrapper) -> Iterator[Callable[..., None]
                 step.close()
 
         yield on_progress
+
+
+@contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    """Django builds its models afresh at each step. Collecting them would take 40% of the time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(20_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
