@@ -2,8 +2,10 @@ import fcntl
 import gc
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 from secrets import token_hex
 
@@ -68,12 +70,16 @@ def empty_folder(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def demo_folder(tmp_path_factory, empty_folder):
-    """Gives a data folder in which the demo has run until its scans were analysed and signed."""
+    """Gives a data folder in which the demo has run until it had no work left to do."""
 
     def settle():
         with Demo.running(folder := empty_folder()) as running:
             eventually(lambda: running.get("triage", "recalls/")["results"])
             eventually(lambda: running.get("triage", "comparisons/")["results"][0]["result"])
+            # Or every copy would make the signed report's DICOM objects again.
+            with closing(sqlite3.connect(folder / "lungline.sqlite3")) as database:
+                packed = "SELECT 1 FROM exchange_parcel WHERE state = 'done'"
+                eventually(lambda: database.execute(packed).fetchall())
         return folder
 
     return made_once(tmp_path_factory, "demo", settle)
