@@ -37,6 +37,8 @@ class SignedInMiddleware:
     def __call__(self, request: HttpRequest) -> HttpResponse:
         user = request.user
         if not user.is_authenticated:
+            # Or Django would delete it, and with it a sign-in that another tab has just made.
+            request.COOKIES.pop(settings.SESSION_COOKIE_NAME, None)
             with timezone.override(None):  # A token's user is known only later.
                 return self.get_response(request)
         if BACKGROUND_HEADER not in request.headers:

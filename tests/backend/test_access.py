@@ -105,6 +105,17 @@ def test_a_page_that_only_refreshes_itself_does_not_keep_its_session_alive(world
     assert client.get("/worklist/").status_code == 302
 
 
+@pytest.mark.parametrize("path", ["/worklist/", "/navigation/", "/offline/", "/api/v1/me/"])
+def test_a_late_request_from_an_ended_session_leaves_the_next_sign_in_alone(world, path):
+    """It was on its way from another tab, and its answer's cookies would replace the new ones."""
+    browser, other_tab = world.triage.browser, Client()
+    other_tab.cookies["sessionid"] = browser.cookies["sessionid"].value
+    assert browser.post("/accounts/logout/").cookies["sessionid"].value == ""
+
+    assert "sessionid" not in other_tab.get(path).cookies
+    assert other_tab.get("/api/v1/me/").status_code == 401
+
+
 def test_a_revoked_token_stops_working(world):
     issued = world.triage.post("tokens/", name="Ward tablet")
     tablet = Client(headers={"Authorization": f"Bearer {issued['secret']}"})

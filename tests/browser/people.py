@@ -121,12 +121,15 @@ def unsent(page):
 HAS_KEPT_PAGE = """() => {
     const kit = { ...JSON.parse(localStorage["lungline-advice"] ?? null), at: null };
     const edition = JSON.stringify([document.documentElement.lang, kit]);
-    return localStorage["lungline-kept-page"] === edition && !!navigator.serviceWorker.controller;
+    return localStorage["lungline-kept-page"] === edition;
 }"""
 
 
 def has_kept_page(page):
-    """Waits until the device keeps the page for no connection, as it now is."""
+    """Waits until the device keeps the page for no connection, as it now is.
+
+    Its worker then answers the next navigation, though it may not have claimed the open page.
+    """
     eventually(lambda: page.evaluate(HAS_KEPT_PAGE))
 
 
