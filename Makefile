@@ -20,11 +20,11 @@ demo: .venv/.app
 # The test processes fill the cores, so threads within them would only spin.
 quick test test-all test-region: export OMP_NUM_THREADS = 1
 PYTEST := $(BIN)/pytest --dist loadfile --no-loadscope-reorder
-# One more than the cores, since a browser test spends part of its time waiting.
-PROCESSES ?= 3
+# One for each core. A third on two cores is slower, since each has its own servers and browser.
+PROCESSES ?= 2
 
 quick: lint
-	$(PYTEST) --numprocesses 2 -q $(addprefix tests/backend/,$(QUICK))
+	$(PYTEST) --numprocesses $(PROCESSES) -q $(addprefix tests/backend/,$(QUICK))
 
 test: lint
 	$(PYTEST) --numprocesses $(PROCESSES) -m "not lengthy"
