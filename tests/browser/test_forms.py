@@ -1,7 +1,10 @@
 """Forms under a browser's habits: Back, reload, a double tap, and a page that has gone stale."""
 
+import time
+
 from playwright.sync_api import expect
 
+from tests.bad_line import AFTER, STALLED
 from tests.browser.people import field, fill, open_row, press, shows
 
 
@@ -143,3 +146,21 @@ def test_the_apis_page_leads_back(people):
     page = people.staff("triage", "/api/docs/")
     press(page, "Back to Lungline")
     assert page.url.endswith("/worklist/")
+
+
+def test_a_refresh_does_not_cancel_a_slow_post_that_has_ended_the_session(people, line):
+    page = people.staff("triage", "/worklist/")
+    page.wait_for_selector("body[data-connected]")
+    with line.failing(STALLED, AFTER):
+        page.evaluate("""() => {
+            const token = document.createElement("input");
+            token.name = "csrfmiddlewaretoken";
+            token.value = document.cookie.match(/csrftoken=([^;]+)/)[1];
+            const form = document.body.appendChild(document.createElement("form"));
+            Object.assign(form, { method: "post", action: "/demo/as/admin/" }).append(token);
+            setInterval(() => dispatchEvent(new Event("stale")), 200);
+            setTimeout(() => form.submit());
+        }""")
+        time.sleep(2)  # Meanwhile the page's refreshes are refused.
+    page.wait_for_url(lambda url: "/worklist/" not in url.partition("?")[0])
+    assert page.request.get("/api/v1/me/").json().get("username") == "admin"

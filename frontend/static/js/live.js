@@ -14,6 +14,7 @@ const LAST_LIST = "lungline-list";
 const page = document.querySelector(".page");
 let parts, socket;
 let userActed = false;
+let leftAt = 0;
 
 export function keepLive() {
   parts = [...document.querySelectorAll("[data-topic]:not([data-topic=''])")].map((element) => new Part(element));
@@ -28,6 +29,7 @@ export function keepLive() {
     beside.url = sessionStorage.getItem(LAST_LIST) ?? beside.url;
     new ResizeObserver(() => beside.refresh()).observe(beside.element);
   }
+  addEventListener("beforeunload", () => (leftAt = Date.now()));
   addEventListener("offline", showOffline);
   showOffline();
   for (const type of ["online", "stale"]) addEventListener(type, refreshAll);
@@ -92,7 +94,7 @@ class Part {
     userActed = false;
     const response = await fetch(this.url ?? location.href, { headers, signal: AbortSignal.timeout(GIVE_UP_MS) });
     if (response.status >= 500 || response.status === 429) return false;
-    if (response.status === 401) location.replace(location.pathname); // Which leads to signing in
+    if (response.status === 401) goTo(location.pathname); // Which leads to signing in
     else if (response.ok && !response.redirected) await this.#show(await response.text());
     else if (!this.url) leave(response);
     return true;
@@ -108,11 +110,14 @@ class Part {
   }
 }
 
+/** Not at once if the user is leaving, or it would cancel that. */
+const goTo = (url) => setTimeout(() => location.replace(url), Math.max(0, leftAt + GIVE_UP_MS - Date.now()));
+
 /** Signed out, or this record is no longer theirs to see. */
 function leave(response) {
   const isWorking = Boolean(document.querySelector("main form"));
   if (response.redirected || response.status === 404 || (response.status === 403 && !isWorking)) {
-    location.replace(response.url);
+    goTo(response.url);
   }
 }
 
