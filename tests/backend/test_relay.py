@@ -1,7 +1,6 @@
 """Push and e-mail, against receivers on loopback."""
 
 import json
-import socket
 import threading
 from base64 import urlsafe_b64encode
 from datetime import timedelta
@@ -65,8 +64,7 @@ def mailbox(settings):
             received.append(message_from_bytes(envelope.content, policy=policy.default))
             return "250 OK"
 
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        settings.EMAIL_HOST, settings.EMAIL_PORT = probe.getsockname()
+    settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", free_port()
     settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
     server = Controller(Mailbox(), settings.EMAIL_HOST, settings.EMAIL_PORT, ready_timeout=60)
     server.start()
